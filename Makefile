@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+TOOLS := $(patsubst %/package-lock.json,%/node_modules/.installed,$(wildcard tests/tools/*/package-lock.json))
+
+.PHONY: demo test test-system lint lock
+
+demo: .venv/.installed
+	$(BIN)/donegate demo
+
+test: .venv/.installed $(TOOLS)
+	$(BIN)/pytest -q -n auto -m "not system"
+
+test-system: .venv/.installed $(TOOLS)
+	$(BIN)/pytest -q -n auto -m system
+
+lint: .venv/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock: .venv/.installed
+	$(BIN)/uv pip compile -q pyproject.toml --group dev --universal --python-version 3.11 \
+		--generate-hashes --no-header --no-annotate -o requirements.lock
+
+.venv/.installed: requirements.lock pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q --require-hashes -r requirements.lock
+	$(BIN)/pip install -q --no-deps --no-build-isolation -e .
+	touch $@
+
+tests/tools/%/node_modules/.installed: tests/tools/%/package-lock.json
+	cd tests/tools/$* && npm ci --no-audit --no-fund
+	touch $@

@@ -1,0 +1,1 @@
+"""Facts, state and decisions. Nothing here does I/O."""

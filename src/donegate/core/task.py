@@ -1,0 +1,25 @@
+"""A task, as a task file states it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Box = Literal["open", "done", "blocked", "other"]
+ItemRole = Literal["task", "group", "criterion", "note"]
+
+
+class Item(Struct, frozen=True, kw_only=True):
+    """One checkbox of a task file."""
+
+    id: str
+    title: str
+    state: Box = "open"
+    role: ItemRole = "task"
+    parent: str | None = None
+    needs: tuple[str, ...] = ()
+    line: int = 0
+    repo: str = ""  # As written; empty means the current repository.
+    text: str = ""  # All that follows the box, verbatim.
+    grounding: str = ""  # The notes under it, verbatim.
+    criteria: tuple[str, ...] = ()  # The text of its nested boxes.
+    tags: tuple[str, ...] = ()  # Lower case, without brackets: "decision", "fork", "tier: fast".

@@ -1,0 +1,48 @@
+"""What every judgement is made of: the gate's, `verify`'s and `evaluate`'s."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Category = Literal["completeness", "quality", "functionality"]
+Severity = Literal["critical", "major", "minor"]
+Verdict = Literal["PASS", "FAIL"]
+Proof = Literal["proven", "unproven"]
+
+
+class Finding(Struct, frozen=True):
+    """Something to fix (critical, major) or to know (minor)."""
+
+    kind: str
+    severity: Severity
+    location: str
+    issue: str
+    remediation: str
+    test: str | None = None
+    assign_to: str | None = None
+
+    @property
+    def blocks(self) -> bool:
+        return self.severity != "minor"
+
+
+class IndicatorResult(Struct, frozen=True):
+    indicator: str
+    category: Category
+    status: Verdict
+    evidence: str
+    target: str
+    actual: str
+
+
+class Evaluation(Struct, frozen=True):
+    results: tuple[IndicatorResult, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def verdict(self) -> Verdict:
+        failed = any(r.status == "FAIL" for r in self.results) or any(f.blocks for f in self.findings)
+        return "FAIL" if failed else "PASS"
+
+    def __add__(self, other: "Evaluation") -> "Evaluation":
+        return Evaluation(self.results + other.results, self.findings + other.findings)

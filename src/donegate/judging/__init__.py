@@ -1,0 +1,1 @@
+"""Observations and the verdicts drawn from them."""

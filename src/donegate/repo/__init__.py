@@ -1,0 +1,1 @@
+"""Git, detected commands and workspaces."""

@@ -1,0 +1,81 @@
+"""Reading the text files that people write, and showing other people's text safely."""
+
+import codecs
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from donegate.errors import UserError
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_BINARY = re.compile("[\x00-\x06]")
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """A file's text with its line ends untouched, and what it takes to write it back byte for byte."""
+
+    text: str
+    encoding: str = "utf-8"
+    mark: bytes = b""
+
+    def encode(self, text: str) -> bytes:
+        return self.mark + text.encode(self.encoding)
+
+
+def decode(data: bytes, name: str) -> Decoded:
+    mark, marked = next(((m, e) for m, e in _MARKS if data.startswith(m)), (b"", None))
+    for encoding in [marked] if marked else _unmarked_encodings(data):
+        try:
+            text = data[len(mark) :].decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if not _BINARY.search(text):
+            return Decoded(text, encoding, mark)
+    line = data.count(b"\n", 0, max(data.find(b"\0"), 0)) + 1
+    raise UserError(f"{name}:{line}: this is binary data, not text. Name a text file, saved as UTF-8.")
+
+
+def _unmarked_encodings(data: bytes) -> list[str]:
+    head = data[:4096]
+    even, odd = head[0::2].count(0), head[1::2].count(0)
+    if max(even, odd) > len(head) / 16 and min(even, odd) <= max(even, odd) / 4:
+        return ["utf-16-le" if odd > even else "utf-16-be"]
+    return ["utf-8", "cp1252"]
+
+
+def read_file(path: Path, *, limit: int, name: str | None = None) -> Decoded:
+    """Read a text file of at most `limit` bytes. Errors call it `name`."""
+    name = name or str(path)
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except FileNotFoundError:
+        raise UserError(f"{name}: there is no such file. Check the path, or create it.") from None
+    except OSError as error:
+        raise UserError(f"{name}: cannot read it ({error.strerror}). Name a readable text file.") from None
+    if len(data) > limit:
+        raise UserError(f"{name}: it is over the limit of {limit / 2**20:g} MB. Split it, or name another file.")
+    return decode(data, name)
+
+
+def plain(text: str) -> str:
+    """The text without anything that a terminal would act on."""
+    return _CONTROLS.sub("", _ESCAPES.sub("", text))
+
+
+def one_line(text: str, width: int = 200) -> str:
+    line = " ".join(plain(text[: width * 20]).split())
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
