@@ -1,0 +1,305 @@
+"""donegate.toml: its keys, their defaults, and errors that name the line and the fix."""
+
+import difflib
+import json
+import re
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, NoReturn, get_args
+
+import msgspec
+from msgspec import Meta, inspect
+
+from donegate.errors import UserError, did_you_mean
+from donegate.text import decode, one_line, read_file
+
+FILE_NAME = "donegate.toml"
+VERSION = 1
+BUILT_IN_AGENTS = ("claude", "codex", "gemini", "opencode")
+
+Kind = Literal["claude", "codex", "gemini", "opencode", "acp", "command"]
+_Seconds = Annotated[float, Meta(gt=0, le=10**9)]
+_Words = tuple[str, ...]
+_Key = tuple[str, ...]
+
+
+class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class VerifyConfig(_Table, frozen=True):
+    """Shell commands. Each is detected where absent; an empty one is turned off."""
+
+    setup: Annotated[str | None, Meta(description="Prepares a workspace.")] = None
+    build: Annotated[str | None, Meta(description="Builds the project.")] = None
+    lint: Annotated[str | None, Meta(description="Lints, and changes no file.")] = None
+    typecheck: Annotated[str | None, Meta(description="Checks types.")] = None
+    test: Annotated[str | None, Meta(description="Runs the whole suite once.")] = None
+    format: Annotated[str | None, Meta(description="Formats the files given as further arguments.")] = None
+
+
+class RunConfig(_Table, frozen=True):
+    """How a task list is worked."""
+
+    agent: Annotated[str | None, Meta(description="The agent; by default the first built-in one on PATH.")] = None
+    jobs: Annotated[int, Meta(ge=1, description="Tasks worked at once.")] = 1
+    agent_timeout: Annotated[_Seconds, Meta(description="Seconds for one call of an agent.")] = 3600.0
+    check_timeout: Annotated[_Seconds, Meta(description="Seconds for one command or check.")] = 600.0
+    push: Annotated[Literal["safe", "auto", "never"], Meta(description="When landed work is pushed.")] = "safe"
+    land_unproven: Annotated[
+        Literal["declared", "always", "never"], Meta(description="When work that no check proves may land.")
+    ] = "declared"
+    client_orgs: Annotated[
+        _Words | None, Meta(description="Origins that never get the fast tier. Without this key, no task gets it.")
+    ] = None
+    critical_words: Annotated[_Words, Meta(description="A task whose text holds one is on the critical path.")] = (
+        "implementation",
+        "security",
+        "database",
+    )
+    mutation_seconds: Annotated[
+        float, Meta(ge=0, le=10**9, description="Seconds for mutating a change; 0 turns mutation off.")
+    ] = 20.0
+
+
+class Roles(_Table, frozen=True):
+    """Another agent than `run.agent`, per role."""
+
+    check_writer: Annotated[str | None, Meta(description="Writes the hidden checks.")] = None
+    builder: Annotated[str | None, Meta(description="Does the task.")] = None
+    reviewer: Annotated[str | None, Meta(description="Reviews the gated change.")] = None
+    arbiter: Annotated[str | None, Meta(description="Settles a dispute over a check.")] = None
+    planner: Annotated[str | None, Meta(description="Plans a goal.")] = None
+
+
+class AgentConfig(_Table, frozen=True):
+    """One agent."""
+
+    kind: Annotated[Kind, Meta(description="Needed unless the table is named after a built-in agent.")] = "command"
+    command: Annotated[_Words, Meta(description="The program and its arguments. Built-in kinds need none.")] = ()
+    standard: Annotated[str | None, Meta(description="The model of the standard tier.")] = None
+    fast: Annotated[str | None, Meta(description="The model of the fast tier.")] = None
+
+
+class SandboxConfig(_Table, frozen=True):
+    """What confines agents and checks."""
+
+    mode: Annotated[Literal["auto", "on", "off"], Meta(description="With on, a sandbox is required.")] = "auto"
+    writable: Annotated[_Words, Meta(description="Further paths that agents and checks may write.")] = ()
+
+
+class StatusConfig(_Table, frozen=True):
+    """The status board."""
+
+    sessions: Annotated[str | None, Meta(description="A command that prints the sessions' states as JSON.")] = None
+
+
+class ClusterConfig(_Table, frozen=True):
+    """The git remotes through which commits travel between machines."""
+
+    code: Annotated[str | None, Meta(description="The remote for code.")] = None
+    checks: Annotated[str | None, Meta(description="The remote for hidden checks.")] = None
+
+
+class Config(_Table, frozen=True):
+    """donegate.toml"""
+
+    version: Annotated[int, Meta(ge=1, description="The version of this file's format.")] = VERSION
+    verify: VerifyConfig = VerifyConfig()
+    run: RunConfig = RunConfig()
+    roles: Roles = Roles()
+    agents: Annotated[dict[str, AgentConfig], Meta(description="Agents, by name.")] = {}
+    sandbox: SandboxConfig = SandboxConfig()
+    status: StatusConfig = StatusConfig()
+    cluster: ClusterConfig = ClusterConfig()
+    indicator: Annotated[tuple[dict[str, Any], ...], Meta(description="The criteria of `evaluate`.")] = ()
+
+
+def load_config(root: Path) -> Config:
+    """The settings of the folder `root`: the defaults, where it has no file."""
+    path = root / FILE_NAME
+    if not path.exists() and not path.is_symlink():
+        return Config()
+    return parse_config(read_file(path, limit=2**20, name=FILE_NAME).text, FILE_NAME)
+
+
+def parse_config(text: str, name: str) -> Config:
+    """`text` may come straight from a Tree, whatever its encoding. Errors call it `name`."""
+    source = _Source(_clean(text, name), name)
+    document = source.parse()
+    version = document.get("version")
+    if isinstance(version, int) and version > VERSION:
+        source.fail(
+            ("version",), f"this file is version {version}, and this donegate reads {VERSION}. Upgrade donegate."
+        )
+    _check(source, (), document, inspect.type_info(Config))
+    for agent, table in document.get("agents", {}).items():
+        _complete_agent(source, agent, table)
+    config = msgspec.convert(document, Config)
+    _check_agent_names(source, config)
+    return config
+
+
+def _clean(text: str, name: str) -> str:
+    decoded = decode(text.encode(errors="surrogateescape"), name).text
+    return re.sub(r"\r+\n?", "\n", decoded.lstrip("\ufeff"))
+
+
+@dataclass(frozen=True)
+class _Source:
+    text: str
+    name: str
+
+    def parse(self) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self.text)
+        except (ValueError, RecursionError) as error:
+            what, _, place = str(error).partition(" (at ")
+            found = re.match(r"line (\d+)", place)
+            line = int(found[1]) if found else max((end for _, end, _ in self._statements()), default=0) + 1
+            fix = next(fix for sign, fix in _SYNTAX_FIXES if re.search(sign, what))
+            raise UserError(f"{self.name}:{line}: this is not valid TOML ({one_line(what)}). {fix}") from None
+
+    def fail(self, key: _Key, message: str) -> NoReturn:
+        line = next((first for first, _, defined in self._statements() if _holds(defined, key)), 1)
+        raise UserError(f"{self.name}:{line}: {message}")
+
+    def _statements(self) -> Iterator[tuple[int, int, dict[str, Any]]]:
+        """First line, last line and content of each statement. tomllib keeps no positions, so each is parsed alone."""
+        header, statement, first = "", "", 1
+        for number, line in enumerate(self.text.split("\n"), 1):
+            statement += line + "\n"
+            is_header = statement.lstrip().startswith("[")
+            try:
+                defined = tomllib.loads(statement if is_header else header + statement)
+            except (ValueError, RecursionError):
+                if number - first > 500:
+                    return
+                continue
+            yield first, number, defined
+            header, statement, first = statement if is_header else header, "", number + 1
+
+
+_SYNTAX_FIXES = (
+    ("twice|overwrite|redefine|mutate", "Keep one of the two definitions."),
+    (r"Unescaped|hex value", "Put text that holds a backslash in 'single quotes'."),
+    ("Invalid value", 'Put text in straight double quotes, as in key = "text"; true and false are lower case.'),
+    ("Unterminated|Unclosed|Illegal character|Expected \"'", "Close the quote or bracket."),
+    ("", 'Write each line as [table] or key = "value".'),
+)
+
+
+def _holds(value: object, key: _Key) -> bool:
+    return not key or (isinstance(value, dict) and key[0] in value and _holds(value[key[0]], key[1:]))
+
+
+def _check(source: _Source, key: _Key, value: object, kind: inspect.Type) -> None:
+    kind = _bare(kind)
+    if not _fits(value, kind):
+        shown = "a table" if isinstance(value, dict) else one_line(json.dumps(value, default=str), 60)
+        source.fail(key, f"{_dotted(key)} cannot be {shown}. {_how_to_write(key, value, kind)}")
+    if isinstance(kind, inspect.DictType) and isinstance(value, dict):
+        for name, inner in value.items():
+            _check(source, (*key, name), inner, kind.value_type)
+    elif isinstance(kind, inspect.StructType) and isinstance(value, dict):
+        fields = {field.name: field.type for field in kind.fields}
+        for name, inner in value.items():
+            if name not in fields:
+                where = f" in [{_dotted(key)}]" if key else ""
+                source.fail((*key, name), f"unknown key {_dotted((name,))}{where}.{_nearest(name, key, list(fields))}")
+            _check(source, (*key, name), inner, fields[name])
+
+
+def _bare(kind: inspect.Type) -> inspect.Type:
+    """The type without its description, and without None, which TOML cannot spell."""
+    if isinstance(kind, inspect.Metadata):
+        return _bare(kind.type)
+    return _bare(kind.types[0]) if isinstance(kind, inspect.UnionType) else kind
+
+
+def _fits(value: object, kind: inspect.Type) -> bool:
+    match kind:
+        case inspect.StrType():
+            return isinstance(value, str) and "\0" not in value
+        case inspect.LiteralType(values=values):
+            return value in values
+        case inspect.IntType() | inspect.FloatType():
+            if isinstance(value, bool) or not isinstance(value, int | float):
+                return False
+            whole = isinstance(value, int) or isinstance(kind, inspect.FloatType)
+            return whole and (value > 0 or value == kind.ge) and value <= (kind.le or 2**31)
+        case inspect.VarTupleType(item_type=item):
+            return isinstance(value, list) and all(_fits(element, item) for element in value)
+    return isinstance(value, dict)
+
+
+def _how_to_write(key: _Key, value: object, kind: inspect.Type) -> str:
+    match kind:
+        case inspect.StrType():
+            off = ', or "" to turn it off' if key[0] == "verify" else ""
+            return f"Write one string in quotes{off}."
+        case inspect.LiteralType(values=values):
+            choices = [f'"{choice}"' for choice in values]
+            return f"Write one of {', '.join(choices)}.{did_you_mean(str(value), map(str, values))}"
+        case inspect.IntType():
+            return "Write a whole number from 1 up, without quotes."
+        case inspect.FloatType():
+            return f"Write a number of seconds {'from 0 up' if kind.ge == 0 else 'above 0'}, without quotes."
+        case inspect.VarTupleType(item_type=inspect.StrType()):
+            example = value.split() if isinstance(value, str) and value.strip() else ["a", "b"]
+            return f"Write a list of strings, such as {one_line(json.dumps(example))}."
+        case inspect.VarTupleType():
+            return f"Start each one with the line [[{_dotted(key)}]]."
+    heading = "agents.NAME" if key[0] == "agents" else _dotted(key)
+    return f"Write it as a table, under the line [{heading}]."
+
+
+def _nearest(name: str, table: _Key, valid: list[str]) -> str:
+    """The valid name that was most likely meant, in this table or in another."""
+    homes = {field: "before the first table" for field in Config.__struct_fields__}
+    homes |= {field: "under [agents.NAME]" for field in AgentConfig.__struct_fields__}
+    for field in msgspec.structs.fields(Config):
+        homes |= dict.fromkeys(getattr(field.default, "__struct_fields__", ()), f"under [{field.name}]")
+    here, anywhere = (difflib.get_close_matches(name.lower(), names, 1, 0.5) for names in (valid, homes))
+    if here and name not in homes and _likeness(name, here[0]) + 0.15 >= _likeness(name, anywhere[0]):
+        return f" Did you mean {here[0]}?"
+    if anywhere and _likeness(name, anywhere[0]) >= 0.7:
+        also = f" Or did you mean {here[0]}?" if here and _likeness(name, here[0]) >= 0.8 else ""
+        return f" Did you mean {anywhere[0]}? That goes {homes[anywhere[0]]}.{also}"
+    return f" Remove it, or use one of: {', '.join(valid)}."
+
+
+def _likeness(a: str, b: str) -> float:
+    return difflib.SequenceMatcher(None, a.lower(), b).ratio()
+
+
+def _dotted(key: _Key) -> str:
+    return ".".join(part if re.fullmatch(r"[\w-]+", part) else json.dumps(part) for part in key)
+
+
+def _complete_agent(source: _Source, name: str, table: dict[str, Any]) -> None:
+    key = ("agents", name)
+    if "kind" not in table and name not in get_args(Kind):
+        kinds = ", ".join(get_args(Kind))
+        source.fail(key, f'[{_dotted(key)}] has no kind. Add kind = "command", or another of: {kinds}.')
+    kind = table.setdefault("kind", name)
+    command = table.get("command")
+    if (command and not command[0].strip()) or (not command and kind not in BUILT_IN_AGENTS):
+        source.fail(
+            key if command is None else (*key, "command"),
+            f'[{_dotted(key)}] is of kind {kind}, and names no program. Add command = ["program", "argument"].',
+        )
+
+
+def _check_agent_names(source: _Source, config: Config) -> None:
+    known = list(dict.fromkeys([*config.agents, *BUILT_IN_AGENTS]))
+    named = {("roles", role): agent for role, agent in msgspec.structs.asdict(config.roles).items()}
+    for key, agent in {("run", "agent"): config.run.agent, **named}.items():
+        if agent is not None and agent not in known:
+            source.fail(
+                key,
+                f"{_dotted(key)} names {json.dumps(agent)}, which is no agent.{did_you_mean(agent, known)} "
+                f"Name one of {', '.join(known)}, or add an [{_dotted(('agents', agent or 'NAME'))}] table.",
+            )
