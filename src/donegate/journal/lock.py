@@ -1,0 +1,36 @@
+"""One coordinator per repository. The system frees the lock when its holder dies, however that happens."""
+
+import contextlib
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from donegate.errors import UserError
+
+
+@contextlib.contextmanager
+def held(git_folder: Path) -> Iterator[None]:
+    """Lock the git folder itself: that writes nothing, and also stops a runner with another state folder."""
+    handle = os.open(git_folder, os.O_RDONLY)
+    try:
+        # A runner that was killed a moment ago may not be gone yet.
+        deadline = time.monotonic() + 1
+        while not _try_lock(handle):
+            if time.monotonic() > deadline:
+                raise UserError(
+                    "Another donegate is already running in this repository. Wait for it to end, or stop it with Ctrl-C."
+                )
+            time.sleep(0.05)
+        yield
+    finally:
+        os.close(handle)
+
+
+def _try_lock(handle: int) -> bool:
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
