@@ -1,0 +1,1 @@
+"""Indicators: what a deliverable must meet, and the evidence that it does."""

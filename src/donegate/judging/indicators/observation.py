@@ -1,0 +1,91 @@
+"""What was seen of one indicator, and the steps that several kinds of evidence share."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from donegate.judging.indicators.quantities import Unreadable
+from donegate.text import one_line, plain
+
+FILE_BYTES = 128 * 2**20
+_SHELL_MISSES = re.compile(r"^(?:\S*/)?(?:ba|da)?sh: (?:(?:line )?\d+: )?(.+?): (?:command )?not found$", re.MULTILINE)
+_MODULE_MISSES = re.compile(r"^\S*python[\d.]*: No module named (\S+)$", re.MULTILINE)
+_PLACE = re.compile(r"""(?<![\w./-])([\w./-]{1,200}\.\w{1,8})(?::|\(|", line )(\d+)""")
+
+
+@dataclass(frozen=True)
+class Observation:
+    passed: bool
+    actual: str
+    evidence: str
+    remedy: str = ""
+    location: str | None = None
+
+
+def inside(root: Path, name: str) -> Path:
+    """The path with its links followed, provided that they stay under `root`."""
+    try:
+        path = (root / name).resolve()
+    except (OSError, RuntimeError):
+        raise Unreadable(f"{name} is a path that cannot be followed") from None
+    if not path.is_relative_to(root.resolve()):
+        raise Unreadable(f"{name} is a link that leads out of the tree")
+    return path
+
+
+def read_inside(root: Path, name: str) -> bytes:
+    path = inside(root, name)
+    try:
+        if not path.is_file():
+            raise Unreadable(f"{name} is not a file")
+        if path.stat().st_size > FILE_BYTES:
+            raise Unreadable(f"{name} is over the limit of {FILE_BYTES // 2**20} MB")
+        return path.read_bytes()
+    except OSError as error:
+        raise Unreadable(f"{name} cannot be read ({error.strerror})") from None
+
+
+def never_ran(command: str, exit_code: int, timed_out: bool, output: str, timeout: float) -> Observation | None:
+    """The failure of a command that timed out or lacks a tool, which a pipe such as `tool | wc -l` hides."""
+    if timed_out:
+        remedy = "Make the command finish sooner, or raise check_timeout in donegate.toml."
+        return Observation(False, f"timed out after {timeout:g} s", quoted(command, "timed out", output), remedy)
+    missed = (found[1] for pattern in (_SHELL_MISSES, _MODULE_MISSES) for found in pattern.finditer(output))
+    tool = next((name for name in missed if name in command), None)
+    if tool is None and exit_code != 127:
+        return None
+    actual = f"missing tool: {tool or 'a command'} was not found"
+    remedy = f"Install {tool or 'it'}, or correct the command."
+    return Observation(False, actual, quoted(command, f"exited {exit_code}", output), remedy)
+
+
+def exited(command: str, exit_code: int, output: str, root: Path) -> Observation:
+    remedy = f"Run `{one_line(command)}` and mend what it reports."
+    if exit_code == 1 and re.search(r"\bgrep\b[^|;&]*$", command):
+        remedy += " grep exits 1 when nothing matches; if that is what you want, count its lines with `| wc -l`."
+    evidence = quoted(command, f"exited {exit_code}", output)
+    return Observation(not exit_code, f"exit {exit_code}", evidence, remedy, _first_place(output, root))
+
+
+def quoted(command: str, outcome: str, output: str) -> str:
+    """Evidence: the command, how it ended, and both ends of what it printed."""
+    lines = [line.rstrip()[:200] for line in plain(output).splitlines() if line.strip()]
+    if len(lines) > 13:
+        lines[6:-6] = [f"[{len(lines) - 12} lines left out]"]
+    return "\n".join([f"`{one_line(command)}` {outcome}", *lines])
+
+
+def relative(root: Path, name: str) -> str:
+    path = Path(name)
+    for base in (root, root.resolve()):
+        if path.is_relative_to(base):
+            return path.relative_to(base).as_posix()
+    return path.as_posix()
+
+
+def _first_place(output: str, root: Path) -> str | None:
+    for name, line in _PLACE.findall(plain(output[:32_000])):
+        path = relative(root, name)
+        if not path.startswith(("/", "..")) and (root / path).is_file():
+            return f"{path}:{line}"
+    return None
