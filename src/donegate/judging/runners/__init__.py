@@ -1,0 +1,1 @@
+"""Named test results from whatever runner a test command starts."""

@@ -1,0 +1,78 @@
+"""The record that one runner process keeps for donegate, and what donegate asked it to run.
+
+Like every probe, this runs in the project's own Python: 3.8 or later, with nothing installed.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+import traceback
+
+FOLDER = os.environ.get("DONEGATE_PROBES", "")
+ROOT = os.environ.get("DONEGATE_ROOT") or os.getcwd()
+_IN_RUNNER = "DONEGATE_IN_RUNNER"
+# Bound now, since tests replace these with fakes.
+_dumps, _write, _realpath = json.JSONEncoder().encode, os.write, os.path.realpath
+
+
+class Record:
+    """While one is open, any runner that starts in this process or below it belongs to a test, and is left alone."""
+
+    is_open = False
+
+    def __init__(self, runner: str) -> None:
+        path = os.path.join(FOLDER, "records", f"{time.time_ns()}-{os.getpid()}.jsonl")
+        self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self._process = os.getpid()
+        self.write("start", runner=runner, time=time.time(), root=ROOT)
+        Record.is_open = True
+        os.environ[_IN_RUNNER] = FOLDER
+        shims = os.path.join(FOLDER, "bin") + os.pathsep
+        if shims in os.environ.get("PATH", ""):
+            os.environ["PATH"] = os.environ["PATH"].replace(shims, "")
+
+    def write(self, event: str, **fields: object) -> None:
+        _write(self._file, _dumps({"event": event, **fields}).encode() + b"\n")
+
+    def close(self, *, ended: bool) -> None:
+        if ended and os.getpid() == self._process:
+            self.write("end")
+        Record.is_open = False
+        os.environ.pop(_IN_RUNNER, None)
+
+
+def nested() -> bool:
+    return Record.is_open or os.environ.get(_IN_RUNNER) == FOLDER
+
+
+class Wanted:
+    """The tests to run. It is true when they are a selection."""
+
+    def __init__(self) -> None:
+        with open(os.path.join(FOLDER, "selection.json"), encoding="utf-8") as file:
+            selection = json.load(file)
+        self._selects = selection is not None
+        self.files: dict[str, list[str] | None] = {
+            _realpath(os.path.join(ROOT, path)): names for path, names in (selection or {}).items()
+        }
+
+    def __bool__(self) -> bool:
+        return self._selects
+
+    def file(self, path: str) -> bool:
+        return not self or _realpath(path) in self.files
+
+    def test(self, path: str | None, name: str) -> bool:
+        if not self or path is None:
+            return True
+        names = self.files.get(_realpath(path), [])
+        return names is None or name in names
+
+
+def describe(error: BaseException) -> str:
+    """The exception's own words, without the source line that a syntax error or a doctest quotes."""
+    if isinstance(error, SyntaxError):
+        return f"{type(error).__name__}: {error.msg} ({error.filename}, line {error.lineno})"
+    return "".join(traceback.format_exception_only(type(error), error)).strip()

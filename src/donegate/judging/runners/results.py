@@ -1,0 +1,43 @@
+"""What one run of a test command showed."""
+
+from typing import ClassVar, Literal
+
+from msgspec import Struct
+
+Outcome = Literal["passed", "failed", "skipped"]
+
+
+class TestResult(Struct, frozen=True):
+    __test__: ClassVar[bool] = False  # Keeps pytest from collecting this class where a test imports it.
+
+    id: str  # Unique in a run, and the same in any folder and run: "tests/test_slug.py::TestX::test_accents[a]".
+    outcome: Outcome
+    file: str | None
+    name: str  # The definition as the source spells it, without parameters or subtests.
+    line: int | None = None
+    message: str = ""  # The failure's own words: no stack and no source listing.
+
+
+class LoadError(Struct, frozen=True):
+    """A file that did not import, collect or compile."""
+
+    file: str | None
+    message: str
+
+
+class SuiteRun(Struct, frozen=True):
+    exit_code: int
+    timed_out: bool
+    seconds: float
+    output: str
+    runners: tuple[str, ...]  # Empty when only the exit code is known.
+    tests: tuple[TestResult, ...]
+    load_errors: tuple[LoadError, ...]
+    complete: bool  # Every runner that started also reached its own end.
+
+
+class Selection(Struct, frozen=True):
+    """Whole files, and single tests."""
+
+    files: frozenset[str] = frozenset()
+    tests: tuple[TestResult, ...] = ()
