@@ -1,0 +1,137 @@
+"""Claude Code, through `claude -p` and its stream of JSON events."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from donegate.agents.events import USAGE_LIMIT, Event, EventStream
+from donegate.agents.limits import seconds_until
+from donegate.agents.program import Program, call_folder
+from donegate.agents.protocol import Call, Reply
+from donegate.process import Access, Shell
+
+_HOW_TO_LOG_IN = "Run `claude auth login`, or set ANTHROPIC_API_KEY."
+_ARGUMENTS = (
+    *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
+    *("--setting-sources", "user"),  # Otherwise the hooks in the workspace's own settings would run.
+    *("--permission-mode", "dontAsk"),  # Skipping permissions altogether is refused to root.
+    "--allowedTools=Bash,Edit,Write,Read,Glob,Grep,NotebookEdit,WebFetch,WebSearch,Task,TodoWrite,Skill",
+    # These would take the work out of the workspace, past the end of the call, or to the user's other agents.
+    "--disallowedTools=EnterWorktree,CronCreate,ScheduleWakeup,ListAgents,SendMessage",
+)
+_INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules", "AGENTS.md")
+# The folders in which one conversation could read about another.
+_TRACES = (
+    *("projects", "sessions", "session-env", "shell-snapshots", "file-history"),
+    *("todos", "tasks", "plans", "debug", "paste-cache"),
+)
+_LOGIN_VARIABLES = ("ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_OAUTH_", "CLAUDE_CODE_API_KEY")
+_SUBJECTS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description", "skill")
+
+
+class ClaudeCode:
+    kind = "claude"
+
+    def __init__(self, program: Program) -> None:
+        self.name = program.name
+        self._program = program
+
+    def problem(self) -> str | None:
+        if problem := self._program.problem(install="npm install -g @anthropic-ai/claude-code"):
+            return problem
+        if not _may_have_login(os.environ) and '"loggedIn": false' in self._program.answer("auth", "status"):
+            return f"Agent {self.name} is not logged in. {_HOW_TO_LOG_IN}"
+        return None
+
+    def ask(self, shell: Shell, call: Call, on_action: Callable[[str], None]) -> Reply:
+        arguments = list(_ARGUMENTS)
+        if model := self._program.model(call.tier):
+            arguments.append(f"--model={model}")
+        # Leaving out the project's settings leaves out its instructions too.
+        if files := [name for name in _INSTRUCTIONS if (shell.path / name).exists()]:
+            pointer = f"Before you start, read this project's instructions: {', '.join(files)}."
+            arguments += ["--append-system-prompt", pointer]
+        with call_folder(shell) as folder:
+            env = {
+                "CLAUDE_CODE_TMPDIR": folder,
+                "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",  # A memory would carry the checks to the builder.
+                "CLAUDECODE": "",  # Some versions refuse to start inside another Claude Code.
+            }
+            return self._program.run(shell, call, on_action, _Stream(), arguments, env, _access(shell.environment()))
+
+
+def _folder(environment: Mapping[str, str]) -> Path:
+    return Path(environment.get("CLAUDE_CONFIG_DIR") or Path(environment.get("HOME") or Path.home(), ".claude"))
+
+
+def _access(environment: Mapping[str, str]) -> Access:
+    """A renewed token must be saved, or the user's own login would end with the old one."""
+    folder = _folder(environment)
+    beside = () if environment.get("CLAUDE_CONFIG_DIR") else (folder.with_name(".claude.json"),)
+    return Access(writable=(folder, *beside), private=tuple(folder / name for name in _TRACES))
+
+
+def _may_have_login(environment: Mapping[str, str]) -> bool:
+    if any(name.startswith(_LOGIN_VARIABLES) and value for name, value in environment.items()):
+        return True
+    try:
+        settings = (_folder(environment) / "settings.json").read_text(errors="replace")
+    except OSError:
+        return False
+    return any(word in settings for word in ("apiKeyHelper", *_LOGIN_VARIABLES))
+
+
+class _Stream(EventStream):
+    how_to_log_in = _HOW_TO_LOG_IN
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._error_code = ""
+        self._resets_at: float | None = None
+        self._cwd = ""
+
+    def handle(self, event: Event) -> str | None:
+        match event:
+            case {"type": "system", "subtype": "init"}:
+                self.model, self._cwd = event.get("model"), event.get("cwd", "")
+            case {"type": "system", "subtype": "api_retry", "error": code}:
+                status, wait = event.get("error_status"), event.get("retry_delay_ms", 0) / 1000
+                words = f"{status} {code}" if status else f"connection failed ({code})"
+                return self.setback(self.diagnose(words, status, wait=wait))
+            case {"type": "rate_limit_event", "rate_limit_info": info}:
+                # Not yet a failure: the call may go on as extra usage.
+                self._resets_at = info.get("resetsAt") if info.get("status") == "rejected" else None
+            case {"type": "assistant", "error": str(code)}:
+                self._error_code = code
+            case {"type": "assistant", "message": message} if message.get("model") != "<synthetic>":
+                return self._message(message, own=not event.get("parent_tool_use_id"))
+            case {"type": "result"}:
+                self._result(event)
+        return None
+
+    def _message(self, message: Event, *, own: bool) -> str | None:
+        self.progress()
+        self.complete, self._error_code = False, ""
+        words = "\n".join(block["text"] for block in message["content"] if block["type"] == "text")
+        if own:
+            self.text, self.model = words or self.text, message.get("model", self.model)
+        for block in message["content"]:
+            if block["type"] == "tool_use":
+                subject = next((str(block["input"][key]) for key in _SUBJECTS if key in block["input"]), "")
+                return f"{block['name']}: {subject.removeprefix(self._cwd + '/')}" if subject else str(block["name"])
+        return words
+
+    def _result(self, event: Event) -> None:
+        if isinstance(cost := event.get("total_cost_usd"), int | float):
+            self.cost = float(cost)
+        words = str(event.get("result") or "; ".join(event.get("errors", ())))
+        # An API error still has the subtype "success", and older versions flag a usage limit not at all.
+        unflagged_limit = not self.text and "\n" not in words and USAGE_LIMIT.match(words.removeprefix("Claude AI "))
+        self.complete = not (event.get("is_error") or unflagged_limit) and event.get("subtype", "success") == "success"
+        if self.complete:
+            self.text = words or self.text
+        elif event.get("subtype", "success") == "success":
+            wait = seconds_until(self._resets_at) if self._resets_at else None
+            self.failure = self.diagnose(words, event.get("api_error_status"), self._error_code, wait)
+        elif self.failure is None:  # The result of an interruption must not hide the error that it cut short.
+            self.failure = self.diagnose(words or event["subtype"])

@@ -1,0 +1,172 @@
+"""Finding an agent's program and running it once: the part that every kind shares."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from donegate import process
+from donegate.agents.logs import Log, Secrets, Tail
+from donegate.agents.protocol import Call, Failure, Reply
+from donegate.config import FILE_NAME, AgentConfig
+from donegate.process import Access, Finished, Shell
+from donegate.text import one_line, plain
+
+_STDERR_KEPT = 2000
+
+
+class Stream(Protocol):
+    """Makes a reply out of one kind's stdout."""
+
+    stop: bool  # Set when running on would be of no use.
+
+    def read(self, line: str) -> str | None:
+        """Take in one line. Returns what the agent is doing, if the line tells."""
+
+    def reply(self, finished: Finished, stderr: str) -> Reply: ...
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    config: AgentConfig
+    root: Path
+    writable: tuple[Path, ...] = ()  # What the user lets agents write besides their workspace.
+
+    @property
+    def argv(self) -> tuple[str, ...]:
+        return self.config.command or (self.config.kind,)
+
+    def model(self, tier: str) -> str | None:
+        return (self.config.fast if tier == "fast" else None) or self.config.standard or None
+
+    def locate(self) -> Path | None:
+        """On the user's own PATH: a workspace's starts with the project's environment, which may shadow it."""
+        word = os.path.expanduser(self.argv[0])
+        found = shutil.which(self.root / word if "/" in word else word)
+        return Path(found).absolute() if found else None
+
+    def problem(self, install: str) -> str | None:
+        """Why it cannot start."""
+        word, path = one_line(self.argv[0]), self.locate()
+        if path is None:
+            if "/" in word and os.path.isfile(self.root / word):
+                return f"Agent {self.name}: {word} is not executable. Run `chmod +x` on it."
+            where = "does not exist" if "/" in word else "is not on PATH"
+            fix = self.fix_command() if self.config.command else f"Install it with `{install}`."
+            return f"Agent {self.name}: {word} {where}. {fix}"
+        interpreter = _interpreter(path)
+        if interpreter and not shutil.which(interpreter):
+            return f"Agent {self.name}: {word} needs {one_line(interpreter)}, which is missing. Install that."
+        return None
+
+    def fix_command(self) -> str:
+        return f"Correct `command` under [agents.{self.name}] in {FILE_NAME}."
+
+    def answer(self, *arguments: str) -> str:
+        """What the stock CLI prints for a question about itself. Empty for a wrapper, which may bring its own login."""
+        path = self.locate()
+        if self.config.command or path is None or Path(_interpreter(path) or "node").name != "node":
+            return ""
+        with tempfile.TemporaryDirectory() as folder:
+            return process.run([str(path), *arguments], Path(folder), process.user_environment(), 10).output
+
+    def command(self, shell: Shell) -> list[str]:
+        """The configured command, as it must be spelled in that workspace."""
+        first, *rest = (self._reachable(word, shell) for word in self.argv)
+        return [first if "/" in self.argv[0] else str(self.locate() or self.argv[0]), *rest]
+
+    def _reachable(self, word: str, shell: Shell) -> str:
+        if word.startswith("~/"):
+            return os.path.expanduser(word)
+        only_in_checkout = os.path.isfile(self.root / word) and not os.path.exists(shell.path / word)
+        return os.path.abspath(self.root / word) if only_in_checkout else word
+
+    def run(
+        self,
+        shell: Shell,
+        call: Call,
+        on_action: Callable[[str], None],
+        stream: Stream,
+        arguments: Sequence[str] = (),
+        env: Mapping[str, str] | None = None,
+        access: Access | None = None,
+    ) -> Reply:
+        model = self.model(call.tier)
+        variables = {"DONEGATE_ROLE": call.role, "DONEGATE_TASK": call.task, "DONEGATE_TIER": call.tier}
+        variables |= {"DONEGATE_MODEL": model or "", **(env or {})}
+        secrets = Secrets(shell.environment())
+        stderr = Tail(_STDERR_KEPT)
+
+        def on_stdout(line: str) -> bool:
+            log.add(line)
+            if action := stream.read(line):
+                on_action(one_line(secrets.mask(action), 100))
+            return stream.stop
+
+        def on_stderr(line: str) -> None:
+            log.add(line)
+            stderr.add(secrets.mask(line))
+
+        with contextlib.closing(Log(call.log, secrets)) as log, _named_pipe(shell, on_stderr) as pipe:
+            # Through a pipe of its own, since a Shell hands back stderr only mixed with stdout.
+            argv = ["/bin/sh", "-c", 'exec 2>"$1" && shift && exec "$@"', "sh", pipe, *self.command(shell), *arguments]
+            finished = shell.run(
+                argv, timeout=call.timeout, env=variables, stdin=call.prompt, on_line=on_stdout, access=access
+            )
+        reply = stream.reply(finished, stderr.text().strip())
+        failure = reply.failure
+        if failure:
+            failure = Failure(failure.kind, plain(secrets.mask(f"{self.name} {failure.message}")), failure.retry_after)
+        return Reply(secrets.mask(reply.text), reply.cost, reply.model or model, failure)
+
+
+def unexplained(finished: Finished, last_words: str) -> Failure:
+    """The failure of a program that ended badly and gave no known reason. Like all, it reads on from the name."""
+    if finished.timed_out:
+        return Failure(
+            "timeout", f"was stopped after {finished.seconds:.0f} s. Raise agent_timeout if it needs longer."
+        )
+    code = finished.exit_code
+    how = f"was ended by signal {-code}" if code < 0 else f"exited with {code}" if code else "ended without a result"
+    return Failure("crash", f"{how}: {last_words[-_STDERR_KEPT:]}" if last_words else f"{how}.")
+
+
+def call_folder(shell: Shell) -> "tempfile.TemporaryDirectory[str]":
+    """A folder for one call's temporary files, so that the workspace's next agent finds none of them."""
+    shell.scratch.mkdir(parents=True, exist_ok=True)
+    return tempfile.TemporaryDirectory(dir=shell.scratch, ignore_cleanup_errors=True)
+
+
+@contextlib.contextmanager
+def _named_pipe(shell: Shell, on_line: Callable[[str], None]) -> Iterator[str]:
+    def follow() -> None:
+        with open(reading, encoding="utf-8", errors="replace") as lines:
+            while line := lines.readline(process.LINE_BYTES):
+                on_line(line.removesuffix("\n"))
+
+    with call_folder(shell) as folder:
+        path = os.path.join(folder, "stderr")
+        os.mkfifo(path, 0o600)
+        reading = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        os.set_blocking(reading, True)
+        follower = threading.Thread(target=follow, daemon=True)
+        with open(path, "wb"):  # Without a writer, the follower would see the end before the program starts.
+            follower.start()
+            yield path
+        follower.join(5)
+
+
+def _interpreter(path: Path) -> str | None:
+    """The program that a script's first line names."""
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        first = file.readline(256)
+        if first.startswith(b"#!") and (words := os.fsdecode(first[2:]).replace("\0", "").split()):
+            by_env = words[0].endswith("/env") and len(words) == 2 and not words[1].startswith("-")
+            return words[1] if by_env else words[0]
+    return None

@@ -1,0 +1,54 @@
+"""The pinned agent CLIs, set up to talk to a scripted model server and to nothing else."""
+
+import os
+from pathlib import Path
+
+from tests.support.model_server import ModelServer
+
+DUMMY_KEY = "dummy-key-for-the-scripted-model"
+_PROGRAMS = Path(__file__).parents[1] / "tools/agents/node_modules/.bin"
+_CODEX_CONFIG = """\
+model_provider = "scripted"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+otel.metrics_exporter = "none"
+
+[features]
+apps = false
+plugins = false
+remote_plugin = false
+
+[model_providers.scripted]
+name = "Scripted"
+base_url = "{url}/v1"
+env_key = "OPENAI_API_KEY"
+wire_api = "responses"
+request_max_retries = 0
+stream_max_retries = 0
+"""
+
+
+def agent_environment(kind: str, server: ModelServer, home: Path) -> dict[str, str]:
+    """Variables to lay over the environment. Of the agents only `kind` joins PATH, with those set up in `home` before."""
+    program = _PROGRAMS / kind
+    assert program.exists(), f"{program} is missing. Run `npm ci` in tests/tools/agents."
+    link = home / "bin" / kind
+    link.parent.mkdir(parents=True, exist_ok=True)
+    link.unlink(missing_ok=True)
+    link.symlink_to(program.resolve())
+    variables = {"HOME": str(home), "PATH": f"{link.parent}{os.pathsep}{os.environ['PATH']}"}
+    if kind == "codex":
+        (home / ".codex").mkdir(exist_ok=True)
+        (home / ".codex/config.toml").write_text(_CODEX_CONFIG.format(url=server.url))
+        return {**variables, "CODEX_HOME": str(home / ".codex"), "OPENAI_API_KEY": DUMMY_KEY}
+    return {
+        **variables,
+        "ANTHROPIC_BASE_URL": server.url,
+        "ANTHROPIC_API_KEY": DUMMY_KEY,
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "CLAUDE_CODE_MAX_RETRIES": "0",
+        "DISABLE_AUTOUPDATER": "1",
+        "DISABLE_ERROR_REPORTING": "1",
+        "DISABLE_TELEMETRY": "1",
+    }

@@ -1,0 +1,198 @@
+"""A scripted model on loopback, which speaks Anthropic's Messages API and OpenAI's Responses API.
+
+def script(prompt):
+    return [Run("echo hello > greeting.txt"), Say("Done.")]
+
+with ModelServer(script) as server:
+    ...  # Point an agent CLI at server.url; agent_clis.py does that.
+"""
+
+import json
+import re
+import threading
+import uuid
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+
+@dataclass(frozen=True)
+class Run:
+    """Have the agent run a shell command in its workspace."""
+
+    command: str
+
+
+@dataclass(frozen=True)
+class Say:
+    """End the conversation with these words."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Fail:
+    """Answer with an HTTP error; unless `once`, every retry gets it too. `details` join the error object."""
+
+    status: int
+    message: str = "The scripted model refuses."
+    headers: Mapping[str, str] = field(default_factory=dict)
+    details: Mapping[str, object] = field(default_factory=dict)
+    once: bool = False
+
+
+Step = Run | Say | Fail
+
+_ERROR_TYPES = {400: "invalid_request_error", 401: "authentication_error", 429: "rate_limit_error"}
+_STILL_RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
+
+
+class ModelServer:
+    """`script` is called once for each conversation, with its first prompt. What it raises is raised on exit."""
+
+    def __init__(self, script: Callable[[str], list[Step]]):
+        self.script = script
+        self.prompts: list[str] = []
+        self.tool_outputs: list[str] = []
+        self.requests: list[dict] = []  # The body of each conversation's first request.
+        self.strays: list[str] = []  # Other hosts that were asked for, where the server is set as the proxy.
+        self._steps: dict[str, list[Step]] = {}
+        self._answered: set[str] = set()
+        self._errors: list[Exception] = []
+        self._lock = threading.Lock()
+
+    def __enter__(self):
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http.model = self
+        self.url = f"http://127.0.0.1:{self._http.server_port}"
+        threading.Thread(target=self._http.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._http.shutdown()
+        self._http.server_close()
+        if self._errors:
+            raise self._errors[0]
+
+    def next_step(self, conversation: str, prompt: str, request: dict) -> Step:
+        with self._lock:
+            if conversation not in self._steps:
+                self.prompts.append(prompt)
+                self.requests.append(request)
+                try:
+                    self._steps[conversation] = list(self.script(prompt))
+                except Exception as error:
+                    self._errors.append(error)
+                    self._steps[conversation] = [Fail(400, f"The script raised {error!r}")]
+            steps = self._steps[conversation]
+            if not steps:
+                return Say("The script has ended.")
+            return steps[0] if isinstance(steps[0], Fail) and not steps[0].once else steps.pop(0)
+
+    def record(self, outputs: Mapping[str, str]) -> None:
+        with self._lock:
+            self.tool_outputs += [text for call, text in outputs.items() if call not in self._answered]
+            self._answered.update(outputs)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_CONNECT(self):
+        self.server.model.strays.append(self.path)
+        self._send(403, "{}")
+
+    def do_GET(self):
+        self._send(404, "{}")
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers.get("content-length", 0)))
+        api = {"/v1/messages": _messages, "/v1/responses": _responses}.get(urlsplit(self.path).path)
+        answer = api(self.server.model, json.loads(body)) if api else Fail(404)
+        if isinstance(answer, Fail):
+            error = {"type": _ERROR_TYPES.get(answer.status, "api_error"), "message": answer.message, **answer.details}
+            self._send(answer.status, json.dumps({"type": "error", "error": error}), answer.headers)
+        else:
+            stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in answer)
+            self._send(200, stream, {"content-type": "text/event-stream"})
+
+    def _send(self, status, text, headers=()):
+        body = text.encode()
+        self.send_response(status)
+        for name, value in {"content-type": "application/json", "content-length": len(body), **dict(headers)}.items():
+            self.send_header(name, str(value))
+        try:
+            self.end_headers()
+            self.wfile.write(body)
+        except ConnectionError:
+            self.close_connection = True  # The agent was ended while it waited.
+
+
+def _messages(model, request):
+    step = Say("ok")  # A side request, such as one for a title, offers no tools.
+    if request.get("tools"):
+        blocks = [b for m in request["messages"] if isinstance(m["content"], list) for b in m["content"]]
+        model.record({b["tool_use_id"]: "".join(_texts(b["content"])) for b in blocks if b["type"] == "tool_result"})
+        first = next(message for message in request["messages"] if message["role"] == "user")
+        step = model.next_step(request["metadata"]["user_id"], _texts(first["content"])[-1], request)
+    if isinstance(step, Fail):
+        return step
+    if isinstance(step, Run):
+        block = {"type": "tool_use", "id": _fresh("toolu"), "name": "Bash", "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": step.command, "timeout": 600_000})}
+    else:
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step.text}
+    usage = {"input_tokens": 1000, "output_tokens": 100}
+    message = {"id": _fresh("msg"), "type": "message", "role": "assistant", "model": request["model"], "content": []}
+    stop_reason = "tool_use" if isinstance(step, Run) else "end_turn"
+    return [
+        {"type": "message_start", "message": {**message, "usage": usage}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": usage},
+        {"type": "message_stop"},
+    ]
+
+
+def _responses(model, request):
+    items = request["input"]
+    outputs = {i["call_id"]: "".join(_texts(i["output"])) for i in items if i.get("type") == "function_call_output"}
+    model.record(outputs)
+    # Codex hands back a slow command while it still runs; a step lasts until its command has ended.
+    if outputs and (running := _STILL_RUNNING.search([*outputs.values()][-1].partition("\nOutput:")[0])):
+        return _response(_function_call("write_stdin", session_id=int(running[1]), chars=""))
+    step = Say("ok")
+    if request.get("tools") or any(item.get("type") == "additional_tools" for item in items):
+        last = [item for item in items if item.get("role") == "user"][-1]
+        step = model.next_step(request["prompt_cache_key"], _texts(last["content"])[-1], request)
+    if isinstance(step, Fail):
+        return step
+    if isinstance(step, Run):
+        return _response(_function_call("exec_command", cmd=step.command))
+    content = [{"type": "output_text", "text": step.text}]
+    return _response({"type": "message", "id": _fresh("msg"), "role": "assistant", "content": content})
+
+
+def _function_call(name, **arguments):
+    encoded = json.dumps({**arguments, "yield_time_ms": 30_000})
+    return {"type": "function_call", "call_id": _fresh("call"), "name": name, "arguments": encoded}
+
+
+def _response(item):
+    response = {"id": _fresh("resp"), "usage": {"input_tokens": 1000, "output_tokens": 100, "total_tokens": 1100}}
+    return [
+        {"type": "response.created", "response": response},
+        {"type": "response.output_item.done", "output_index": 0, "item": item},
+        {"type": "response.completed", "response": response},
+    ]
+
+
+def _texts(content):
+    return [content] if isinstance(content, str) else [part["text"] for part in content if "text" in part]
+
+
+def _fresh(prefix):
+    return f"{prefix}_{uuid.uuid4().hex}"
