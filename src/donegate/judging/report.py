@@ -1,0 +1,147 @@
+"""The status and fields that a builder ends with."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Literal
+
+from msgspec import Struct
+
+from donegate.judging.report_lines import FENCE, HEADER, clean, read_box, read_field, split_lines
+
+Status = Literal["ready", "blocked", "escalate", "handoff", "check-dispute"]
+
+_STATUSES: dict[str, Status] = {
+    "ready": "ready",
+    "blocked": "blocked",
+    "escalate": "escalate",
+    "handoff": "handoff",
+    "checkdispute": "check-dispute",
+}
+_WORD = r"(ready|blocked|escalate|hand[ _-]?off|check[ _-]?dispute)(?![^\W_]|-\w)"
+# A list of choices, as in `ready | blocked`, is a template and states nothing.
+_STATUS = re.compile(rf"[^\w<{{]*+_*+{_WORD}(?![\s*`]*+(?:[|/,]|or\b)[\s*`]*+{_WORD})[\s*_`\"'.,:;–—-]*+", re.I)
+_REASONS: dict[Status, str] = {"blocked": "BLOCKED-ON", "handoff": "HANDOFF", "check-dispute": "DISPUTE"}
+_LONG_FIELDS = frozenset({*_REASONS.values(), "PLAN"})  # These may run to several paragraphs.
+_FIELDS = _LONG_FIELDS | {
+    *("STATUS", "SUMMARY", "COMMIT", "BATTLE-TEST", "HOW-TO-TEST", "MUTATION-PROOFS", "TRIM", "CHECK-LOGGING"),
+    *("CLIENT-DOC", "MANUAL-STEPS", "BLOCKER", "DRIFT", "DEFERRED", "RECORD-CORRECTIONS", "MEMORY-FIX"),
+}
+_GOES_ON = re.compile(r"\s|[-*+]\s|\d+[.)]\s")
+
+
+class BuilderReport(Struct, frozen=True):
+    status: Status
+    fields: dict[str, str]  # By upper-case name with hyphens; STATUS is not among them.
+
+
+def read_builder_report(text: str, prompt: str = "") -> BuilderReport | None:
+    """The last report in the text. None: it has no readable STATUS."""
+    lines = list(split_lines(without_echo(text, prompt)))
+    stated = list(_status_lines(lines))
+    # `Status: blocked` can be a line of a note, so it counts only where no `STATUS:` does.
+    stated = [entry for entry in stated if "STATUS" in lines[entry[0]]] or stated
+    if not stated:
+        return None
+    at, status, reason = stated[-1]
+    earlier = stated[-2][0] if len(stated) > 1 else -1
+    # Fields above the STATUS line belong to it too, unless they follow an earlier report's.
+    headers = [index for index in range(earlier + 1, at) if HEADER.search(lines[index])]
+    start = headers[-1] if headers else 0 if earlier < 0 else at
+    fenced = sum(bool(FENCE.match(line)) for line in lines[earlier + 1 : at]) % 2 == 1
+    margin = _indent(lines[at])
+    shouts = "STATUS" in lines[at]
+    above = {name: value for name, value in _fields(lines[start:at], margin, True, False).items() if name in _FIELDS}
+    fields = above | _fields(lines[at + 1 :], margin, shouts, fenced)
+    if reason and status in _REASONS and not fields.get(_REASONS[status]):
+        fields[_REASONS[status]] = reason
+    return BuilderReport(status, fields)
+
+
+def without_echo(text: str, prompt: str) -> str:
+    """The text, cleaned, without each stretch that repeats the prompt's sample report.
+
+    An honest report shares lines with the sample too: its header, its boxes, `STATUS: ready`. So a stretch is an echo
+    only if it also repeats some other line, such as the sentence before the sample or the sample's summary.
+    """
+    lines = [clean(line) for line in split_lines(text)]
+    in_prompt = set(pairwise(filter(None, (_gist(clean(line)) for line in split_lines(prompt)))))
+    stretches: list[list[int]] = []
+    previous = ""
+    for index, line in enumerate(lines if in_prompt else ()):
+        if gist := _gist(line):
+            if (previous, gist) not in in_prompt:
+                stretches.append([])
+            stretches[-1].append(index)
+            previous = gist
+    for stretch in stretches:
+        frame = [bool(HEADER.search(lines[index])) or _field_name(lines[index]) == "STATUS" for index in stretch]
+        if any(frame) and sum(not read_box(lines[index]) for index in stretch) > sum(frame):
+            lines[stretch[0] : stretch[-1] + 1] = [""] * (stretch[-1] + 1 - stretch[0])
+    return "\n".join(lines)
+
+
+def _gist(line: str) -> str:
+    return "" if FENCE.match(line) else " ".join(line.lstrip("> \t").split())
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _field_name(line: str) -> str | None:
+    field = read_field(line)
+    return re.sub("[ _]", "-", field[0].rpartition("/")[2].strip().upper()) if field else None
+
+
+def _status_lines(lines: Sequence[str]) -> Iterator[tuple[int, Status, str]]:
+    """Index, status and the rest of the line, for each readable STATUS that is not indented under a field."""
+    field_indent = None
+    for index, line in enumerate(lines):
+        field, name = read_field(line), _field_name(line)
+        nested = field_indent is not None and _indent(line) > field_indent
+        if line and not nested:
+            field_indent = _indent(line) if name in _LONG_FIELDS else None
+        if field and name == "STATUS" and not nested:
+            value = field[1] or "".join(lines[index + 1 : index + 2])
+            if found := _STATUS.match(value):
+                yield index, _STATUSES[re.sub("[ _-]", "", found[1].casefold())], value[found.end() :]
+
+
+def _fields(lines: Sequence[str], margin: int, shouts: bool, fenced: bool) -> dict[str, str]:
+    """`shouts`: the report writes its names in upper case. `fenced`: it stands in a fence, whose end is its own."""
+    values: dict[str, list[str]] = {}
+    name: str | None = None
+    in_code = False
+    for line in lines:
+        fence = FENCE.match(line)
+        if fence and fenced and not in_code and not fence["language"] and _indent(line) <= margin:
+            name, fenced = None, False
+        elif not in_code and (field := _new_field(line, margin, shouts, name)):
+            name = field[0]
+            values[name] = [field[1]]
+        elif name and not in_code and not fence and _ends_value(line, name, values[name]):
+            name = None
+        elif name:
+            in_code ^= bool(fence)
+            values[name].append(line[min(margin, _indent(line)) :])
+    return {name: "\n".join(value).strip().removesuffix("\n```" * in_code) for name, value in values.items()}
+
+
+def _new_field(line: str, margin: int, shouts: bool, current: str | None) -> tuple[str, str] | None:
+    field, name = read_field(line), _field_name(line)
+    if not field or not name or name == "STATUS":
+        return None
+    if field[0].isupper():
+        starts = name in _FIELDS or ("-" in field[0] and _indent(line) <= margin)
+    else:
+        starts = name in _FIELDS and _indent(line) <= margin and not (shouts and current in _LONG_FIELDS)
+    return (name, field[1]) if starts else None
+
+
+def _ends_value(line: str, name: str, value: Sequence[str]) -> bool:
+    """A new paragraph after a short field is a farewell, not more of the field."""
+    after_gap = len(value) > 1 and not value[-1] and bool(value[-2] or value[0])
+    return (after_gap and bool(line) and name not in _LONG_FIELDS and not _GOES_ON.match(line)) or bool(
+        HEADER.fullmatch(line.strip(" *#:"))
+    )

@@ -1,0 +1,78 @@
+"""The parts of one task's text: `ID | repo | Title - notes`, `ID | Title - notes` or `Title - notes`."""
+
+import re
+from dataclasses import dataclass
+
+ID = r"#?[^\W_](?:[\w#]|[./-](?=[\w#]))*+"
+
+_ID_FIELD = re.compile(rf"(?P<wrap>\*\*`|\*{{1,2}}|`|_{{1,2}}|)(?P<id>{ID})(?P<unwrap>[*`]*+)(?P<gap> ?)\|")
+_CODE = re.compile(r"``(?:[^`]|`(?!`)){1,500}+``|`[^`]++`")
+_COMMENT = re.compile(r"<!--(?:(?!<!--|-->).)*+-->")
+_NOTES = re.compile(r" (?:--?|–|—)(?: |$)")
+_BRACKETED = re.compile(r"(?<!\w)\(([^()]*+)\)")
+_TAG = re.compile(r"(decision|fork)(?::.*)?|tier ?: ?([\w-]+)")
+_PATH_START = re.compile(r"[.~/]|[A-Za-z]:[\\/]")
+
+
+@dataclass(frozen=True)
+class TaskLine:
+    id: str | None
+    repo: str
+    wording: str  # Title and notes, on one line.
+
+
+def split_fields(text: str) -> TaskLine:
+    line = " ".join(_COMMENT.sub(" ", text.replace("\n", " ")).split())
+    found = _ID_FIELD.match(line)
+    if not found or not (found["wrap"].startswith("_") or found["wrap"] == found["unwrap"][::-1]):
+        return TaskLine(None, "", line)
+    id = found["id"].rstrip("_") if found["wrap"].startswith("_") else found["id"]
+    rest = line[found.end() :]
+    bar = without_code(rest).find("|")
+    repo, wording = rest[:bar].strip(), rest[bar + 1 :].strip()
+    if bar >= 0 and _is_repo(repo, wording):
+        return TaskLine(id, repo.strip("`"), wording.removesuffix("|").strip())
+    # `stdin|stdout are swapped` and `cat | head hangs` are titles.
+    if id.isalpha() and (not found["gap"] or (not id.isupper() and rest.lstrip()[:1].islower())):
+        return TaskLine(None, "", line)
+    return TaskLine(id, "", rest.strip(" |"))
+
+
+def _is_repo(field: str, after: str) -> bool:
+    """Tell `ID | repo | Title` from `ID | Title` with a bar in its title or notes."""
+    if not after:
+        return False
+    if " " not in field or _PATH_START.match(field.strip("`")):
+        return True
+    return not _NOTES.search(field) and field.count(" ") < 3 and not after[0].islower()
+
+
+def without_code(text: str) -> str:
+    """The text with each code span blanked out by as many characters, so that positions still hold."""
+    return _CODE.sub(lambda span: "`" * len(span[0]), text)
+
+
+def title_of(wording: str) -> str:
+    notes = _NOTES.search(without_code(wording))
+    title = wording[: notes.start()] if notes else wording
+    return title[2:-2] if title.startswith("**") and title.find("**", 2) == len(title) - 2 else title
+
+
+def tags_of(wording: str) -> tuple[str, ...]:
+    found = (tag for clause in _BRACKETED.findall(without_code(wording)) for tag in _tags(clause))
+    return tuple(dict.fromkeys(found))
+
+
+def without_markers(wording: str) -> str:
+    """The wording without its bracketed tags and `(needs …)`, which say how to run a task and not what it is."""
+    kept, position = [], 0
+    for clause in _BRACKETED.finditer(without_code(wording)):
+        if _tags(clause[1]) or re.match(r"needs\b:? ?\S*[\d`]", clause[1], re.IGNORECASE):
+            kept.append(wording[position : clause.start()].rstrip())
+            position = clause.end()
+    return "".join([*kept, wording[position:]]).strip() or wording
+
+
+def _tags(clause: str) -> list[str]:
+    found = (_TAG.fullmatch(part.strip()) for part in re.split("[,;]", clause.lower()))
+    return [tag[1] or f"tier: {tag[2]}" for tag in found if tag]
