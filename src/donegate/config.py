@@ -258,8 +258,8 @@ def _how_to_write(key: _Key, value: object, kind: inspect.Type) -> str:
 
 def _nearest(name: str, table: _Key, valid: list[str]) -> str:
     """The valid name that was most likely meant, in this table or in another."""
-    homes = {field: "before the first table" for field in Config.__struct_fields__}
-    homes |= {field: "under [agents.NAME]" for field in AgentConfig.__struct_fields__}
+    homes = dict.fromkeys(Config.__struct_fields__, "before the first table")
+    homes |= dict.fromkeys(AgentConfig.__struct_fields__, "under [agents.NAME]")
     for field in msgspec.structs.fields(Config):
         homes |= dict.fromkeys(getattr(field.default, "__struct_fields__", ()), f"under [{field.name}]")
     here, anywhere = (difflib.get_close_matches(name.lower(), names, 1, 0.5) for names in (valid, homes))

@@ -1,14 +1,38 @@
 """A repository's own commands: those that it configures, and for the rest, those that its files imply."""
 
+import posixpath
+import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 
 import msgspec
 
 from donegate.config import VerifyConfig
+from donegate.repo.stacks import go, node, php, python, rust
+from donegate.repo.stacks.make import Makefile, Target
+from donegate.repo.stacks.project import Found, Project, is_project_folder, present, run_all
 from donegate.repo.trees import Tree
+from donegate.text import one_line
 
 NAMES = ("setup", "build", "lint", "typecheck", "test", "format")
+
+# Each stack's detector, and the files that mark a project of it below the root.
+_STACKS: dict[str, tuple[Callable[[Project], Found | None], tuple[str, ...]]] = {
+    "python": (python.detect, python.MARKERS),
+    "node": (node.detect, ("package.json",)),
+    "rust": (rust.detect, ("Cargo.toml",)),
+    "go": (go.detect, ("go.mod",)),
+    "php": (php.detect, ("composer.json",)),
+}
+_FORMATS = {
+    r"ruff|black|isort|yapf|autopep8": r"\.pyi?",
+    r"prettier|biome|dprint": r"\.([cm]?[jt]sx?|jsonc?|vue|s?css)",
+    r"eslint": r"\.[cm]?[jt]sx?",
+    r"gofmt|gofumpt|goimports": r"\.go",
+    r"rustfmt|cargo fmt": r"\.rs",
+    r"pint|php-cs-fixer|phpcbf": r"\.php",
+}
 
 
 class Commands(msgspec.Struct, frozen=True):
@@ -17,25 +41,101 @@ class Commands(msgspec.Struct, frozen=True):
     lint: str | None = None
     typecheck: str | None = None
     test: str | None = None
-    format: str | None = None
+    format: str | None = None  # Takes file paths as further arguments.
     stacks: tuple[str, ...] = ()
-    configured: frozenset[str] = frozenset()
+    configured: frozenset[str] = frozenset()  # The names that donegate.toml sets, or turns off.
+    other_formats: tuple[str, ...] = ()  # In a mixed repository, the formatters of the other stacks.
 
     def summary(self) -> str:
-        return " · ".join(f"{name}: {command}" for name in NAMES if (command := getattr(self, name)))
+        shown = ("test", "build", "lint", "typecheck")
+        parts = [f"{name}: {one_line(command, 80)}" for name in shown if (command := getattr(self, name))]
+        return " · ".join(present(" + ".join(self.stacks), None if self.test else "no test command", *parts))
+
+
+@dataclass(frozen=True)
+class _Part:
+    """One stack's project in one folder."""
+
+    stack: str
+    folder: str
+    found: Found
+
+    def placed(self, *commands: str | None) -> list[str]:
+        change = f"cd {shlex.quote('./' + self.folder.rstrip('/'))} && " if self.folder else ""
+        return [change + (_grouped(command) if change else command) for command in present(*commands)]
 
 
 def detect_commands(tree: Tree, configured: VerifyConfig) -> Commands:
+    root = Project(tree)
+    parts = list(_parts(root))
+    makefile = Makefile(root)
+    tests = _with_target(makefile.test, [(part, part.found.test) for part in parts])
+    lints = _with_target(_lint_target(makefile, root, parts), [(part, part.found.lint) for part in parts])
+    builds = [command for part in parts for command in part.placed(part.found.build)]
+    if not parts and makefile.build and makefile.build.plain:
+        builds.append(makefile.build.command)
+    setups = [command for part in parts for command in part.placed(part.found.setup)]
+    formats = present(*(part.found.format for part in parts if not part.folder))
+    detected = {
+        "setup": " && ".join(f"({command})" for command in setups) if len(setups) > 1 else run_all(setups),
+        "build": run_all(builds),
+        "lint": run_all(lints),
+        "typecheck": run_all(command for part in parts for command in part.placed(part.found.typecheck)),
+        "test": run_all(tests),
+        "format": formats[0] if formats else None,
+    }
     given = {name: value for name in NAMES if (value := getattr(configured, name)) is not None}
-    found: dict[str, str | None] = {}
-    if "package.json" in tree.paths:
-        found["test"] = "npm test"
-    elif any(path.endswith(".py") and "test" in path for path in tree.paths):
-        found["test"] = "python -m pytest -q"
-    found |= {name: value or None for name, value in given.items()}
-    return Commands(**found, stacks=(), configured=frozenset(given))
+    chosen = detected | {name: value if value.strip() else None for name, value in given.items()}
+    uses_make = any(command.startswith("make ") for command in tests + lints + builds)
+    return Commands(
+        **chosen,
+        stacks=present(*dict.fromkeys(part.stack for part in parts), "make" if uses_make else None),
+        configured=frozenset(given),
+        other_formats=formats[1:] if chosen["format"] == detected["format"] else (),
+    )
 
 
 def format_command(commands: Commands, paths: Iterable[str]) -> str | None:
-    listed = sorted(paths)
-    return f"{commands.format} {shlex.join(listed)}" if commands.format and listed else None
+    """The shell line that formats those of `paths` that it can. A formatter unknown here is given them all."""
+    arguments = sorted(f"./{path}" if path.startswith("-") else path for path in paths)
+    lines = []
+    for formatter in present(commands.format, *commands.other_formats):
+        endings = "|".join(ending for tools, ending in _FORMATS.items() if re.search(rf"\b({tools})\b", formatter))
+        if mine := [path for path in arguments if re.search(rf"({endings})$", path)]:
+            lines.append(f"{formatter.rstrip()} {shlex.join(mine)}")
+    return run_all(lines)
+
+
+def _parts(root: Project) -> Iterator[_Part]:
+    for stack, (detect, markers) in _STACKS.items():
+        at_root = detect(root)
+        if at_root:
+            yield _Part(stack, "", at_root)
+        # The root's tests take in the folders below it, except that Go stops at another module.
+        if at_root and at_root.test and root.has(*markers) and stack != "go":
+            continue
+        marked = {folder for folder, name in map(posixpath.split, root.own_paths) if name in markers}
+        folders = set(filter(is_project_folder, marked))
+        for folder in sorted(folder for folder in folders if posixpath.dirname(folder) not in folders):
+            if (found := detect(Project(root.tree, f"{folder}/"))) and (found.test or not at_root):
+                yield _Part(stack, f"{folder}/", found)
+
+
+def _lint_target(makefile: Makefile, root: Project, parts: list[_Part]) -> Target | None:
+    target = makefile.lint
+    if not target or (parts and not target.plain):
+        return None
+    fixes = "ruff" in target.script and "--no-fix" not in target.script and python.fixes_by_default(root)
+    return None if fixes else target
+
+
+def _with_target(target: Target | None, own: list[tuple[_Part, tuple[str, ...]]]) -> list[str]:
+    """A plain make target replaces the commands of the stacks that it covers. Any other is the last resort."""
+    if target and (target.plain or not any(commands for _, commands in own)):
+        others = (part.placed(*commands) for part, commands in own if part.stack not in target.covers)
+        return [target.command, *(command for commands in others for command in commands)]
+    return [command for part, commands in own for command in part.placed(*commands)]
+
+
+def _grouped(command: str) -> str:
+    return f"({command})" if re.search(r";|\|\|", command) else command

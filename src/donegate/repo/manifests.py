@@ -1,0 +1,264 @@
+"""Dependency manifests and lock files: which files they are, and what in them decides an install."""
+
+import ast
+import copy
+import json
+import posixpath
+import re
+from typing import Any
+
+from donegate.repo.documents import (
+    Document,
+    array,
+    dig,
+    dump_json,
+    expand,
+    load_ini,
+    load_json,
+    load_toml,
+    put,
+    strings,
+    table,
+)
+
+_CARGO_KINDS = ("dependencies", "dev-dependencies", "build-dependencies")
+_DECIDING = {
+    "pyproject.toml": (
+        *("project.dependencies", "project.optional-dependencies", "project.requires-python", "dependency-groups"),
+        *("build-system.requires", "tool.uv", "tool.pdm.dev-dependencies", "tool.pdm.source"),
+        *(f"tool.poetry.{key}" for key in ("dependencies", "dev-dependencies", "group", "extras", "source")),
+        *("tool.setuptools.dynamic.dependencies", "tool.setuptools.dynamic.optional-dependencies"),
+        *("tool.hatch.envs.*.dependencies", "tool.flit.metadata.requires", "tool.flit.metadata.requires-extra"),
+    ),
+    "setup.cfg": ("options.install_requires", "options.tests_require", "options.python_requires"),
+    "Pipfile": ("packages", "dev-packages", "source", "requires"),
+    "package.json": (
+        *("dependencies", "devDependencies", "optionalDependencies", "peerDependencies", "peerDependenciesMeta"),
+        *("overrides", "resolutions", "workspaces", "packageManager", "pnpm"),
+    ),
+    "composer.json": ("require", "require-dev", "repositories", "replace", "conflict", "autoload", "autoload-dev"),
+    "Cargo.toml": (*_CARGO_KINDS, "target", "features", "patch", "replace", "workspace.dependencies"),
+}
+_FOR_TESTS = {
+    "pyproject.toml": (
+        *("dependency-groups.*", "project.optional-dependencies.*", "tool.uv.dev-dependencies"),
+        *("tool.poetry.dev-dependencies", "tool.poetry.group.*.dependencies", "tool.pdm.dev-dependencies.*"),
+    ),
+    "Pipfile": ("dev-packages",),
+    "package.json": ("devDependencies",),
+    "composer.json": ("require-dev",),
+    "Cargo.toml": ("dev-dependencies", "target.*.dev-dependencies"),
+}
+_NPM_LOCKS = ("package-lock.json", "npm-shrinkwrap.json")
+_OTHERS = frozenset(
+    {
+        *("setup.py", "uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock.toml", "environment.yml"),
+        *("yarn.lock", "pnpm-lock.yaml", "pnpm-workspace.yaml", "bun.lock", "bun.lockb", "composer.lock"),
+        *("Cargo.lock", "go.mod", "go.sum", "go.work", "go.work.sum", *_NPM_LOCKS),
+    }
+)
+_REQUIREMENTS = re.compile(
+    r"(^|/)(([^/]*[-_.])?(requirements|constraints)([-_.][^/]*)?\.(txt|in|lock)|requirements/[^/]+\.(txt|in))$"
+)
+_TEST_PACKAGE = re.compile(r"pytest|(hypothesis|freezegun|mock|responses|respx|faker|factory-boy|time-machine)$")
+DEVELOPMENT = re.compile(r"(?<![a-z])(tests?|testing|dev|develop|development)(?![a-z])", re.IGNORECASE)
+
+
+def is_manifest(path: str) -> bool:
+    name = posixpath.basename(path)
+    return name in _DECIDING or name in _OTHERS or is_requirements(path)
+
+
+def is_requirements(path: str) -> bool:
+    return bool(_REQUIREMENTS.search(path))
+
+
+def package_name(requirement: str) -> str:
+    """The normalised name in a Python requirement; an option or a URL is its own name."""
+    found = re.match(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:$|[\[<>=!~;@( ])", requirement)
+    return re.sub(r"[-_.]+", "-", found[1]).lower() if found else requirement
+
+
+def requirement_lines(text: str | None) -> list[str]:
+    return strings(re.sub(r"\\\r?\n", " ", (text or "").removeprefix("\ufeff")))
+
+
+def dependencies(path: str, text: str | None) -> str:
+    """Equal for two versions that install the same; empty for one that installs nothing, or is absent."""
+    name = posixpath.basename(path)
+    if not text:
+        return ""
+    if is_requirements(path):
+        return "\n".join(sorted({"".join(line.split()) for line in requirement_lines(text)}))
+    if name == "setup.py":
+        return _setup_arguments(text)
+    if (name in _DECIDING or name in _NPM_LOCKS) and (document := _load(name, text)) is not None:
+        deciding = {key: value for key, value in _deciding(name, document).items() if value}
+        return json.dumps(_unordered(deciding), sort_keys=True, default=str) if deciding else ""
+    return "\n".join(line.rstrip() for line in text.splitlines() if line.strip())
+
+
+def _load(name: str, text: str | None) -> Document | None:
+    return (load_json if name.endswith(".json") else load_ini if name.endswith(".cfg") else load_toml)(text)
+
+
+def _deciding(name: str, document: Document) -> Document:
+    if name in _NPM_LOCKS:  # They repeat the project's own version, which installs nothing.
+        return {key: value for key, value in table(document, "packages").items() if key} or table(
+            document, "dependencies"
+        )
+    found = {".".join(path): dig(document, *path) for key in _DECIDING[name] for path in expand(key, document)}
+    if name == "setup.cfg":
+        return {key: strings(value) for key, value in (found | table(document, "options.extras_require")).items()}
+    return found
+
+
+def _unordered(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _unordered(inner) for key, inner in value.items()}
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return sorted("".join(item.split()) for item in value)
+    return value
+
+
+def _setup_arguments(text: str) -> str:
+    """setup.py's requirements where they are literals. Where they are computed, any of its code may matter."""
+    try:
+        module = ast.parse(text.removeprefix("\ufeff"))
+    except (SyntaxError, ValueError, RecursionError):
+        return text
+    keywords = [
+        node for node in ast.walk(module) if isinstance(node, ast.keyword) and "require" in (node.arg or "**require")
+    ]
+    try:
+        return "\n".join(sorted(f"{node.arg}={_unordered(ast.literal_eval(node.value))}" for node in keywords))
+    except (ValueError, TypeError):
+        return ast.dump(module)
+
+
+def keep_test_dependencies(path: str, old: str | None, new: str) -> str | None:
+    """`old` plus the development and test dependencies that `new` adds; None if it adds none."""
+    name = posixpath.basename(path)
+    if is_requirements(path):
+        return _with_requirements(path, old or "", new)
+    if name in ("go.mod", "go.sum"):
+        return _with_go_modules(name, old, new)
+    if name not in (*_FOR_TESTS, *_NPM_LOCKS, "setup.cfg"):
+        return None
+    before, after = _load(name, old), _load(name, new)
+    if before is None or after is None:
+        return None
+    if name in _NPM_LOCKS:
+        return _with_locked_packages(old, before, after) if old else None
+    if name == "setup.cfg":
+        return _with_extras(old or "", before, after)
+    additions = {
+        keys: added
+        for pattern in _FOR_TESTS[name]
+        for keys in expand(pattern, after)
+        if _is_for_tests(keys) and (added := _added(dig(before, *keys), dig(after, *keys)))
+        if old or keys[0] != "project"  # Extras alone would make a [project] table without a name.
+    }
+    if not additions:
+        return None
+    for keys, added in additions.items():
+        put(before, keys, _joined(before, keys, added))
+    return dump_json(before, old or new) if name.endswith(".json") else _edited_toml(old or "", additions, before)
+
+
+def _is_for_tests(keys: tuple[str, ...]) -> bool:
+    return "optional-dependencies" not in keys or bool(DEVELOPMENT.search(keys[-1]))
+
+
+def _added(old: object, new: object) -> Any:
+    """The entries under names that `old` lacks. A changed version is no addition."""
+    if isinstance(new, dict):
+        return {name: value for name, value in new.items() if name not in table(old)}
+    known = {package_name(str(item)) for item in array(old)}
+    return [item for item in array(new) if package_name(str(item)) not in known]
+
+
+def _joined(document: Document, keys: tuple[str, ...], added: Any) -> Any:
+    if isinstance(added, list):
+        return array(document, *keys) + added
+    known = table(document, *keys)
+    joined = known | added
+    return dict(sorted(joined.items())) if list(known) == sorted(known) else joined
+
+
+def _edited_toml(text: str, additions: dict[tuple[str, ...], Any], expected: Document) -> str:
+    """The text with its comments and layout kept, since it lands; written anew only where tomlkit cannot do that."""
+    import tomlkit
+    from tomlkit.exceptions import TOMLKitError
+
+    try:
+        document = tomlkit.parse(text.removeprefix("\ufeff"))
+        for keys, added in additions.items():
+            parent: Any = document
+            for key in keys[:-1]:
+                parent = parent.setdefault(key, tomlkit.table(is_super_table=True))
+            if keys[-1] not in parent:
+                parent[keys[-1]] = added
+            elif isinstance(added, list):
+                parent[keys[-1]].extend(added)
+            else:
+                parent[keys[-1]].update(added)
+        if load_toml(edited := tomlkit.dumps(document)) == expected:
+            return edited
+    except (TOMLKitError, AttributeError, TypeError, ValueError):
+        pass
+    return tomlkit.dumps(expected)
+
+
+def _with_locked_packages(old: str, before: Document, after: Document) -> str | None:
+    """`npm ci` refuses a lock file that lacks what package.json gained."""
+    wanted = ("packages", "", "devDependencies")
+    if not (added := _added(dig(before, *wanted), dig(after, *wanted))):
+        return None
+    merged = copy.deepcopy(before)
+    put(merged, wanted, _joined(before, wanted, added))
+    for section in ("packages", "dependencies"):
+        fresh = _added(dig(before, section), table(after, section))
+        if for_tests := {key: entry for key, entry in fresh.items() if dig(entry, "dev") or dig(entry, "devOptional")}:
+            merged[section] = _joined(merged, (section,), for_tests)
+    return dump_json(merged, old)
+
+
+def _with_requirements(path: str, old: str, new: str) -> str | None:
+    added = _added(requirement_lines(old), requirement_lines(new))
+    if not DEVELOPMENT.search(path):
+        added = [line for line in added if _TEST_PACKAGE.match(package_name(line))]
+    return _appended(old, added)
+
+
+def _with_go_modules(name: str, old: str | None, new: str) -> str | None:
+    """Go does not set test dependencies apart, so every added module is kept."""
+    if name == "go.sum":
+        lines = {*(old or "").splitlines()}
+        return None if lines >= {*new.splitlines()} else "\n".join(sorted((lines | {*new.splitlines()}) - {""})) + "\n"
+    required = re.compile(r"^(?:require)?[ \t]+((\S+) v\S+(?: // indirect)?)\s*$", re.MULTILINE)
+    known = {module for _, module in required.findall(old or "")}
+    added = [f"require {line}" for line, module in required.findall(new) if module not in known]
+    return _appended(old, added) if old else None
+
+
+def _with_extras(old: str, before: Document, after: Document) -> str | None:
+    section = "options.extras_require"
+    text = old
+    for extra in filter(DEVELOPMENT.search, table(after, section)):
+        if added := _added(strings(before, section, extra), strings(after, section, extra)):
+            heading = rf"^\[{re.escape(section)}\].*"
+            if not re.search(heading, text, re.MULTILINE):
+                text = f"{text}\n[{section}]\n"
+            entry = re.search(rf"{heading}\n(?:(?!\[).*\n)*?{re.escape(extra)}\s*[=:].*(?:\n[ \t]+\S.*)*", text, re.M)
+            place = entry or re.search(heading, text, re.MULTILINE)
+            assert place
+            lines = ("" if entry else f"\n{extra} =") + "".join(f"\n    {item}" for item in added)
+            text = text[: place.end()] + lines + text[place.end() :]
+    return None if text == old else text
+
+
+def _appended(text: str, lines: list[str]) -> str | None:
+    end = "\r\n" if "\r\n" in text else "\n"
+    start = text if not text or text.endswith("\n") else text + end
+    return start + "".join(line + end for line in lines) if lines else None

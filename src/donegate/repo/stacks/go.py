@@ -1,0 +1,16 @@
+"""Go modules. The toolchain fetches dependencies itself, so there is no set-up."""
+
+from donegate.repo.stacks.project import Found, Project
+
+
+def detect(project: Project) -> Found | None:
+    if not project.has("go.mod"):
+        return None
+    settings = "".join(map(project.text, project.matching(r"\.golangci\.(ya?ml|toml|json)")))
+    has_code = any(path.endswith(".go") and not path.endswith("_test.go") for path in project.paths)
+    return Found(
+        build="go build -o /dev/null ./..." if has_code else None,  # Without -o, a lone main package leaves a binary.
+        lint=("golangci-lint run" + (" --fix=false" if "fix" in settings else ""),) if settings else (),
+        test=("go test ./...",),
+        format="gofmt -w",
+    )

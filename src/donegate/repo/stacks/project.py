@@ -1,0 +1,85 @@
+"""What a stack's detector is given, and what it gives back."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from donegate.repo.documents import Document, load_ini, load_json, load_toml
+from donegate.repo.trees import Tree
+
+# Folders whose files are not the project's own code or suite.
+FOREIGN = re.compile(
+    r"(^|/)(\.[^/]+|node_modules|vendor|_vendor|third[-_]?party|external|site-packages|venv|testdata|test[-_]data"
+    r"|(__)?fixtures?(__)?|_?examples?|samples?|demos?|docs?|templates?|bench(es|marks?)?|fuzz|dist|[^/]*\{\{[^/]*)/"
+)
+_AUXILIARY = {"test", "tests", "e2e", "tools", "scripts", "hack", "website", "site", "playground", "requirements"}
+
+
+@dataclass(frozen=True)
+class Found:
+    """Shell commands for a project's folder. Where there are several, all run, whichever fails."""
+
+    setup: str | None = None
+    build: str | None = None
+    lint: tuple[str, ...] = ()
+    typecheck: str | None = None
+    test: tuple[str, ...] = ()
+    format: str | None = None
+
+
+@dataclass(frozen=True)
+class Project:
+    """One folder of a tree, with paths relative to it."""
+
+    tree: Tree
+    folder: str = ""  # Empty, or ending in a slash.
+
+    @cached_property
+    def paths(self) -> frozenset[str]:
+        return frozenset(path.removeprefix(self.folder) for path in self.tree.paths if path.startswith(self.folder))
+
+    @cached_property
+    def own_paths(self) -> list[str]:
+        return sorted(path for path in self.paths if not FOREIGN.search(path))
+
+    def has(self, *names: str) -> bool:
+        return not self.paths.isdisjoint(names)
+
+    def matching(self, pattern: str) -> list[str]:
+        return sorted(filter(re.compile(pattern).fullmatch, self.paths))
+
+    def text(self, path: str) -> str:
+        return (self.tree.read(self.folder + path) or "") if path in self.paths else ""
+
+    def toml(self, path: str) -> Document:
+        return load_toml(self.text(path)) or {}
+
+    def json(self, path: str) -> Document:
+        return load_json(self.text(path)) or {}
+
+    def ini(self, path: str) -> Document:
+        return load_ini(self.text(path)) or {}
+
+
+def present(*commands: str | None) -> tuple[str, ...]:
+    return tuple(filter(None, commands))
+
+
+def run_all(commands: Iterable[str]) -> str | None:
+    """One shell line that runs every command, and fails if any did."""
+    distinct = list(dict.fromkeys(commands))
+    if len(distinct) < 2:
+        return distinct[0] if distinct else None
+    return "failed=0; " + "".join(f"({command}) || failed=1; " for command in distinct) + "exit $failed"
+
+
+def preferring(program: str, command: str, otherwise: str) -> str:
+    """A shell line that runs `command` where `program` is installed."""
+    return f"if command -v {program} >/dev/null; then {command}; else {otherwise}; fi"
+
+
+def is_project_folder(folder: str) -> bool:
+    """Whether a manifest in this folder marks a part of the product, such as backend/ or services/api/."""
+    parts = folder.split("/")
+    return bool(folder) and len(parts) <= 2 and not FOREIGN.search(f"{folder}/") and not _AUXILIARY & {*parts}
