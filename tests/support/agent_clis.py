@@ -30,7 +30,7 @@ stream_max_retries = 0
 
 
 def agent_environment(kind: str, server: ModelServer, home: Path) -> dict[str, str]:
-    """Variables to lay over the environment. Of the agents only `kind` joins PATH, with those set up in `home` before."""
+    """Variables to lay over the environment. For two kinds at once, call it with the same `home` and merge them."""
     program = _PROGRAMS / kind
     assert program.exists(), f"{program} is missing. Run `npm ci` in tests/tools/agents."
     link = home / "bin" / kind

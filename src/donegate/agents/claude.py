@@ -6,7 +6,7 @@ from pathlib import Path
 
 from donegate.agents.events import USAGE_LIMIT, Event, EventStream
 from donegate.agents.limits import seconds_until
-from donegate.agents.program import Program, call_folder
+from donegate.agents.program import Program
 from donegate.agents.protocol import Call, Reply
 from donegate.process import Access, Shell
 
@@ -19,6 +19,10 @@ _ARGUMENTS = (
     # These would take the work out of the workspace, past the end of the call, or to the user's other agents.
     "--disallowedTools=EnterWorktree,CronCreate,ScheduleWakeup,ListAgents,SendMessage",
 )
+_VARIABLES = {
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",  # A memory would carry the checks to the builder.
+    "CLAUDECODE": "",  # Some versions refuse to start inside another Claude Code.
+}
 _INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules", "AGENTS.md")
 # The folders in which one conversation could read about another.
 _TRACES = (
@@ -51,13 +55,7 @@ class ClaudeCode:
         if files := [name for name in _INSTRUCTIONS if (shell.path / name).exists()]:
             pointer = f"Before you start, read this project's instructions: {', '.join(files)}."
             arguments += ["--append-system-prompt", pointer]
-        with call_folder(shell) as folder:
-            env = {
-                "CLAUDE_CODE_TMPDIR": folder,
-                "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",  # A memory would carry the checks to the builder.
-                "CLAUDECODE": "",  # Some versions refuse to start inside another Claude Code.
-            }
-            return self._program.run(shell, call, on_action, _Stream(), arguments, env, _access(shell.environment()))
+        return self._program.run(shell, call, on_action, _Stream(), arguments, _VARIABLES, _access(shell.environment()))
 
 
 def _folder(environment: Mapping[str, str]) -> Path:
@@ -67,7 +65,8 @@ def _folder(environment: Mapping[str, str]) -> Path:
 def _access(environment: Mapping[str, str]) -> Access:
     """A renewed token must be saved, or the user's own login would end with the old one."""
     folder = _folder(environment)
-    beside = () if environment.get("CLAUDE_CONFIG_DIR") else (folder.with_name(".claude.json"),)
+    account = folder.with_name(".claude.json")
+    beside = (account,) if account.is_file() and not environment.get("CLAUDE_CONFIG_DIR") else ()
     return Access(writable=(folder, *beside), private=tuple(folder / name for name in _TRACES))
 
 

@@ -8,9 +8,10 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from donegate.agents.events import Event, EventStream
-from donegate.agents.program import Program, call_folder
+from donegate.agents.program import Program
 from donegate.agents.protocol import Call, Reply
 from donegate.process import Access, Shell
+from donegate.sandbox import package_caches
 
 _HOW_TO_LOG_IN = "Run `codex login`, or set CODEX_API_KEY (for another provider: its own key)."
 _ARGUMENTS = (
@@ -22,7 +23,6 @@ _ARGUMENTS = (
 )
 # The folders in which one conversation could read about another.
 _TRACES = ("sessions", "archived_sessions", "shell_snapshots", "memories", "log")
-_PACKAGE_CACHES = (".cache", ".npm", ".cargo/registry", ".cargo/git", "go/pkg", "Library/Caches")
 _OTHER_LOGIN = re.compile(r"provider|base_url|profile|API_KEY")
 
 
@@ -46,15 +46,16 @@ class Codex:
             arguments.append(f"--model={model}")
         home = _folder(shell.environment())
         access = Access(writable=(home,), private=tuple(home / name for name in _TRACES))
-        # Its sandbox plants folders such as .git in the temporary folder, and leaves them there when interrupted.
-        with call_folder(shell) as folder:
-            return self._program.run(shell, call, on_action, _Stream(), arguments, {"TMPDIR": folder}, access)
+        return self._program.run(shell, call, on_action, _Stream(), arguments, access=access)
 
     def _sandbox(self, shell: Shell) -> list[str]:
         environment = shell.environment()
         if environment.get("DONEGATE_SANDBOX") == "1":
             return ["--sandbox", "danger-full-access"]  # Its own sandbox does not nest in donegate's.
-        caches = (_home(environment) / name for name in _PACKAGE_CACHES)
+        caches = list(package_caches(environment))
+        for cache in caches:
+            with contextlib.suppress(OSError):
+                cache.mkdir(parents=True, exist_ok=True)  # From inside, its parent is read-only.
         folders = (shell.scratch, shell.path / ".git", *self._program.writable, *caches)
         return [
             *("--sandbox", "workspace-write", "-c", "sandbox_workspace_write.network_access=true"),
@@ -62,12 +63,8 @@ class Codex:
         ]
 
 
-def _home(environment: Mapping[str, str]) -> Path:
-    return Path(environment.get("HOME") or Path.home())
-
-
 def _folder(environment: Mapping[str, str]) -> Path:
-    return Path(environment.get("CODEX_HOME") or _home(environment) / ".codex")
+    return Path(environment.get("CODEX_HOME") or Path(environment.get("HOME") or Path.home(), ".codex"))
 
 
 def _may_have_login(environment: Mapping[str, str]) -> bool:

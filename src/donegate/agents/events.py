@@ -23,7 +23,9 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.IGNORECASE)
 
 
-USAGE_LIMIT = _any_of(r"you.ve (?:hit|reached) your [\w -]{0,30}limit", r"out of (?:extra )?usage", r"usage limit")
+USAGE_LIMIT = _any_of(
+    r"you.ve (?:hit|reached) your [\w -]{0,30}limit", r"you.re out of (?:extra )?usage", r"usage limit"
+)
 _STATUS = re.compile(r"(?:status|API Error|HTTP error):? ([45]\d\d)\b", re.IGNORECASE)
 _RATE_LIMIT = _any_of(r"rate.limit", r"limit reached", r"too many requests")
 _ACCOUNT = _any_of(r"credit balance", r"quota exceeded", r"insufficient.quota", r"billing", r"out of credits")

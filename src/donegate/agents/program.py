@@ -137,12 +137,6 @@ def unexplained(finished: Finished, last_words: str) -> Failure:
     return Failure("crash", f"{how}: {last_words[-_STDERR_KEPT:]}" if last_words else f"{how}.")
 
 
-def call_folder(shell: Shell) -> "tempfile.TemporaryDirectory[str]":
-    """A folder for one call's temporary files, so that the workspace's next agent finds none of them."""
-    shell.scratch.mkdir(parents=True, exist_ok=True)
-    return tempfile.TemporaryDirectory(dir=shell.scratch, ignore_cleanup_errors=True)
-
-
 @contextlib.contextmanager
 def _named_pipe(shell: Shell, on_line: Callable[[str], None]) -> Iterator[str]:
     def follow() -> None:
@@ -150,7 +144,8 @@ def _named_pipe(shell: Shell, on_line: Callable[[str], None]) -> Iterator[str]:
             while line := lines.readline(process.LINE_BYTES):
                 on_line(line.removesuffix("\n"))
 
-    with call_folder(shell) as folder:
+    shell.scratch.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=shell.scratch, ignore_cleanup_errors=True) as folder:
         path = os.path.join(folder, "stderr")
         os.mkfifo(path, 0o600)
         reading = os.open(path, os.O_RDONLY | os.O_NONBLOCK)

@@ -1,0 +1,62 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from donegate.agents.choose import agent_for
+from donegate.agents.protocol import Call
+from donegate.config import AgentConfig, Config, RunConfig
+from donegate.process import Folder
+from tests.support.agent_clis import agent_environment
+from tests.support.model_server import ModelServer
+
+
+class Bench:
+    """One kind of agent, a workspace, and a model that plays the steps given to `ask`."""
+
+    def __init__(self, kind, server, repo, folder):
+        self.kind, self.server, self.repo = kind, server, repo
+        self.home, self.scratch, self.log = Path(os.environ["HOME"]), folder / "scratch", folder / "logs/agent.log"
+        self.actions = []
+
+    def agent(self, **settings):
+        if self.kind == "command":
+            settings["command"] = (sys.executable, str(Path(__file__).with_name("small_agent.py")))
+        config = Config(run=RunConfig(agent="mine"), agents={"mine": AgentConfig(kind=self.kind, **settings)})
+        return agent_for(config, "builder", self.repo.path)
+
+    def ask(self, *steps, prompt="Do it.", role="builder", tier="standard", timeout=120, shell=None, **settings):
+        self.server.script = lambda _: steps
+        call = Call(role, "T1", tier, prompt, timeout, self.log)
+        return self.agent(**settings).ask(shell or Folder(self.repo.path, self.scratch), call, self.actions.append)
+
+    def allow_retries(self):
+        """As on a user's machine, where a CLI retries for minutes."""
+        os.environ["CLAUDE_CODE_MAX_RETRIES"] = "10"
+        self.edit_codex_config("stream_max_retries = 0", "stream_max_retries = 50")
+
+    def edit_codex_config(self, old, new):
+        if self.kind == "codex":
+            path = self.home / ".codex/config.toml"
+            path.write_text(path.read_text().replace(old, new))
+
+    def files_with(self, marker):
+        files = (path for top in (self.home, self.scratch) for path in top.rglob("*"))
+        return [path for path in files if path.is_file() and not path.is_symlink() and marker in path.read_bytes()]
+
+
+@pytest.fixture
+def bench(kind, make_repo, tmp_path, monkeypatch):
+    with ModelServer(lambda _: []) as server:
+        variables = agent_environment("codex" if kind == "codex" else "claude", server, Path(os.environ["HOME"]))
+        # As the proxy, the server refuses and records any attempt to reach another host.
+        proxies = {"HTTPS_PROXY": server.url, "HTTP_PROXY": server.url, "NO_PROXY": "127.0.0.1"}
+        for name, value in {**variables, **proxies, **{n.lower(): v for n, v in proxies.items()}}.items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.setenv("CLAUDE_CODE_MAX_RETRIES", "0")  # So that allow_retries is undone for every kind.
+        for name in ("scratch", "temp"):
+            (tmp_path / name).mkdir()
+        monkeypatch.setenv("TMPDIR", str(tmp_path / "temp"))
+        yield Bench(kind, server, make_repo({"README.md": "A project.\n"}), tmp_path)
+    assert server.strays == []
