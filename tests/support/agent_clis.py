@@ -38,6 +38,8 @@ def agent_environment(kind: str, server: ModelServer, home: Path) -> dict[str, s
     link.unlink(missing_ok=True)
     link.symlink_to(program.resolve())
     variables = {"HOME": str(home), "PATH": f"{link.parent}{os.pathsep}{os.environ['PATH']}"}
+    for name in ("NO_PROXY", "no_proxy"):  # Claude Code sends even loopback requests through a proxy.
+        variables[name] = ",".join(filter(None, [os.environ.get(name), "127.0.0.1"]))
     if kind == "codex":
         (home / ".codex").mkdir(exist_ok=True)
         (home / ".codex/config.toml").write_text(_CODEX_CONFIG.format(url=server.url))

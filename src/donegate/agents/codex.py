@@ -11,7 +11,7 @@ from donegate.agents.events import Event, EventStream
 from donegate.agents.program import Program
 from donegate.agents.protocol import Call, Reply
 from donegate.process import Access, Shell
-from donegate.sandbox import package_caches
+from donegate.sandbox import package_caches, why_unavailable
 
 _HOW_TO_LOG_IN = "Run `codex login`, or set CODEX_API_KEY (for another provider: its own key)."
 _ARGUMENTS = (
@@ -23,6 +23,7 @@ _ARGUMENTS = (
 )
 # The folders in which one conversation could read about another.
 _TRACES = ("sessions", "archived_sessions", "shell_snapshots", "memories", "log")
+_NO_SANDBOX = "--dangerously-bypass-approvals-and-sandbox"
 _OTHER_LOGIN = re.compile(r"provider|base_url|profile|API_KEY")
 
 
@@ -38,6 +39,12 @@ class Codex:
             return problem
         if not _may_have_login(os.environ) and "Not logged in" in self._program.answer("login", "status"):
             return f"Agent {self.name} is not logged in. {_HOW_TO_LOG_IN}"
+        # Where its sandbox cannot start, Codex fails every command, prints no event for that, and exits 0.
+        if why_unavailable() and "bwrap: " in self._program.answer("sandbox", "--", "true"):
+            return (
+                f"Agent {self.name} cannot run commands: its sandbox does not start here. Allow user namespaces; or, "
+                f'in a container of its own, set command = ["codex", "{_NO_SANDBOX}"] under [agents.{self.name}].'
+            )
         return None
 
     def ask(self, shell: Shell, call: Call, on_action: Callable[[str], None]) -> Reply:
@@ -56,7 +63,8 @@ class Codex:
         for cache in caches:
             with contextlib.suppress(OSError):
                 cache.mkdir(parents=True, exist_ok=True)  # From inside, its parent is read-only.
-        folders = (shell.scratch, shell.path / ".git", *self._program.writable, *caches)
+        tools = (Path(environment[name]) for name in ("VIRTUAL_ENV", "CARGO_TARGET_DIR") if environment.get(name))
+        folders = (shell.scratch, shell.path / ".git", *self._program.writable, *tools, *caches)
         return [
             *("--sandbox", "workspace-write", "-c", "sandbox_workspace_write.network_access=true"),
             *(f"--add-dir={folder}" for folder in folders if folder.is_dir()),

@@ -1,0 +1,84 @@
+"""The real CLIs in a real workspace, with the sandbox and without."""
+
+import os
+import subprocess
+import sys
+import uuid
+
+import pytest
+
+from donegate.config import SandboxConfig
+from donegate.home import state_folder
+from donegate.repo.store import Store
+from donegate.repo.workspaces import Workspaces
+from tests.support.model_server import Fail, Run, Say
+from tests.support.repos import write_files
+
+pytestmark = pytest.mark.system
+built_in = pytest.mark.parametrize("kind", ["claude", "codex"])
+
+
+@pytest.fixture
+def mode():
+    return "on"
+
+
+@pytest.fixture
+def workspace(bench, mode):
+    state = state_folder(bench.repo.path)
+    store = Store.open(bench.repo.path, state)
+    with Workspaces(bench.repo.path, state, store, SandboxConfig(mode=mode)).lease("build") as leased:
+        leased.checkout(bench.repo.git("rev-parse", "HEAD"))
+        yield leased
+
+
+@pytest.mark.parametrize("mode", ["on", "off"])
+@pytest.mark.parametrize("kind", ["claude", "codex", "command"])
+def test_it_works_in_a_workspace(bench, workspace, mode):
+    steps = (
+        Run('echo "[$DONEGATE_SANDBOX]" > made.txt && mktemp && touch ~/.cache/x ${VIRTUAL_ENV:?}/x; echo "exit $?"'),
+        Say("Done."),
+    )
+    (bench.home / ".cache").mkdir(exist_ok=True)
+    reply = bench.ask(*steps, shell=workspace)
+    assert (reply.failure, reply.text) == (None, "Done.")
+    assert (workspace.path / "made.txt").read_text() == ("[1]\n" if mode == "on" else "[]\n")
+    assert "exit 0" in bench.server.tool_outputs[0]
+    assert not (bench.home / ".claude.json").is_dir()
+
+
+@built_in
+@pytest.mark.parametrize("moved", [False, True])
+def test_it_saves_its_own_state_but_sees_no_transcript(bench, workspace, kind, moved, monkeypatch):
+    folder, marker = bench.home / f".{kind}", uuid.uuid4().hex
+    write_files(
+        bench.home, {".claude.json": "{}", f".{kind}/{'projects' if kind == 'claude' else 'sessions'}/a": marker}
+    )
+    if moved:
+        folder = folder.rename(bench.home / "elsewhere")
+        monkeypatch.setenv("CLAUDE_CONFIG_DIR" if kind == "claude" else "CODEX_HOME", str(folder))
+    command = f"cat {folder}/*/a; touch {bench.repo.path}/escaped; echo ran"
+    assert bench.ask(Run(command), Say("Done."), shell=workspace).failure is None
+    saved = {"claude": (folder if moved else bench.home) / ".claude.json", "codex": folder / "installation_id"}
+    assert len(saved[kind].read_text()) > len("{}")  # Written by the CLI itself, as a renewed token would be.
+    assert bench.server.tool_outputs[0].strip().endswith("ran")
+    assert marker not in bench.server.tool_outputs[0]
+    assert "escaped" not in os.listdir(bench.repo.path)
+
+
+@built_in
+def test_a_401_ends_the_call(bench, workspace):
+    bench.allow_retries()
+    assert bench.ask(Fail(401), shell=workspace).failure.kind == "login"
+
+
+@pytest.mark.parametrize("kind", ["codex"])
+def test_codex_is_refused_where_no_sandbox_can_start(bench):
+    program = (
+        "from pathlib import Path; from donegate.agents.choose import agent_for; from donegate.config import Config\n"
+        "print(agent_for(Config(), 'builder', Path()).problem())"
+    )
+    container = ["bwrap", "--dev-bind", "/", "/", "--unshare-user", "--disable-userns"]
+    printed = subprocess.check_output([*container, sys.executable, "-c", program], text=True)
+    assert "its sandbox does not start here" in printed
+    assert bench.agent().problem() is None
