@@ -1,0 +1,1 @@
+"""What a workspace needs besides its files: interpreters, packages and variables."""

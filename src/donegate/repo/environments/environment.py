@@ -1,0 +1,191 @@
+"""One workspace's environment: borrowed from the user's where that fits the tree, and else set up."""
+
+import os
+import re
+import shutil
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from donegate.process import Finished, Shell
+from donegate.repo import disk, manifests
+from donegate.repo.clone import Clone
+from donegate.repo.commands import Commands
+from donegate.repo.environments import imports, packages, requirements
+from donegate.repo.environments.interpreter import distributions, make_layer, venv_name
+from donegate.repo.environments.shelf import Shelf, State
+from donegate.repo.environments.source import EXTENSION, Source, Survey, dependency_state, digest
+from donegate.repo.environments.variables import prepended, workspace_variables
+from donegate.repo.trees import CommitTree
+
+_BUILD_FOLDERS = ("dist", "build", "out", "lib", "bin", "target")
+_BUILD_SUFFIXES = (".o", ".a", ".so", ".class", ".jar")
+
+
+class Environment:
+    def __init__(self, source: Source, clone: Clone, private: Path) -> None:
+        self.folder = private / "env"  # The part that lies outside the tree.
+        self._source, self._clone, self._path = source, clone, clone.path
+        self._startup, self._cargo = self.folder / "startup", self.folder / "cargo"
+        self._carried = private / "carried"
+        self._layer = self._path / source.venv if source.venv else self.folder / "python"
+        self._shelf = Shelf(private, self._path, self._layer)
+
+    @cached_property
+    def _survey(self) -> Survey:
+        """Taken once in a lease."""
+        return self._source.survey()
+
+    def kept(self) -> list[str]:
+        """The paths in the tree that outlive a checkout."""
+        state = self._shelf.current
+        return [*state.copied, *state.made, *filter(None, [self._source.venv])]
+
+    def left_out(self) -> list[str]:
+        """The paths that never enter a snapshot."""
+        carried = os.fsdecode(self._carried.read_bytes()).split("\0") if self._carried.exists() else []
+        return list(filter(None, (*self._shelf.current.copied, *carried, self._source.venv)))
+
+    def is_work(self, path: str) -> bool:
+        """Whether an untracked file is more than the product of a set-up or a package manager."""
+        state, is_lock = self._shelf.current, manifests.is_manifest(path) and re.search(r"lock|\.sum$", path)
+        if disk.within(path, state.made):
+            return (
+                not is_lock
+                and os.path.lexists(self._path / path)
+                and (self._path / path).lstat().st_mtime_ns > state.time
+            )
+        return not (is_lock and path in self._survey.untracked)
+
+    def discard_if_edited(self) -> None:
+        if not self._shelf.is_untouched():
+            self._shelf.discard()
+
+    def refresh(self, tree: CommitTree) -> None:
+        """After a checkout: bring in what the tree needs and git does not have, and drop what tools remember."""
+        for folder in self.kept():
+            if folder.endswith("node_modules"):
+                for name in packages.CACHES:
+                    disk.remove(self._path / folder / name)
+        generated = [path for path in self._survey.generated if (self._path / path).parent.is_dir()]
+        carried = disk.copy_in(self._source.root, self._path, [*self._source.included(), *generated])
+        if "Cargo.toml" in tree.paths and not os.path.lexists(self._path / "target"):
+            self._cargo.mkdir(exist_ok=True)
+            (self._path / "target").symlink_to(self._cargo)
+            carried.append("target")
+        # Cargo links the programs that it has built here again, so none from another tree can be run by mistake.
+        for program in (*self._cargo.glob("debug/[!.]*"), *self._cargo.glob("release/[!.]*")):
+            if program.is_file():
+                program.unlink()
+        disk.write(self._carried, "\0".join(carried))
+        self._clone.hide(carried)
+        self._refresh_python()
+
+    def _refresh_python(self) -> None:
+        if base := self._source.interpreter:
+            if not (self._layer / "pyvenv.cfg").exists():
+                make_layer(self._layer, base, self._startup)
+            sites = [*self._python().glob("lib/*/site-packages"), *map(Path, base.sites)]
+            imports.write_startup(self._startup, self._source.root, self._path, base.folders(), sites)
+
+    def _python(self) -> Path:
+        """The virtual environment that the set-up made, if it made one."""
+        made = venv_name(self._path)
+        return self._path / made if made and made in self._shelf.current.made else self._layer
+
+    def variables(self) -> dict[str, str]:
+        variables = workspace_variables(self._source.root, self._path)
+        programs = [folder for name in ("node_modules/.bin", "vendor/bin") if (folder := self._path / name).is_dir()]
+        if self._source.interpreter:
+            programs.insert(0, self._python() / "bin")
+            variables["VIRTUAL_ENV"] = str(self._python())
+            variables["PYTHONPATH"] = prepended([self._startup], variables.get("PYTHONPATH"))
+        variables["PATH"] = prepended(programs, variables.get("PATH", os.defpath))
+        variables["CARGO_TARGET_DIR"] = str(self._cargo)
+        return variables
+
+    def prepare(
+        self, tree: CommitTree, commands: Commands, shell: Shell, timeout: float, log: Path | None
+    ) -> Finished | None:
+        declared = dependency_state(self._path, tree.paths, native=self._survey.has_extensions)
+        needed = "setup" in commands.configured or declared != self._survey.made_for
+        setup = commands.setup if commands.setup and (needed or self._lacks_something(tree, commands)) else None
+        key = digest(self._survey.signature, setup, setup and declared)
+        if self._shelf.current.key != key:
+            self._switch_to(key, tree)
+        state = self._shelf.current
+        is_whole = all(os.path.lexists(self._path / path) for path in (*state.copied, *state.made))
+        if state.key == key and is_whole and (not state.built or state.built_from == tree.commit):
+            return None
+
+        self._borrow_packages(tree)
+        done = self._set_up(setup, commands, shell, timeout, log) if setup else None
+        self._refresh_python()
+        self._clone.hide(self.kept())
+        if done is None or done.ok:
+            if base := self._source.interpreter:
+                imports.verify(shell, imports.top_level_packages(tree.paths), self._source.root, base.folders())
+            self._shelf.seal(key, tree.commit)
+        return done
+
+    def _switch_to(self, key: str, tree: CommitTree) -> None:
+        self._shelf.put_away(tree.paths)
+        self._shelf.take(key, tree.paths)
+        self._refresh_python()
+        self._clone.hide(self.kept())
+
+    def _lacks_something(self, tree: CommitTree, commands: Commands) -> bool:
+        root, checkout, base = self._path, self._source.root, self._source.interpreter
+        installed = {name: version for name, version, _ in distributions([*map(Path, base.sites if base else ())])}
+        test = commands.test or ""
+        has_pytest = "pytest" in installed or ("-m pytest" not in test and shutil.which("pytest"))
+        entries = (requirements.read(root / path) for path in imports.top_level_packages(tree.paths).values())
+        asks_own_version = any(re.search(r"^__version__ = (\w+\.)*version\(", text, re.MULTILINE) for text in entries)
+        return (
+            (bool(re.search(r"\bpytest\b", test)) and not has_pytest)
+            or (asks_own_version and requirements.project_name(root) not in installed)
+            or any(p not in tree.paths and p not in self._survey.generated for p in requirements.version_files(root))
+            or requirements.lacks_python_packages(root, tree.paths, installed)
+            or ("node_modules" not in disk.parents(tree.paths) and requirements.lacks_node_packages(root, checkout))
+            or requirements.lacks_php_packages(root, checkout)
+        )
+
+    def _borrow_packages(self, tree: CommitTree) -> None:
+        tracked = disk.parents(tree.paths)
+        wanted = tuple(folder for folder in self._survey.packages if folder not in tracked and folder not in tree.paths)
+        before = self._shelf.current
+        # Without a key until it is sealed: what fails or is killed half-way is not taken for ready.
+        self._shelf.save(msgspec.structs.replace(before, key="", copied=wanted))
+        for folder in wanted:
+            if folder not in before.copied or not (self._path / folder).exists():
+                packages.copy_packages(self._source.root, self._path, folder)
+
+    def _set_up(self, command: str, commands: Commands, shell: Shell, timeout: float, log: Path | None) -> Finished:
+        earlier = self._shelf.current
+        for path in earlier.built:
+            disk.remove(self._path / path)
+        untracked, edited = self._clone.untracked(), self._clone.edited()
+        done = shell.run(command, timeout=timeout, log=log)
+        # An installer may rewrite a lock file, which is neither the tree's content nor an agent's work.
+        self._clone.restore(self._clone.edited() - edited)
+        now = self._clone.untracked()
+        made = ((now - untracked) | (now & set(earlier.made))) - set(self.left_out())
+        made = {path for path in made if not path.endswith("__pycache__")}
+        built = set(filter(self._is_built, made))
+        if commands.build and "setup" not in commands.configured:
+            made, built = made - built, set()
+        copied = tuple(folder for folder in earlier.copied if (self._path / folder).exists())
+        self._shelf.save(State(copied=copied, made=tuple(sorted(made)), built=tuple(sorted(built)), time=self._now()))
+        return done
+
+    def _is_built(self, path: str) -> bool:
+        """Whether it may hold the tree's code in another form, which must not stand in for the next tree's."""
+        if any((self._path / path).glob("bdist.*")):  # Left by `pip install .`, and never imported.
+            return False
+        return Path(path).name in _BUILD_FOLDERS or path.endswith(_BUILD_SUFFIXES) or bool(EXTENSION.fullmatch(path))
+
+    def _now(self) -> int:
+        """By the file system's clock, which lags behind the system's."""
+        self._carried.touch()
+        return self._carried.stat().st_mtime_ns

@@ -1,0 +1,85 @@
+"""Seeing to it that a workspace's tests import the workspace's code."""
+
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from donegate.errors import UserError
+from donegate.process import Shell
+from donegate.repo import disk
+from donegate.repo.environments.interpreter import distributions
+from donegate.repo.environments.requirements import project_name, read
+
+_PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg")
+_SITECUSTOMIZE = """\
+from _donegate import redirect
+from _donegate_redirect import run_next_sitecustomize
+
+run_next_sitecustomize(__file__)
+redirect.install()
+"""
+_WHERE = """
+import importlib.util, os, sys
+del sys.path[0]
+for name in sys.argv[1:]:
+    try:
+        print("found", name, os.path.realpath(importlib.util.find_spec(name).origin))
+    except (AttributeError, ImportError, TypeError, ValueError):
+        pass
+"""
+
+
+def write_startup(startup: Path, checkout: Path, workspace: Path, spared: list[Path], sites: list[Path]) -> None:
+    """Fill the folder from which every Python in the workspace loads the redirect."""
+    source = workspace / "src"
+    is_src_layout = any((workspace / name).is_file() for name in _PACKAGING) and not (source / "__init__.py").exists()
+    arguments = (
+        str(checkout),
+        str(workspace),
+        [str(folder) for folder in spared if not checkout.is_relative_to(folder)],
+        [str(source)] if is_src_layout and source.is_dir() else [],
+        dict(_installed_copies(checkout, workspace, sites)),
+    )
+    disk.empty(startup)
+    disk.write(startup / "_donegate_redirect.py", Path(__file__).with_name("redirect.py").read_bytes())
+    start = f"from _donegate_redirect import Redirect\n\nredirect = Redirect{arguments!a}\nredirect.install()\n"
+    disk.write(startup / "_donegate.py", start)
+    disk.write(startup / "sitecustomize.py", _SITECUSTOMIZE)
+
+
+def _installed_copies(checkout: Path, workspace: Path, sites: list[Path]) -> Iterator[tuple[str, str]]:
+    """Each package of the project that `pip install .` or a release has copied, with its folder in the workspace."""
+    project = project_name(workspace)
+    for name, _, metadata in distributions(sites):
+        url = re.search(r'"(file:[^"]+)"', read(metadata / "direct_url.json"))
+        origin = Path(unquote(urlsplit(url[1]).path)) if url else Path()
+        inside = [origin.relative_to(root) for root in (workspace, checkout) if origin.is_relative_to(root)]
+        if not inside and name != project:
+            continue
+        base = inside[0] if inside and (workspace / inside[0]).is_dir() else Path()
+        for package in set(re.findall(r"^(\w+)(?:/|\.py,)", read(metadata / "RECORD"), re.MULTILINE)):
+            places = (root / base / part for root in (workspace, checkout) for part in ("src", "", "lib", "python"))
+            for place in places:
+                if (place / package / "__init__.py").is_file() or (place / f"{package}.py").is_file():
+                    root = workspace if place.is_relative_to(workspace) else checkout
+                    yield package, str(workspace / place.relative_to(root))
+                    break
+
+
+def top_level_packages(paths: Collection[str]) -> dict[str, str]:
+    """The name of each, and the path of its `__init__.py`."""
+    found = (re.fullmatch(r"(?:src/|lib/)?(\w+)/__init__\.py", path) for path in paths if path.endswith("__init__.py"))
+    return {match[1]: match[0] for match in found if match}
+
+
+def verify(shell: Shell, packages: Collection[str], checkout: Path, spared: list[Path]) -> None:
+    """Refuse a workspace in which tests would judge the checkout's code."""
+    lines = shell.run(["python", "-c", _WHERE, *sorted(packages)], timeout=60).output if packages else ""
+    elsewhere = [folder for folder in (shell.path, *spared) if not checkout.is_relative_to(folder)]
+    for name, file in re.findall(r"^found (\w+) (.+)$", lines, re.MULTILINE):
+        if Path(file).is_relative_to(checkout) and not any(map(Path(file).is_relative_to, elsewhere)):
+            raise UserError(
+                f"{file}: Python imports `{name}` from your checkout even in a workspace, so tests would judge the "
+                "wrong code. Remove the import hook that does this, and install the project with `pip install -e .`."
+            )

@@ -1,0 +1,61 @@
+"""A workspace's own copies of node_modules and vendor."""
+
+import hashlib
+import os
+import shutil
+import stat
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from donegate.errors import UserError
+from donegate.repo import disk
+
+# What tools keep among the packages. It can hold an earlier tree's code and results.
+CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp", "__pycache__")
+
+
+def copy_packages(checkout: Path, workspace: Path, folder: str) -> None:
+    """Copy, never link: an edit must not reach the user's, and a monorepo's links must lead into the workspace."""
+    source, target = (checkout / folder).resolve(), workspace / folder
+    disk.remove(target)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    options = ("-a", "--reflink=auto") if sys.platform == "linux" else ("-Rpc",)
+    if subprocess.run(["cp", *options, source, target], capture_output=True).returncode:
+        disk.remove(target)
+        try:
+            shutil.copytree(source, target, symlinks=True)
+        except OSError as error:
+            raise UserError(f"{source}: cannot copy it to {target} ({str(error)[:300]}). Mend that.") from None
+    for name in CACHES:
+        disk.remove(target / name)
+    # Packages are at the top, or one folder down under a scope or vendor name, as is `.bin`.
+    entries = list(target.iterdir())
+    entries += [child for entry in entries if entry.is_dir() and not entry.is_symlink() for child in entry.iterdir()]
+    for link in filter(Path.is_symlink, entries):
+        aim = Path(os.path.normpath(source / link.parent.relative_to(target) / link.readlink()))
+        if aim.is_relative_to(source):
+            aim = target / aim.relative_to(source)
+        elif aim.is_relative_to(checkout):
+            aim = workspace / aim.relative_to(checkout)
+        if aim != Path(os.path.normpath(link.parent / link.readlink())):
+            link.unlink()
+            link.symlink_to(aim)
+
+
+def seal(places: Iterable[Path]) -> str:
+    """A digest of the name, size and time of every file in the places, which any ordinary edit changes."""
+    digest = hashlib.sha256()
+    pending = sorted(map(str, places))
+    while pending:
+        path = pending.pop()
+        try:
+            status = os.lstat(path)
+            if stat.S_ISDIR(status.st_mode):
+                pending += [f"{path}/{name}" for name in sorted(os.listdir(path)) if name not in CACHES]
+            else:
+                digest.update(os.fsencode(f"{path}\0{status.st_size} {status.st_mtime_ns}\0"))
+        except OSError:
+            digest.update(os.fsencode(f"{path}\0unreadable\0"))
+    return digest.hexdigest()

@@ -1,0 +1,109 @@
+"""Git folders that borrow the checkout's objects and settings.
+
+They are written by hand: that takes a millisecond, and no template, hook or remote of the user's comes along.
+"""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from donegate.repo import disk
+from donegate.repo.git import Git
+
+Setting = tuple[str, str]
+
+FALLBACK_IDENTITY = {"name": "donegate", "email": "donegate@localhost"}
+# Settings that describe the checkout's own folders, or its ties to other repositories.
+_NOT_INHERITED = re.compile(
+    r"(extensions|remote|branch|submodule|include|includeif|index|feature|gc|maintenance|safe)\.|lfs\.(storage|url)"
+    r"|core\.(?!(autocrlf|eol|ignorecase|precomposeunicode|excludesfile|attributesfile|whitespace|commentchar)$)"
+)
+_OVERRIDES = {
+    "core.filemode": "true",
+    "core.trustctime": "true",
+    "core.checkstat": "default",
+    "gc.auto": "0",
+    **dict.fromkeys(("core.fsmonitor", "core.untrackedcache", "core.splitindex", "core.sparsecheckout"), "false"),
+    **dict.fromkeys(("core.ignorestat", "core.safecrlf", "submodule.recurse", "maintenance.auto"), "false"),
+    **dict.fromkeys(("commit.gpgsign", "tag.gpgsign"), "false"),
+}
+
+
+@dataclass(frozen=True)
+class Checkout:
+    """The user's repository, and where its parts are."""
+
+    git: Git
+    git_dir: Path
+    common_dir: Path  # Differs from `git_dir` in a linked worktree.
+    object_format: str
+    settings: tuple[Setting, ...]
+
+    @classmethod
+    def at(cls, root: Path) -> "Checkout":
+        git = Git(root.resolve())
+        asked = ("--path-format=absolute", "--git-dir", "--git-common-dir", "--show-object-format")
+        git_dir, common_dir, object_format = git("rev-parse", *asked).split("\n")
+        rows = (row.partition("\n") for row in git.fields("config", "--list", "-z"))
+        settings = tuple((key, value if has_value else "true") for key, has_value, value in rows)
+        return cls(git, Path(git_dir).resolve(), Path(common_dir).resolve(), object_format, settings)
+
+    @property
+    def root(self) -> Path:
+        return self.git.path
+
+    @property
+    def identity(self) -> dict[str, str]:
+        return {key: dict(self.settings).get(f"user.{key}") or other for key, other in FALLBACK_IDENTITY.items()}
+
+    @property
+    def lfs_storage(self) -> Path:
+        return self.common_dir / dict(self.settings).get("lfs.storage", "lfs")
+
+    def folders(self) -> list[Path]:
+        """Where the repository lives, and the repositories from which it borrows objects in turn."""
+        found = [self.root, self.git_dir, self.common_dir]
+        alternates = self.common_dir / "objects/info/alternates"
+        if alternates.is_file():
+            lines = os.fsdecode(alternates.read_bytes()).splitlines()
+            found += [(self.common_dir / "objects" / line).resolve() for line in lines if line and line[0] != "#"]
+        return found
+
+    def promisors(self) -> list[Setting]:
+        """The remotes from which a partial clone gets the objects that it left out."""
+        remotes = tuple(key.removesuffix("promisor") for key, _ in self.settings if key.endswith(".promisor"))
+        return [(key, value) for key, value in self.settings if key.startswith(remotes) and not key.endswith(".fetch")]
+
+    def lend(self, folder: Path, head: str, settings: Iterable[Setting]) -> None:
+        """Make `folder` a git folder that sees the checkout's objects, or bring it up to date."""
+        inherited = [setting for setting in self.settings if not _NOT_INHERITED.match(setting[0])]
+        own = {
+            "core.repositoryformatversion": "1",
+            "extensions.objectformat": self.object_format,
+            "core.hookspath": str(folder / "hooks"),
+            **{f"user.{key}": value for key, value in self.identity.items()},
+            **_OVERRIDES,
+        }
+        for name in ("refs/heads", "refs/tags", "objects/pack", "hooks"):
+            (folder / name).mkdir(parents=True, exist_ok=True)
+        disk.write(folder / "objects/info/alternates", f"{self.common_dir / 'objects'}\n")
+        disk.write(folder / "config", "".join(map(_config_entry, (*inherited, *own.items(), *settings))))
+        for name in ("shallow", "info/exclude", "info/attributes", "git-crypt/keys/default"):
+            if (self.common_dir / name).is_file():
+                disk.write(folder / name, (self.common_dir / name).read_bytes())
+            else:
+                disk.remove(folder / name)
+        disk.write(folder / "HEAD", f"{head}\n")
+
+
+def _config_entry(setting: Setting) -> str:
+    section, _, rest = setting[0].partition(".")
+    subsection, dot, name = rest.rpartition(".")
+    header = f"{section} {_quoted(subsection)}" if dot else section
+    return f"[{header}]\n\t{name} = {_quoted(setting[1])}\n"
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'

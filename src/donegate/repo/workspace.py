@@ -1,0 +1,148 @@
+"""A private place where agents and checks run, which works like the user's checkout."""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from donegate import process
+from donegate.config import SandboxConfig
+from donegate.home import home
+from donegate.process import Access, Finished, LineReader
+from donegate.repo import disk
+from donegate.repo.clone import Clone
+from donegate.repo.commands import Commands
+from donegate.repo.environments.environment import Environment
+from donegate.repo.environments.source import Source
+from donegate.repo.hooks import Hooked, Hooks
+from donegate.repo.store import Store
+from donegate.sandbox import Sandbox, package_caches
+
+__all__ = ["Hooked", "Workspace"]
+
+
+class Workspace:
+    """A Shell. Of its folder, commands reach only the files, the scratch folder and the environment."""
+
+    def __init__(self, folder: Path, store: Store, source: Source, sandbox: SandboxConfig | None) -> None:
+        self.path = folder / "files" / (source.root.name or "root")
+        self.scratch = folder / "scratch"
+        self._folder, self._store, self._source, self._sandbox = folder, store, source, sandbox
+        self._clone = Clone(store, self.path, folder)
+        self._environment = Environment(source, self._clone, folder)
+        self._temp = folder / "tmp"
+
+    @contextlib.contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Spans a lease."""
+        self._remove_temp()
+        for folder in (self.path, self.scratch, self._environment.folder):
+            disk.make_folder(folder)
+        if self._sandbox:
+            self._temp.mkdir()
+        else:
+            # A path in the state folder would be too long for a socket. The link finds this one after a crash.
+            self._temp.symlink_to(tempfile.mkdtemp(prefix="dg-"))
+        try:
+            self._environment.discard_if_edited()
+            yield
+        finally:
+            self._remove_temp()
+
+    def _remove_temp(self) -> None:
+        disk.remove(self._temp.resolve())
+        disk.remove(self._temp)
+
+    def checkout(self, commit: str, *, head: str | None = None) -> None:
+        """Leave exactly the commit's files, and the environment. Git here shows them as changes to `head`."""
+        record = self._folder / "checked-out"
+        ids = self._store.git("rev-parse", f"{commit}^{{commit}}", f"{head or commit}^{{commit}}")
+        commit, head = ids.split()
+        record.unlink(missing_ok=True)
+        self._clone.checkout(commit, head, self._environment.kept())
+        disk.empty(self.scratch)
+        disk.empty(self._temp.resolve())
+        self._environment.refresh(self._store.tree(commit))
+        disk.write(record, ids)
+
+    def _checked_out(self) -> tuple[str, str]:
+        commit, head = (self._folder / "checked-out").read_text().split()
+        return commit, head
+
+    def prepare(self, commands: Commands, timeout: float, log: Path | None = None) -> Finished | None:
+        """Make the environment fit the tree. The result is the set-up's, if that had to run."""
+        return self._environment.prepare(self._store.tree(self._checked_out()[0]), commands, self, timeout, log)
+
+    def claim(self, name: str | None) -> None:
+        """Say under which name the files are to be kept, should this process die."""
+        if name is None:
+            (self._folder / "claim").unlink(missing_ok=True)
+        else:
+            disk.write(self._folder / "claim", name)
+
+    def salvage(self) -> None:
+        claim = self._folder / "claim"
+        # Half a checkout is nobody's work, and must not replace what was kept before.
+        if claim.exists() and (self._folder / "checked-out").exists():
+            self._store.keep(os.fsdecode(claim.read_bytes()), self.snapshot())
+        self.claim(None)
+
+    def snapshot(self) -> str:
+        commit, head = self._checked_out()
+        tree = self._clone.snapshot(commit, self._environment.left_out(), self._environment.is_work)
+        return self._store.commit(tree, head)
+
+    def commit_through_hooks(self, message: str, timeout: float) -> Hooked:
+        """Put the files through the repository's commit hooks, as one commit on `head`."""
+        candidate, head = self.snapshot(), self._checked_out()[1]
+        hooks = Hooks.installed(self._store)
+        if hooks is None:
+            return Hooked(candidate, message, None)
+        guarded = hooks.with_scripts_of(head, candidate)
+        self.checkout(guarded, head=head)
+        hooked = hooks.run(self, self._clone, guarded, head, message, timeout)
+        result = hooks.with_scripts_of(candidate, hooked.commit, parent=head)
+        self.checkout(result, head=head)
+        return Hooked(result, hooked.message, hooked.refusal)
+
+    def environment(self) -> dict[str, str]:
+        variables = self._environment.variables()
+        temp = "/tmp" if self._sandbox else str(self._temp.resolve())
+        variables |= {name: temp for name in ("TMPDIR", "TMP", "TEMP") if name == "TMPDIR" or name in variables}
+        if self._sandbox:
+            variables["DONEGATE_SANDBOX"] = "1"
+        return variables
+
+    def run(
+        self,
+        command: str | Sequence[str],
+        *,
+        timeout: float,
+        env: Mapping[str, str] | None = None,
+        stdin: str = "",
+        log: Path | None = None,
+        on_line: LineReader | None = None,
+        merge_stderr: bool = True,
+        access: Access | None = None,
+    ) -> Finished:
+        variables = {**self.environment(), **(env or {}), "PWD": str(self.path)}
+        argv = process.arguments(command)
+        if self._confinement:
+            argv = self._confinement.wrap(argv, self.path, variables, access or Access())
+        return process.run(argv, self.path, variables, timeout, stdin, log, on_line, merge_stderr)
+
+    @cached_property
+    def _confinement(self) -> Sandbox | None:
+        if self._sandbox is None:
+            return None
+        checkout = self._store.checkout
+        configured = (checkout.root / os.path.expanduser(path) for path in self._sandbox.writable)
+        return Sandbox(
+            own=(self.path, self.scratch, self._environment.folder),
+            temp=self._temp,
+            hidden=tuple(folder for folder in (home(), self._store.git.path.parent) if folder.exists()),
+            protected=(*checkout.folders(), *self._source.folders()),
+            writable=(*package_caches(os.environ), *configured),
+        )

@@ -1,0 +1,136 @@
+"""Confining a command with bubblewrap: it sees the machine read-only, and none of donegate's state."""
+
+import contextlib
+import functools
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from donegate.process import Access
+from donegate.text import one_line
+
+_ISOLATION = (
+    *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
+    *("--unshare-pid", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"),
+)
+_IN_REPLACED_FOLDER = re.compile(r"(?=(/tmp|/dev/shm)/+([^/\n]{1,255}))")
+_END_OF_NAME = re.compile(r"[^\w.-]|$")
+# The program that needs it, the variable that moves it, where it is otherwise, and the part that is a cache.
+_CACHES = (
+    ("sh", "XDG_CACHE_HOME", "~/.cache", ""),
+    ("pip", "PIP_CACHE_DIR", "", ""),
+    ("uv", "UV_CACHE_DIR", "", ""),
+    ("uv", "XDG_DATA_HOME", "~/.local/share", "uv/python"),
+    ("pre-commit", "PRE_COMMIT_HOME", "", ""),
+    ("npm", "npm_config_cache", "~/.npm", ""),
+    ("npm", "NPM_CONFIG_CACHE", "", ""),
+    ("pnpm", "XDG_DATA_HOME", "~/.local/share", "pnpm/store"),
+    ("yarn", "YARN_GLOBAL_FOLDER", "~/.yarn/berry", ""),
+    ("yarn", "YARN_CACHE_FOLDER", "", ""),
+    ("bun", "BUN_INSTALL", "~/.bun", "install/cache"),
+    ("cargo", "CARGO_HOME", "~/.cargo", "registry"),
+    ("cargo", "CARGO_HOME", "~/.cargo", "git"),
+    ("go", "GOPATH", "~/go", "pkg"),
+    ("go", "GOMODCACHE", "", ""),
+    ("go", "GOCACHE", "", ""),
+    ("composer", "COMPOSER_CACHE_DIR", "", ""),
+    ("mvn", "", "~/.m2", "repository"),
+    ("gradle", "GRADLE_USER_HOME", "~/.gradle", ""),
+)
+
+
+def why_unavailable() -> str | None:
+    """None if a sandbox really starts here. Containers and some kernels have the program but refuse it."""
+    if sys.platform != "linux":
+        return "bubblewrap runs only on Linux"
+    program = shutil.which("bwrap")
+    return _try(program) if program else "bubblewrap (bwrap) is not installed"
+
+
+@functools.cache
+def _try(program: str) -> str | None:
+    try:
+        tried = subprocess.run(
+            [program, *_ISOLATION, "/bin/sh", "-c", ":"], stdin=subprocess.DEVNULL, capture_output=True, timeout=30
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return f"bubblewrap does not start ({one_line(str(error))})"
+    said = one_line(tried.stderr.decode(errors="replace")) or f"exit {tried.returncode}"
+    return f"bubblewrap does not start ({said})" if tried.returncode else None
+
+
+def package_caches(variables: Mapping[str, str]) -> Iterator[Path]:
+    """Where the package managers on this machine keep their downloads."""
+    for program, variable, default, part in _CACHES:
+        folder = Path(os.path.expanduser(variables.get(variable, "").split(os.pathsep)[0] or default))
+        if folder.is_absolute() and ((folder / part).exists() or shutil.which(program)):
+            yield folder / part
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """What one workspace's commands can see and write. Of two nested paths, the inner one decides."""
+
+    own: tuple[Path, ...]  # Writable, though they lie in a hidden folder.
+    temp: Path  # Stands in for /tmp.
+    hidden: tuple[Path, ...]
+    protected: tuple[Path, ...]  # Readable wherever they are, and never writable.
+    writable: tuple[Path, ...]
+
+    def wrap(self, argv: Sequence[str], cwd: Path, variables: Mapping[str, str], access: Access) -> list[str]:
+        """The command line that runs `argv` inside."""
+        named = [*argv, *variables.values(), *map(str, (*self.protected, *self.writable, *access.writable))]
+        mounts: dict[Path, tuple[str, ...]] = {Path("/tmp").resolve(): ("--bind", str(self.temp))}
+        for entry in _temporary_entries(named):
+            mounts[entry] = ("--ro-bind-try", str(entry))
+        granted = (path for path in _present(self.writable) if not any(map(path.is_relative_to, self.hidden)))
+        for path in (*granted, *_present(access.writable)):
+            mounts[path] = ("--bind-try", str(path))
+        for path in self.protected:
+            mounts[path] = ("--ro-bind-try", str(path))
+        for path in (*self.hidden, *_present(access.private)):
+            mounts[path] = ("--tmpfs",)
+        for path in self.own:
+            mounts[path] = ("--bind", str(path))
+
+        flags = [flag for path in sorted(mounts) for flag in _mount(path, mounts[path])]
+        # Through env, a missing program is exit 127 as it is outside, where bubblewrap would say 1.
+        launcher = [] if "=" in argv[0] else ["/usr/bin/env"]
+        return [shutil.which("bwrap") or "bwrap", *_ISOLATION, *flags, "--chdir", str(cwd), "--", *launcher, *argv]
+
+
+def _mount(path: Path, how: tuple[str, ...]) -> tuple[str, ...]:
+    """A link is mounted as a link. Its target is mounted too, so what is hidden there stays hidden."""
+    if not path.is_symlink():
+        return (*how, str(path))
+    return ("--symlink", os.readlink(path), str(path))
+
+
+def _present(paths: Iterable[Path]) -> Iterator[Path]:
+    """The real paths, since only what exists can be mounted. A missing one is made a folder, or else left out."""
+    for path in paths:
+        with contextlib.suppress(OSError, RuntimeError):
+            real = path.resolve()
+            if not real.exists():
+                real.mkdir(parents=True, exist_ok=True)
+            yield real
+
+
+def _temporary_entries(texts: Iterable[str]) -> set[Path]:
+    """The top-level entries of the machine's temporary folders that the texts name."""
+    found: set[Path] = set()
+    pending = list(texts)
+    while pending:
+        for folder, rest in _IN_REPLACED_FOLDER.findall(pending.pop()):
+            # Where a name ends is not known: it may hold a space, or be followed by one.
+            for name in {rest[: end.start()] for end in _END_OF_NAME.finditer(rest)} - {"", ".", ".."}:
+                entry = Path(folder, name)
+                if entry not in found and os.path.exists(entry):
+                    found.add(entry)
+                    pending.append(os.path.realpath(entry))
+    return found

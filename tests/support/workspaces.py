@@ -1,0 +1,37 @@
+"""Stores and workspaces over real repositories."""
+
+from donegate.config import SandboxConfig
+from donegate.home import state_folder
+from donegate.repo.commands import Commands
+from donegate.repo.store import Store
+from donegate.repo.workspaces import Workspaces
+
+
+def open_pool(root, mode="off", writable=()):
+    store = Store.open(root, state_folder(root))
+    return store, Workspaces(root, state_folder(root), store, SandboxConfig(mode=mode, writable=tuple(writable)))
+
+
+def sh(shell, command, **options):
+    """The output of a command that has to succeed."""
+    done = shell.run(command, timeout=120, **options)
+    assert done.ok, done.output
+    return done.output.strip()
+
+
+def fails(shell, command, **options):
+    return not shell.run(command, timeout=120, **options).ok
+
+
+def configured(setup):
+    return Commands(setup=setup, configured=frozenset({"setup"}))
+
+
+def files_in(folder):
+    paths = (path.relative_to(folder) for path in folder.rglob("*") if not path.is_dir())
+    return {path.as_posix() for path in paths if path.parts[0] != ".git"}
+
+
+def contents(folder):
+    """Every byte under a folder, to show that nothing there has changed."""
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and not path.is_symlink()}
