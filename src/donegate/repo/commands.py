@@ -1,6 +1,5 @@
 """A repository's own commands: those that it configures, and for the rest, those that its files imply."""
 
-import posixpath
 import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator
@@ -11,7 +10,7 @@ import msgspec
 from donegate.config import VerifyConfig
 from donegate.repo.stacks import go, node, php, python, rust
 from donegate.repo.stacks.make import Makefile, Target
-from donegate.repo.stacks.project import Found, Project, is_project_folder, present, run_all
+from donegate.repo.stacks.project import Found, Project, present, run_all
 from donegate.repo.trees import Tree
 from donegate.text import one_line
 
@@ -114,11 +113,9 @@ def _parts(root: Project) -> Iterator[_Part]:
         # The root's tests take in the folders below it, except that Go stops at another module.
         if at_root and at_root.test and root.has(*markers) and stack != "go":
             continue
-        marked = {folder for folder, name in map(posixpath.split, root.own_paths) if name in markers}
-        folders = set(filter(is_project_folder, marked))
-        for folder in sorted(folder for folder in folders if posixpath.dirname(folder) not in folders):
-            if (found := detect(Project(root.tree, f"{folder}/"))) and (found.test or not at_root):
-                yield _Part(stack, f"{folder}/", found)
+        for folder in root.nested(markers):
+            if (found := detect(Project(root.tree, folder))) and (found.test or not at_root):
+                yield _Part(stack, folder, found)
 
 
 def _lint_target(makefile: Makefile, root: Project, parts: list[_Part]) -> Target | None:

@@ -50,7 +50,7 @@ def detect(project: Project) -> Found | None:
 
 
 def _node_test(project: Project) -> str | None:
-    files = [path for path in project.own_paths if _TEST_FILE.fullmatch(path)]
+    files = [path for path in project.paths_beside(["package.json"]) if _TEST_FILE.fullmatch(path)]
     if not any("node:test" in project.text(path) for path in files[:20]):
         return None
     if any(_FOUND_BY_NODE.fullmatch(path) for path in files):
@@ -95,9 +95,9 @@ class _Package:
         """The command for the first of these scripts that does something, ends, and rewrites no source."""
         for name in names:
             text = self._text(name)
-            if name in self._scripts and not does_nothing(self._scripts[name]) and not watches(text):
-                if name == "build" or not rewrites_files(text):
-                    return f"{self._runner} run {name}"
+            unfit = watches(text) or (name != "build" and rewrites_files(text))
+            if not unfit and not does_nothing(self._scripts.get(name, "")):
+                return f"{self._runner} run {name}"
         return None
 
     def test(self) -> str | None:

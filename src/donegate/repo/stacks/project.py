@@ -1,7 +1,8 @@
 """What a stack's detector is given, and what it gives back."""
 
+import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from donegate.repo.documents import Document, load_ini, load_json, load_toml
 from donegate.repo.trees import Tree
 
 # Folders whose files are not the project's own code or suite.
-FOREIGN = re.compile(
+_FOREIGN = re.compile(
     r"(^|/)(\.[^/]+|node_modules|vendor|_vendor|third[-_]?party|external|site-packages|venv|testdata|test[-_]data"
     r"|(__)?fixtures?(__)?|_?examples?|samples?|demos?|docs?|templates?|bench(es|marks?)?|fuzz|dist|[^/]*\{\{[^/]*)/"
 )
@@ -41,7 +42,20 @@ class Project:
 
     @cached_property
     def own_paths(self) -> list[str]:
-        return sorted(path for path in self.paths if not FOREIGN.search(path))
+        return sorted(path for path in self.paths if not _FOREIGN.search(path))
+
+    def paths_beside(self, markers: Collection[str]) -> list[str]:
+        """Its own paths. Where it has none of these manifests itself, a project below it that has one keeps its own."""
+        if self.has(*markers):
+            return self.own_paths
+        nested = tuple(self.nested(markers))
+        return [path for path in self.own_paths if not path.startswith(nested)]
+
+    def nested(self, markers: Collection[str]) -> list[str]:
+        """The folders of the product's parts that have one of these manifests, such as backend/ or services/api/."""
+        marked = (folder for folder, name in map(posixpath.split, self.own_paths) if folder and name in markers)
+        folders = {folder for folder in marked if folder.count("/") < 2 and _AUXILIARY.isdisjoint(folder.split("/"))}
+        return sorted(f"{folder}/" for folder in folders if posixpath.dirname(folder) not in folders)
 
     def has(self, *names: str) -> bool:
         return not self.paths.isdisjoint(names)
@@ -77,9 +91,3 @@ def run_all(commands: Iterable[str]) -> str | None:
 def preferring(program: str, command: str, otherwise: str) -> str:
     """A shell line that runs `command` where `program` is installed."""
     return f"if command -v {program} >/dev/null; then {command}; else {otherwise}; fi"
-
-
-def is_project_folder(folder: str) -> bool:
-    """Whether a manifest in this folder marks a part of the product, such as backend/ or services/api/."""
-    parts = folder.split("/")
-    return bool(folder) and len(parts) <= 2 and not FOREIGN.search(f"{folder}/") and not _AUXILIARY & {*parts}

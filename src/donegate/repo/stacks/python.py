@@ -6,7 +6,7 @@ import shlex
 
 from donegate.repo.documents import Document, table
 from donegate.repo.stacks.make import Makefile
-from donegate.repo.stacks.project import Found, Project, is_project_folder, present
+from donegate.repo.stacks.project import Found, Project, present
 from donegate.repo.stacks.python_install import Requirements
 
 MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "manage.py", "pytest.ini")
@@ -74,15 +74,8 @@ def _sets(settings: str, keys: str, value: str = "") -> bool:
 
 
 def _test_files(project: Project) -> list[str]:
-    """The files named like tests, if any holds one. Without a manifest here, a nested project keeps its own."""
-    files = [path for path in project.own_paths if _TEST_FILE.fullmatch(path)]
-    if not project.has(*MARKERS):
-        nested = tuple(
-            f"{folder}/"
-            for folder, name in map(posixpath.split, project.own_paths)
-            if name in MARKERS and is_project_folder(folder)
-        )
-        files = [path for path in files if not path.startswith(nested)]
+    """The files that are named like tests, and hold some."""
+    files = [path for path in project.paths_beside(MARKERS) if _TEST_FILE.fullmatch(path)]
     holding = [path for path in files[:_FILES_READ] if _HAS_TESTS.search(project.text(path))]
     return holding + files[_FILES_READ:]
 

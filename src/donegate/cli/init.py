@@ -1,0 +1,79 @@
+"""`donegate init`: write down what is detected, so that it can be read and changed."""
+
+from pathlib import Path
+
+import click
+
+from donegate.agents.choose import agent_for
+from donegate.cli.output import json_option, print_json, print_text
+from donegate.config import FILE_NAME, VERSION, Config, load_config
+from donegate.errors import UserError
+from donegate.repo.commands import NAMES, Commands, detect_commands
+from donegate.repo.git import find_root
+from donegate.repo.trees import FolderTree
+
+TASK_FILE = "loop-tasks.md"
+
+_STARTER = """\
+# Tasks
+
+Write one task a line, as a list item that starts with an empty box, `- [ ] Title`. Say what should be true once it
+is done. Lines under it that start with `>` are passed to the agents word for word.
+
+`donegate tasks` shows how this file is read, and `donegate run` works through it.
+"""
+
+
+@click.command("init")
+@json_option
+def command(as_json: bool) -> int:
+    """Write the detected agent and commands to donegate.toml, and start a task file. Overwrites nothing."""
+    root = find_root(Path.cwd()) or Path.cwd()
+    config = load_config(root)
+    commands = detect_commands(FolderTree(root), config.verify)
+    agent = _agent(config, root)
+    texts = {FILE_NAME: _config_text(commands, agent), TASK_FILE: _STARTER}
+    created = [name for name, text in texts.items() if _create(root / name, text)]
+    if as_json:
+        kept = [name for name in texts if name not in created]
+        named = {name: getattr(commands, name) for name in NAMES}
+        print_json({"created": created, "kept": kept, "agent": agent, "stacks": commands.stacks, "commands": named})
+        return 0
+    for name in texts:
+        print_text(f"Wrote {name}." if name in created else f"Kept {name}, which was already there.")
+    print_text(f"agent: {agent or 'none found'} · {commands.summary()}")
+    print_text(f"Next: `donegate doctor` says what is missing. Then add a task to {TASK_FILE}, and `donegate run`.")
+    return 0
+
+
+def _agent(config: Config, root: Path) -> str | None:
+    try:
+        return agent_for(config, "builder", root).name
+    except UserError:
+        return None
+
+
+def _config_text(commands: Commands, agent: str | None) -> str:
+    import tomlkit
+
+    def entry(key: str, value: str) -> str:
+        return tomlkit.dumps({key: value}).rstrip("\n")
+
+    lines = [f"version = {VERSION}", "", '[verify]  # A command that is absent is detected; "" turns it off.']
+    if commands.setup:
+        lines += ["# Set here, it would always run. Detected, it runs only when needed:"]
+        lines += [f"# {entry('setup', commands.setup)}"]
+    lines += [entry(name, value) for name in NAMES if name != "setup" and (value := getattr(commands, name))]
+    if not commands.test:
+        lines += ['# test = "…"  # None was found. It is looked for again after each task.']
+    lines += ["", "[run]", entry("agent", agent) if agent else '# agent = "claude"  # None was found on PATH.']
+    return "\n".join(lines) + "\n"
+
+
+def _create(path: Path, text: str) -> bool:
+    try:
+        with path.open("x", encoding="utf-8", errors="replace") as file:
+            file.write(text)
+    except FileExistsError:
+        return False
+    return True

@@ -1,0 +1,61 @@
+"""Which programs a shell line starts, and which of them a checkout lacks."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from donegate import process
+
+_BEFORE_A_COMMAND = {"if", "then", "else", "elif", "while", "until", "do", "!", "{", "exec", "env", "time"}
+_BUILT_IN = {
+    *("fi", "done", "}", "for", "cd", "exit", "export", "set", "unset", "command", "eval", "trap", "ulimit"),
+    *("umask", "wait", "echo", "true", "false", "test", "[", ":", "."),
+}
+_PYTHON = re.compile(r"python3?")
+_FIND_MODULE = "import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))"
+
+
+def missing_programs(command: str, root: Path) -> list[str]:
+    """The programs and `python -m` modules that the line needs and that are not there. In doubt, none."""
+    environments = [root / ".venv", root / "venv", *map(Path, filter(None, [os.environ.get("VIRTUAL_ENV")]))]
+    folders = [*(path / "bin" for path in environments), root / "node_modules/.bin", root / "vendor/bin"]
+    search = os.pathsep.join([*map(str, folders), os.environ.get("PATH", os.defpath)])
+    optional = re.findall(r"command -v (\S+)", command)
+    missing, folder = [], root
+    for program, *arguments in _simple_commands(command):
+        if program == "cd" and arguments:
+            folder = root / arguments[0]
+        elif _PYTHON.fullmatch(program):  # A workspace always has one, with pip.
+            module = arguments[1].split(".")[0] if len(arguments) > 1 and arguments[0] == "-m" else "pip"
+            if module != "pip" and not _has_module(module, search, folder):
+                missing.append(module)
+        elif program not in _BUILT_IN and program not in optional and not re.search(r"[$`*]", program):
+            located = str(folder / os.path.expanduser(program)) if "/" in program else program
+            if not shutil.which(located, path=f"{folder}/node_modules/.bin{os.pathsep}{search}"):
+                missing.append(program)
+    return list(dict.fromkeys(missing))
+
+
+def _simple_commands(line: str) -> list[list[str]]:
+    if re.search(r"<<|\$\(|`|\bcase\b|\(\)|\bPATH=(?!\"\$PWD/node_modules)|(^|[;&]\s*)(\.|source) ", line):
+        return []  # Only a shell can say what these start.
+    lexer = shlex.shlex(line.replace("\\\n", " ").replace("\n", "\n;"), posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    commands: list[list[str]] = [[]]
+    try:
+        for word in lexer:
+            if re.fullmatch(r"[();&|]+", word):
+                commands.append([])
+            elif commands[-1] or not (word in _BEFORE_A_COMMAND or re.match(r"\w+=", word)):
+                commands[-1].append(word)
+    except ValueError:
+        return []
+    return [words for words in commands if words and words[0][:1] not in "-<>"]
+
+
+def _has_module(module: str, search: str, folder: Path) -> bool:
+    python = shutil.which("python", path=search) or shutil.which("python3", path=search) or sys.executable
+    return process.run([python, "-B", "-c", _FIND_MODULE, module], folder, process.user_environment(), 30).ok
