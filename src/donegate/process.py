@@ -267,7 +267,9 @@ def _end_tree(child: "subprocess.Popen[bytes]", mark: str) -> None:
             with contextlib.suppress(psutil.Error):
                 family = psutil.Process(child.pid).children(recursive=True)
             # An agent CLI that is interrupted still reports what it has cost; one that is terminated does not.
-            child.send_signal(signal.SIGINT)
+            # Bubblewrap passes no signal on, so it goes to the command inside.
+            with contextlib.suppress(psutil.Error, StopIteration):
+                next(p for p in (psutil.Process(child.pid), *family) if p.name() != "bwrap").send_signal(signal.SIGINT)
             with contextlib.suppress(subprocess.TimeoutExpired):
                 child.wait(1)
         _end(lambda: [p for p in family if _alive(p)] + _marked(lambda value: value == mark))

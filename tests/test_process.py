@@ -1,0 +1,123 @@
+import os
+import subprocess
+import sys
+import tracemalloc
+import uuid
+
+import psutil
+import pytest
+
+from donegate import process
+from donegate.process import Folder
+
+# Starts a grandchild that says its id once it is set up, and then ends or stays, as told.
+FAMILY = """
+import os, signal, sys, time
+ready, tell = os.pipe()
+if os.fork() == 0:
+    exec(sys.argv[1])
+    print(os.getpid(), flush=True)
+    os.write(tell, b".")
+    time.sleep(600)
+os.read(ready, 1)
+exec(sys.argv[2])
+"""
+STUBBORN = "signal.signal(signal.SIGTERM, signal.SIG_IGN); signal.signal(signal.SIGINT, signal.SIG_IGN)"
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(process, "_GRACE_SECONDS", 0.3)
+    return Folder(tmp_path, tmp_path)
+
+
+def is_running(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@pytest.mark.parametrize("grandchild", ["pass", STUBBORN, "os.setsid()", f"os.setsid(); {STUBBORN}"])
+@pytest.mark.parametrize("child", ["pass", "time.sleep(600)"])
+def test_no_descendant_outlives_the_command(folder, child, grandchild):
+    done = folder.run([sys.executable, "-c", FAMILY, grandchild, child], timeout=60, on_line=lambda _: child != "pass")
+    assert not done.timed_out
+    assert not is_running(int(done.output.split()[0]))
+
+
+def test_a_command_that_ignores_signals_still_times_out(folder):
+    done = folder.run("trap '' INT TERM; sleep 600", timeout=0.2)
+    assert done.timed_out
+    assert not done.ok
+
+
+def test_memory_and_log_are_bounded_and_keep_both_ends(folder, monkeypatch):
+    monkeypatch.setattr(process, "LOG_BYTES", 1 << 20)
+    lengths, log = [], folder.path / "logs/out"
+    tracemalloc.start()
+    command = "echo first; head -c 100000000 /dev/zero; echo; echo last"
+    done = folder.run(command, timeout=120, log=log, on_line=lambda line: lengths.append(len(line)))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30_000_000
+    assert len(lengths) == 3
+    for text in (done.output, log.read_text()):
+        assert text.startswith("first\n")
+        assert text.endswith("\nlast\n")
+        assert len(text) < 2_000_000
+
+
+def test_large_input_is_delivered_and_need_not_be_read(folder):
+    assert folder.run("wc -c", timeout=60, stdin="x" * 300_000).output.strip() == "300000"
+    assert folder.run("true", timeout=60, stdin="x" * 300_000).ok
+
+
+def test_lines_can_be_stdout_alone(folder):
+    lines = []
+    done = folder.run(r"printf 'a\r\n\377b'; echo c >&2", timeout=60, on_line=lines.append, merge_stderr=False)
+    assert lines == ["a", "\ufffdb"]
+    assert "c" in done.output
+
+
+def test_a_missing_program_is_exit_127(folder):
+    assert folder.run(["no-such-program"], timeout=60).exit_code == 127
+
+
+def test_a_reader_that_raises_ends_the_command(folder):
+    seen = []
+
+    def interrupt(line):
+        seen.append(int(line))
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        folder.run("sleep 600 & echo $!; wait", timeout=60, on_line=interrupt)
+    assert not is_running(seen[0])
+
+
+RUNNER = """
+import os, pathlib, sys
+from donegate import process
+process.take_over(sys.argv[1])
+def die(line):
+    print(line, flush=True)
+    os.kill(os.getpid(), 9)
+process.run(["sh", "-c", "echo $$; exec sleep 600"], pathlib.Path("."), os.environ, 60, on_line=die)
+"""
+
+
+def test_take_over_ends_the_orphans_of_that_owner_alone(monkeypatch):
+    monkeypatch.setattr(process, "_owner", process._owner)
+    owners = [uuid.uuid4().hex, uuid.uuid4().hex]
+    first, second = (int(subprocess.run([sys.executable, "-c", RUNNER, o], capture_output=True).stdout) for o in owners)
+    assert is_running(first)
+    process.take_over(owners[0])
+    assert (is_running(first), is_running(second)) == (False, True)
+    process.take_over(owners[1])
+    assert not is_running(second)
+
+
+def test_gits_own_variables_are_not_passed_on(monkeypatch):
+    monkeypatch.setenv("GIT_INDEX_FILE", "elsewhere")
+    assert set(os.environ) - set(process.user_environment()) == {"GIT_INDEX_FILE"}
