@@ -1,0 +1,58 @@
+"""What a function's body amounts to, for the rules that every language shares."""
+
+import re
+from collections.abc import Iterator
+
+from donegate.judging.syntax.claims import truth
+from donegate.judging.syntax.expressions import statements
+from donegate.judging.syntax.model import Hit, Source
+from donegate.judging.syntax.tree import COMMENTS, Node
+
+UNFINISHED = re.compile(r"(?i)\b(not[ _-]?(yet[ _-]?)?implemented|unimplemented|todo|fixme|implement me|stub)\b")
+DELIBERATE = re.compile(
+    r"(?i)support|sub-?class|overrid|abstract|derived|child class|must (be )?(implement|define|provide)|cannot|can't"
+    r"|should (be )?implement|implemented (by|in|for|on)|not (available|allowed|applicable)|read-?only|instead|deprecat"
+)
+_TODO = re.compile(r"\b(TODO|FIXME|XXX)\b|(?i:\b(not (yet )?implemented|implement (me|this|later))\b)")
+_RETURNS = ("return_statement", "return_expression")
+
+
+def has_todo(function: Node, source: Source) -> bool:
+    """Whether a comment or docstring in the function, or at the end of its last line, calls it unfinished."""
+    inner = (node for node in function.walk() if source.language.is_prose(node))
+    trailing = (node for node in source.comments if node.line == function.last_line)
+    return any(_TODO.search(node.text) for node in (*inner, *trailing))
+
+
+def results(source: Source, body: Node) -> list[Node]:
+    """The expressions that a body can return."""
+    returns = (node for node in body.walk(source.language.functions) if node.kind in _RETURNS)
+    found = [node.parts[0] if node.parts else node for node in returns]
+    last = statements(body)[-1:]
+    return found + [node for node in last if not node.kind.endswith(("_statement", "_declaration", *_RETURNS))]
+
+
+def always_equal(source: Source, function: Node, other: str | None, answer: bool = True) -> Iterator[Hit]:
+    """A hit if a comparison method always gives `answer`; `other` is the name of the second operand.
+
+    One that looks at that operand, say for its type, may belong to a class with a single value, so it is not sure.
+    """
+    if (body := function.field("body")) is None:
+        return
+    returned = results(source, body)
+    given = [node for node in returned if node.text != "NotImplemented"]
+    if given and all(truth(node) is answer for node in given):
+        branches = any(node.kind in ("if", "match", "raise", "throw", "assert", "switch") for node in body.walk())
+        looks = other in body.words() or "arguments" in body.words()
+        yield Hit("always-equal", function, not (branches and looks))
+
+
+def suppression(comment: Node, *, whole_file: bool, explained: bool = False) -> Iterator[Hit]:
+    """A directive that names no rule fails the gate if it covers the file, and is worth a note if unexplained."""
+    if whole_file or not explained:
+        yield Hit("blanket-suppression", comment, whole_file, (comment.line,))
+
+
+def before_code(source: Source, comment: Node) -> bool:
+    first = next((node for node in source.root.children if node.kind not in (*COMMENTS, "hash_bang_line")), None)
+    return first is None or comment.start < first.start

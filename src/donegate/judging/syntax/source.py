@@ -1,0 +1,65 @@
+"""What a source file defines, and what a change did to it."""
+
+from collections import defaultdict
+
+from donegate.judging.syntax.expressions import tokens
+from donegate.judging.syntax.languages import parse, parse_cleanly
+from donegate.judging.syntax.model import Item, Source
+from donegate.judging.syntax.undo import undo_behaviour
+
+__all__ = ["gone_names", "has_symbol", "same_code", "undo_behaviour"]
+
+
+def gone_names(path: str, old: str | None, new: str | None) -> set[str]:
+    """The bare names that code elsewhere can no longer use as it did."""
+    before, after = parse(path, old or ""), parse_cleanly(path, new or "")
+    if old is None or before is None or after is None:
+        return set()
+    was, now = _offered(before), _offered(after)
+    kept = {*now, *(((), name) for name in after.imports if not after.language.compiled)}
+    gone = {key for key, forms in was.items() if key not in kept or (key in now and not forms <= now[key])}
+    # A member's name stands for all of that name, so it is gone only if no other is left, or if it breaks the build.
+    left = set() if after.language.compiled else {name for _, name in kept}
+    names = {name for scope, name in gone if not (scope and (name in left or name.startswith("__")))}
+    names -= {"constructor", "_", "*"}
+    return names | set(before.language.module_names(before)) if new is None else names
+
+
+def _offered(source: Source) -> dict[tuple[tuple[str, ...], str], set[str]]:
+    """Each definition and export, with the forms that a compiler holds its users to."""
+    offered: dict[tuple[tuple[str, ...], str], set[str]] = defaultdict(set)
+    for item in source.items:
+        if item.role == "test" or item.inline_test or (item.role == "import" and not item.exported):
+            continue
+        for name in () if item.node.kind == "impl_item" else item.names:
+            offered[item.scope, name].add(_form(source, item))
+    return offered
+
+
+def _form(source: Source, item: Item) -> str:
+    if not source.language.compiled:
+        return "exported" if item.exported else ""
+    if item.role != "function":
+        return ""
+    declared = (node for node in item.node.walk({"block"}) if node.kind in ("parameter", "parameter_declaration"))
+    names = [part for node in declared for part in node.children if part.kind in ("identifier", "mutable_specifier")]
+    arity = len([name for name in names if name.is_name])
+    return f"{arity} {tokens([item.node], source.language.is_prose, {item.body, *names})}"
+
+
+def has_symbol(path: str, text: str, symbol: str) -> bool | None:
+    """Whether `f` or `Class.method` is defined. None for an unknown language."""
+    if (source := parse(path, text)) is None:
+        return None
+    wanted = tuple(symbol.removesuffix("()").replace("::", ".").split("."))
+    defined = (item for item in source.items if item.role != "import" or item.exported)
+    return any((*item.scope, name)[-len(wanted) :] == wanted for item in defined for name in item.names)
+
+
+def same_code(path: str, old: str, new: str) -> bool:
+    """Whether the two differ only in comments, docstrings and layout."""
+    before, after = parse_cleanly(path, old), parse_cleanly(path, new)
+    if before is None or after is None:
+        return old == new
+    is_prose = after.language.is_prose
+    return tokens(before.root.children, is_prose) == tokens(after.root.children, is_prose)
