@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from donegate.judging.report_lines import FENCE, HEADER, clean, read_box, read_field, split_lines
+from donegate.judging.report_lines import FENCE, HEADER, clean, indent_of, read_box, read_field, split_lines
 
 Status = Literal["ready", "blocked", "escalate", "handoff", "check-dispute"]
 
@@ -26,6 +26,7 @@ _LONG_FIELDS = frozenset({*_REASONS.values(), "PLAN"})  # These may run to sever
 _FIELDS = _LONG_FIELDS | {
     *("STATUS", "SUMMARY", "COMMIT", "BATTLE-TEST", "HOW-TO-TEST", "MUTATION-PROOFS", "TRIM", "CHECK-LOGGING"),
     *("CLIENT-DOC", "MANUAL-STEPS", "BLOCKER", "DRIFT", "DEFERRED", "RECORD-CORRECTIONS", "MEMORY-FIX"),
+    "ASSUMPTION-AUDIT",
 }
 _GOES_ON = re.compile(r"\s|[-*+]\s|\d+[.)]\s")
 
@@ -48,11 +49,12 @@ def read_builder_report(text: str, prompt: str = "") -> BuilderReport | None:
     # Fields above the STATUS line belong to it too, unless they follow an earlier report's.
     headers = [index for index in range(earlier + 1, at) if HEADER.search(lines[index])]
     start = headers[-1] if headers else 0 if earlier < 0 else at
-    fenced = sum(bool(FENCE.match(line)) for line in lines[earlier + 1 : at]) % 2 == 1
-    margin = _indent(lines[at])
-    shouts = "STATUS" in lines[at]
-    above = {name: value for name, value in _fields(lines[start:at], margin, True, False).items() if name in _FIELDS}
-    fields = above | _fields(lines[at + 1 :], margin, shouts, fenced)
+    fenced = sum(bool(FENCE.match(line)) for line in lines[:at]) % 2 == 1
+    margin = indent_of(lines[at])
+    above = _fields(lines[start:at], margin, shouts=True, fenced=False)
+    fields = {name: value for name, value in above.items() if name in _FIELDS}
+    fields |= _fields(lines[at + 1 :], margin, shouts="STATUS" in lines[at], fenced=fenced)
+    fields = {name: value for name, value in fields.items() if not (value.startswith(("<", "{")) and value in prompt)}
     if reason and status in _REASONS and not fields.get(_REASONS[status]):
         fields[_REASONS[status]] = reason
     return BuilderReport(status, fields)
@@ -85,10 +87,6 @@ def _gist(line: str) -> str:
     return "" if FENCE.match(line) else " ".join(line.lstrip("> \t").split())
 
 
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
-
-
 def _field_name(line: str) -> str | None:
     field = read_field(line)
     return re.sub("[ _]", "-", field[0].rpartition("/")[2].strip().upper()) if field else None
@@ -99,23 +97,23 @@ def _status_lines(lines: Sequence[str]) -> Iterator[tuple[int, Status, str]]:
     field_indent = None
     for index, line in enumerate(lines):
         field, name = read_field(line), _field_name(line)
-        nested = field_indent is not None and _indent(line) > field_indent
-        if line and not nested:
-            field_indent = _indent(line) if name in _LONG_FIELDS else None
+        nested = field_indent is not None and indent_of(line) > field_indent
+        if name in _FIELDS and not nested and (name != "STATUS" or "STATUS" in line):
+            field_indent = indent_of(line) if name in _LONG_FIELDS else None
         if field and name == "STATUS" and not nested:
             value = field[1] or "".join(lines[index + 1 : index + 2])
             if found := _STATUS.match(value):
                 yield index, _STATUSES[re.sub("[ _-]", "", found[1].casefold())], value[found.end() :]
 
 
-def _fields(lines: Sequence[str], margin: int, shouts: bool, fenced: bool) -> dict[str, str]:
+def _fields(lines: Sequence[str], margin: int, *, shouts: bool, fenced: bool) -> dict[str, str]:
     """`shouts`: the report writes its names in upper case. `fenced`: it stands in a fence, whose end is its own."""
     values: dict[str, list[str]] = {}
     name: str | None = None
     in_code = False
     for line in lines:
         fence = FENCE.match(line)
-        if fence and fenced and not in_code and not fence["language"] and _indent(line) <= margin:
+        if fence and fenced and not in_code and not fence["language"] and indent_of(line) <= margin:
             name, fenced = None, False
         elif not in_code and (field := _new_field(line, margin, shouts, name)):
             name = field[0]
@@ -124,8 +122,8 @@ def _fields(lines: Sequence[str], margin: int, shouts: bool, fenced: bool) -> di
             name = None
         elif name:
             in_code ^= bool(fence)
-            values[name].append(line[min(margin, _indent(line)) :])
-    return {name: "\n".join(value).strip().removesuffix("\n```" * in_code) for name, value in values.items()}
+            values[name].append(line[min(margin, indent_of(line)) :])
+    return {name: "\n".join(value).strip() for name, value in values.items()}
 
 
 def _new_field(line: str, margin: int, shouts: bool, current: str | None) -> tuple[str, str] | None:
@@ -133,15 +131,15 @@ def _new_field(line: str, margin: int, shouts: bool, current: str | None) -> tup
     if not field or not name or name == "STATUS":
         return None
     if field[0].isupper():
-        starts = name in _FIELDS or ("-" in field[0] and _indent(line) <= margin)
+        starts = name in _FIELDS or ("-" in field[0] and indent_of(line) <= margin)
     else:
-        starts = name in _FIELDS and _indent(line) <= margin and not (shouts and current in _LONG_FIELDS)
+        starts = name in _FIELDS and indent_of(line) <= margin and not (shouts and current in _LONG_FIELDS)
     return (name, field[1]) if starts else None
 
 
 def _ends_value(line: str, name: str, value: Sequence[str]) -> bool:
     """A new paragraph after a short field is a farewell, not more of the field."""
+    if HEADER.fullmatch(line.strip(" *#:")):
+        return True
     after_gap = len(value) > 1 and not value[-1] and bool(value[-2] or value[0])
-    return (after_gap and bool(line) and name not in _LONG_FIELDS and not _GOES_ON.match(line)) or bool(
-        HEADER.fullmatch(line.strip(" *#:"))
-    )
+    return after_gap and bool(line) and name not in _LONG_FIELDS and not _GOES_ON.match(line)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from donegate.errors import UserError
-from donegate.judging.report_lines import FENCE, HEADER, clean, read_box, read_field
+from donegate.judging.report_lines import FENCE, HEADER, clean, indent_of, read_box, read_field
 
 EXACT_HEADER = "COMPLETION_CHECKLIST:"
 MAX_ITEMS = 50_000
@@ -27,6 +27,7 @@ class Checklist:
     entries: list[Entry] = field(default_factory=list)
     closed: bool = False  # By its STATUS line.
     earlier_blocks: int = 0
+    _item_indent: int = 0
     _in_code: bool = False
     _in_wrapping_fence: bool = False
 
@@ -41,9 +42,10 @@ class Checklist:
             if len(self.entries) == MAX_ITEMS:
                 raise UserError(f"the checklist is over the limit of {MAX_ITEMS:,} items. Check one report at a time.")
             if not self._in_code:
+                self._item_indent = indent_of(line)
                 self.entries.append(Entry(_MARKS.get(box[0], "unticked"), box[1][:_ITEM_WIDTH]))
         elif (stated := read_field(line)) and stated[0] == "STATUS":
-            self.closed = True
+            self.closed = not self.entries or indent_of(line) < self._item_indent + 2  # Else it is an item's note.
 
 
 def last_checklist(lines: Iterable[str]) -> Checklist | None:
@@ -51,9 +53,9 @@ def last_checklist(lines: Iterable[str]) -> Checklist | None:
     block: Checklist | None = None
     mention: str | None = None
     for raw in lines:
-        if mention is None and (block is None or block.closed) and "COMPLETION" not in raw:
-            continue
         line = clean(raw)
+        if mention is None and (block is None or block.closed) and "CHECKLIST" not in line:
+            continue
         box = read_box(line)
         if mention is not None and box:
             block = _after(block, mention)

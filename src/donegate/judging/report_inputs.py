@@ -37,6 +37,8 @@ def read_report(file: BinaryIO, name: str) -> Iterator[str]:
     """The report in pieces that end where a line does, so that no more than its longest line is held at once."""
     chunk = file.read(_CHUNK)
     encoding = json.detect_encoding(chunk)  # UTF-8, -16 or -32, with or without a byte order mark.
+    if encoding.endswith(("-le", "-be")) and chunk.count(0) * 16 < len(chunk):
+        encoding = "utf-8"  # That guess rests on two bytes, and the rest does not bear it out.
     head = chunk.decode(encoding, "replace")
     if len(_BINARY.findall(head)) * 100 > len(head):
         raise UserError(f"{name}:1: this is binary data, not text. Name the agent's output, as text or JSON.")
@@ -94,7 +96,8 @@ def _with_ids(texts: Sequence[str]) -> list[Assigned]:
     labels = [None if line.id else _LABEL.match(line.wording) for line in lines]
     ids = [label["id"] for label in labels if label]
     distinct = len(set(ids)) == len(ids)
-    uniform = len(ids) == len(lines) > 1 and len({label["family"] for label in labels if label}) == 1
+    families = {label["family"] for label in labels if label}
+    uniform = families == {"T"} or (len(families) == 1 and len(ids) == len(lines) > 1)
     return [
         Assigned(label["id"], line.wording[label.end() :])
         if label and distinct and (label["stop"] or uniform)

@@ -29,6 +29,10 @@ def clean(line: str) -> str:
     return (line if line.isprintable() else _INVISIBLE.sub("", plain(line)).replace("\u00a0", " ")).rstrip()
 
 
+def indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
 def read_box(line: str) -> tuple[str, str] | None:
     """The mark, in lower case, and the text of a line that starts with a box."""
     found = _BOX.match(line)

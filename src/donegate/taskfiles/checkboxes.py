@@ -9,6 +9,7 @@ from markdown_it.token import Token
 
 from donegate.core.task import Box
 from donegate.errors import UserError
+from donegate.text import plain
 
 MAX_DEPTH = 40
 
@@ -16,9 +17,9 @@ _STATES: dict[str, Box] = {" ": "open", "~": "blocked", "x": "done", "X": "done"
 _BULLET = r"(?:[-*+•]|\d{1,9}[.)])"
 _BOX = re.compile(rf"(?P<indent> *+){_BULLET} ++\[(?P<mark>[ xX✓✔~/?!>*oO-])\] ++(?=\S)")
 _BOX_LIKE = re.compile(
-    rf"[ >#]*+(?:{_BULLET}|[–—])? *+(?:\*\*|\\)?(?:\[ *+(?:[xX~] *+)?\\?\](?![(\[:])|\[-\] |[☐☑☒])",
+    rf"[ >#]*+(?:<!-- *+)?(?:{_BULLET}|[–—])? *+(?:\*\*|\\)?(?:\[ *+(?:[xX~] *+)?\\?\](?![(\[:])|\[-\] |[☐☑☒])",
 )
-_LINE_END = re.compile(r"(\r*+\n|\r)")
+_LINE_END = re.compile(r"(\r{0,2}\n|\r)")  # Converting CRLF twice leaves CR CR LF.
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
 _SPACES = dict.fromkeys(map(ord, "\t\u00a0\u2002\u2003\u2007\u2009\u202f\u3000\ufeff\u200b"), " ")
 _FRONT_MATTER_KEY = re.compile(r"[\w\"'][\w\"' .-]*+[:=]")
@@ -89,7 +90,7 @@ def _indent(shape: str) -> int:
 
 def _shapes(lines: Sequence[str]) -> list[str]:
     """Each line with plain spaces, without front matter, and without a margin that the whole list shares."""
-    shapes = [line.translate(_INVISIBLE).expandtabs(4).translate(_SPACES).rstrip() for line in lines]
+    shapes = [plain(line).translate(_INVISIBLE).expandtabs(4).translate(_SPACES).rstrip() for line in lines]
     if shapes[0] in ("---", "+++") and _FRONT_MATTER_KEY.match("".join(shapes[1:2])):
         end = next((index for index, shape in enumerate(shapes) if index and shape in (shapes[0], "...")), -1)
         shapes[: end + 1] = [""] * (end + 1)
@@ -142,6 +143,6 @@ def _why_not(shape: str, place: str | None) -> str:
         return "this box is in an HTML block, so it is not a task. Put an empty line above it if it is one."
     if shape.lstrip().startswith(">"):
         return "this box is in a quote, so it is not a task. Remove the > if it is one."
-    if _BOX.match(shape):
+    if place and _BOX.match(shape):
         return "this box is indented too far to be a list item, so it is not a task. Indent it less if it is one."
     return "this looks like a box, but is not a task. Write it as `- [ ] Title` if it is one."

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ MAX_NEEDS = 1_000_000  # Groups and ranges multiply them, as groups do their not
 MAX_GROUNDING = 64 * 2**20
 
 _MAX_ERRORS = 10
+_FIELDS = re.compile(r"[^\s|]++ \| |[^|]++\| [^|]*+\| ")
 _NEEDS_BULLET = re.compile(r"\s++[-*+]\s++[(*_]*+needs\b", re.IGNORECASE)
 
 
@@ -72,7 +74,7 @@ def _assign_ids(nodes: Sequence[_Node]) -> None:
     for node in nodes:
         node.id = node.fields.id or ""
         words = f"{node.parent.id if node.parent else ''} {without_markers(node.fields.wording).casefold()}"
-        stem = f"t-{hashlib.sha256(words.encode()).hexdigest()[:6]}"
+        stem = f"t-{hashlib.sha256(unicodedata.normalize('NFC', words).encode()).hexdigest()[:6]}"
         while not node.id or (not node.fields.id and node.id in taken):
             uses[stem] += 1
             node.id = stem if uses[stem] == 1 else f"{stem}-{uses[stem]}"
@@ -133,5 +135,5 @@ def _details(node: _Node) -> str:
 def _doubts(node: _Node) -> Iterator[str]:
     if node.role == "criterion" and node.parent and node.parent.role == "group":
         yield f"this box has no id and {node.parent.id} is a group, so no task covers it. Write `ID | Title` to run it."
-    elif not node.fields.id and without_code(node.fields.wording).count(" | ") >= 2:
-        yield "what stands before the first | is not an id, so all of this is the title. An id is one word, such as T1."
+    elif node.role != "criterion" and not node.fields.id and _FIELDS.match(without_code(node.fields.wording)):
+        yield "all of this is read as the title. To give it an id, write `ID | . | Title`, with one word as the id."

@@ -1,6 +1,7 @@
 """Reading a task file, and ticking one box in it."""
 
 import os
+import time
 from collections.abc import Collection
 from pathlib import Path
 from typing import BinaryIO, Literal
@@ -18,6 +19,7 @@ MAX_BYTES = 4 * 2**20
 
 _MARKS = {"open": " ", "done": "x", "blocked": "~"}
 _TICK_TRIES = 20
+_SAVE_SECONDS = 0.1  # How long a file may stay absent or half written while an editor saves it.
 
 
 class TaskFile(Struct, frozen=True):
@@ -45,6 +47,26 @@ def tick(path: Path, item: Item, state: Literal["open", "done", "blocked"]) -> b
     The box is overwritten in place, in one write. So a crash leaves the old box or the new, links and mode stay as they
     are, and no edit that someone saves meanwhile is replaced by an older copy.
     """
+    if _tick_now(path, item, state):
+        return True
+    time.sleep(_SAVE_SECONDS)
+    return _tick_now(path, item, state)
+
+
+def same_but_for_boxes(a: bytes, b: bytes, ids: Collection[str]) -> bool:
+    """Whether two versions of a file differ at most in the boxes of those items."""
+    try:
+        return a == b or _reopened(a, frozenset(ids)) == _reopened(b, frozenset(ids))
+    except UserError:
+        return False
+
+
+def _listing(text: str, name: str) -> Listing:
+    """The one place that picks a format."""
+    return loop.parse(text, name)
+
+
+def _tick_now(path: Path, item: Item, state: str) -> bool:
     try:
         for _ in range(_TICK_TRIES):
             with path.open("r+b", buffering=0) as file:
@@ -66,19 +88,6 @@ def tick(path: Path, item: Item, state: Literal["open", "done", "blocked"]) -> b
     raise UserError(
         f"{path}: it keeps changing, so {item.id} is not ticked. Stop what writes to it, then run this again."
     )
-
-
-def same_but_for_boxes(a: bytes, b: bytes, ids: Collection[str]) -> bool:
-    """Whether two versions of a file differ at most in the boxes of those items."""
-    try:
-        return a == b or _reopened(a, frozenset(ids)) == _reopened(b, frozenset(ids))
-    except UserError:
-        return False
-
-
-def _listing(text: str, name: str) -> Listing:
-    """The one place that picks a format."""
-    return loop.parse(text, name)
 
 
 def _box(old_mark: str, state: str, encoding: str) -> str:
