@@ -1,9 +1,11 @@
 """Getting the probes into whichever runners a command starts, by its environment alone."""
 
 import json
+import os
 import re
 import shlex
 import shutil
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,50 +13,45 @@ from donegate.judging.runners.results import Selection
 
 PREFIX = "donegate-probes-"
 _PROBES = Path(__file__).with_name("probes")
-_PYTHON_LAUNCHERS = ("python", "python3", "pytest", "py.test", "coverage", "uv", "poetry", "pdm", "pipenv", "hatch")
-
-# A shim finds the real program further along PATH, so it also holds when a script has put another one there.
-_SHIM = """#!/bin/sh
-real= past=
-set -f
-IFS=:
-for folder in $PATH; do
-    if [ "$folder" = {bin} ]; then past=1
-    elif [ -n "$past" ] && [ -f "$folder/{name}" ] && [ -x "$folder/{name}" ]; then real=$folder/{name}; break
-    fi
-done
-unset IFS
-[ -n "$real" ] || real={found}
-if [ "$DONEGATE_PROBES" = {folder} ] && [ "$DONEGATE_IN_RUNNER" != {folder} ]; then
-    {action}
-fi
-exec "$real" "$@"
-"""
+_SHIMMED = ("python", "python3", "pytest", "coverage", "uv", "poetry", "pdm", "pipenv", "hatch", "node", "go", "cargo")
+_OUTER_PRELOAD = re.compile(rf'--require "[^"]*{PREFIX}[^"]*" ?')
+_SETS_PYTHON_PATH = re.compile(r"((?:^|[;&|(]|\b(?:env|export) )\s*(?:\w+=\S*\s+)*PYTHONPATH=)")
 
 
 def inject(folder: Path, environment: Mapping[str, str], only: Selection | None) -> dict[str, str]:
-    """Put the probes in `folder`, where a sandboxed command can read them, and return the variables that load them."""
+    """Put the probes in `folder`, where a sandboxed command can read them, and return the variables that load them.
+
+    The probes of a donegate further out are dropped from those variables: this run has its own.
+    """
     shutil.copytree(_PROBES, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
-    (folder / "records").mkdir()
+    for name in ("records", "reports", "tap", "bin"):
+        (folder / name).mkdir()
     (folder / "selection.json").write_text(json.dumps(_wanted(only)))
+    (folder / "php" / "donegate.ini").write_text(f'auto_prepend_file="{folder}/php/phpunit.php"\n')
 
-    def search_path(name: str, first: Path) -> str:
-        # The probes of a donegate further out are dropped: this run has its own.
-        rest = [entry for entry in environment[name].split(":") if PREFIX not in entry] if environment.get(name) else []
-        return ":".join([str(first), *rest])
+    def entries(name: str) -> list[str]:
+        return [entry for entry in environment[name].split(":") if PREFIX not in entry] if environment.get(name) else []
 
-    variables = {
+    path = entries("PATH") or os.defpath.split(":")
+    preload = f"--require {json.dumps(str(folder / 'node' / 'preload.cjs'), ensure_ascii=False)}"
+    _write_shims(folder, ":".join(path), preload)
+    return {
         "DONEGATE_PROBES": str(folder),
-        "PYTHONPATH": search_path("PYTHONPATH", folder / "python"),
-        "PATH": search_path("PATH", folder / "bin"),
+        "PATH": ":".join([str(folder / "bin"), *path]),
+        "PYTHONPATH": ":".join([str(folder / "python"), *entries("PYTHONPATH")]),
+        "NODE_OPTIONS": f"{preload} {_OUTER_PRELOAD.sub('', environment.get('NODE_OPTIONS', ''))}".strip(),
+        # An empty entry stands for PHP's own folder of settings.
+        "PHP_INI_SCAN_DIR": ":".join([*(entries("PHP_INI_SCAN_DIR") or [""]), str(folder / "php")]),
+        "PERL_TEST_HARNESS_DUMP_TAP": str(folder / "tap"),
     }
-    _write_shims(folder, variables["PATH"])
-    return variables
 
 
-def rooted(command: str) -> str:
-    """The command, preceded by a note of where it starts: a sandbox may show the folder under another name."""
-    keeping_probes = re.sub(r"(?<![\w$-])PYTHONPATH=", "PYTHONPATH=${DONEGATE_PROBES}/python:", command)
+def shell_line(command: str) -> str:
+    """The command, after a note of where it starts: a sandbox may show the folder under another name.
+
+    Where the line itself sets PYTHONPATH, the probes are kept in front.
+    """
+    keeping_probes = _SETS_PYTHON_PATH.sub(r"\1${DONEGATE_PROBES}/python:", command)
     return f"DONEGATE_ROOT=$(pwd -P); export DONEGATE_ROOT; {keeping_probes}"
 
 
@@ -68,17 +65,13 @@ def _wanted(only: Selection | None) -> dict[str, list[str] | None] | None:
     return {**names, **dict.fromkeys(only.files)}
 
 
-def _write_shims(folder: Path, path: str) -> None:
-    """Shims put back what a line like `PYTHONPATH=src pytest` takes away."""
-    python = shlex.quote(str(folder / "python"))
-    keep_python = (
-        f'case ":$PYTHONPATH:" in *:{python}:*) ;; *) export PYTHONPATH={python}"${{PYTHONPATH:+:$PYTHONPATH}}";; esac'
-    )
-    actions = dict.fromkeys(_PYTHON_LAUNCHERS, keep_python)
-    shims = folder / "bin"
-    shims.mkdir()
-    for name, action in actions.items():
+def _write_shims(folder: Path, path: str, preload: str) -> None:
+    """A shim only for what is installed, so that a script which looks for a program finds what it would have."""
+    body = (_PROBES / "shim.sh").read_text()
+    for name in _SHIMMED:
         if found := shutil.which(name, path=path):
-            quoted = {"bin": shlex.quote(str(shims)), "folder": shlex.quote(str(folder)), "found": shlex.quote(found)}
-            (shims / name).write_text(_SHIM.format(name=name, action=action, **quoted))
-            (shims / name).chmod(0o755)
+            python = os.path.realpath(sys.executable)
+            values = {"name": name, "found": found, "probes": str(folder), "preload": preload, "python": python}
+            settings = "".join(f"_{key}={shlex.quote(value)}\n" for key, value in values.items())
+            (folder / "bin" / name).write_text(f"#!/bin/sh\n{settings}{body}")
+            (folder / "bin" / name).chmod(0o755)

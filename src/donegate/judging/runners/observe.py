@@ -1,25 +1,74 @@
 """Running a test command as it is, and learning what became of each test."""
 
+import re
+import shlex
 import tempfile
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from donegate.judging.runners.injection import PREFIX, inject, rooted
-from donegate.judging.runners.records import Places, load_errors, read_records, results
+from msgspec.structs import replace
+
+from donegate.judging.runners import junit, tap
+from donegate.judging.runners.injection import PREFIX, inject, shell_line
+from donegate.judging.runners.records import Places, Record, load_errors, read_records, results
 from donegate.judging.runners.results import Selection, SuiteRun
 from donegate.process import Shell
 
 _OUTPUT_BYTES = 32_000
+_PYTEST_SUMMARY = re.compile(r"(?m)^(=+ )?(\d+ (passed|failed|errors?|skipped|xfailed)\b.*) in [\d.]+s\b")
 
 
 def run_tests(
     shell: Shell, command: str, *, timeout: float, only: Selection | None = None, log: Path | None = None
 ) -> SuiteRun:
     """Run `command`. `only` is a hint for speed: at least those of its tests run, and more may."""
+    run = _observe(shell, command, timeout, only, log)
+    if run.timed_out:
+        return run
+    if not run.runners and _PYTEST_SUMMARY.search(run.output):
+        again = _observe(shell, command, timeout, None, log, ask_pytest_for_report=True)
+        again = again if again.runners else run
+    elif only and run.runners and run.exit_code and run.complete and _missed_its_turn(run, only):
+        again = _observe(shell, command, timeout, None, log)
+    else:
+        return run
+    return replace(again, seconds=run.seconds + again.seconds)
+
+
+def _missed_its_turn(run: SuiteRun, only: Selection) -> bool:
+    """Whether some other step, such as a coverage floor, may have ended the command before the selected tests."""
+    if run.load_errors or any(test.outcome == "failed" for test in run.tests):
+        return False
+    selected = {*only.files, *(test.file for test in only.tests if test.file)}
+    languages_seen = {PurePosixPath(test.file).suffix for test in run.tests if test.file}
+    tests_seen = {test.file for test in run.tests}
+    return not selected & tests_seen or any(
+        PurePosixPath(test.file).suffix not in languages_seen for test in only.tests if test.file
+    )
+
+
+def _observe(
+    shell: Shell,
+    command: str,
+    timeout: float,
+    only: Selection | None,
+    log: Path | None,
+    *,
+    ask_pytest_for_report: bool = False,
+) -> SuiteRun:
     shell.scratch.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=PREFIX, dir=shell.scratch, ignore_cleanup_errors=True) as name:
-        folder = Path(name)
-        finished = shell.run(rooted(command), timeout=timeout, env=inject(folder, shell.environment(), only), log=log)
-        records = read_records(folder / "records")
+        folder, environment = Path(name), shell.environment()
+        variables = inject(folder, environment, only)
+        if ask_pytest_for_report:  # For a pytest that was started out of the probe's reach.
+            report = shlex.quote(f"--junitxml={folder}/reports/pytest.xml")
+            options = f"{report} -o junit_family=xunit1 --continue-on-collection-errors"
+            variables["PYTEST_ADDOPTS"] = f"{environment.get('PYTEST_ADDOPTS', '')} {options}"
+        printed, began = tap.TapReader(), junit.fresh_moment(folder)
+        finished = shell.run(shell_line(command), timeout=timeout, env=variables, log=log, on_line=printed.read)
+        records = [*read_records(folder / "records"), *_requested_reports(folder, shell.path)]
+        records += tap.dumped_by_prove(folder / "tap")
+        records += _printed_tap(printed, shell.path, alone=not records)
+        records += list(junit.written_reports(shell.path, command, began, records))
     places = Places(shell.path, records)
     tests, errors = results(records, places), load_errors(records, places)
     failed = bool(errors) or any(test.outcome == "failed" for test in tests)
@@ -34,6 +83,20 @@ def run_tests(
         load_errors=errors,
         complete=not finished.timed_out and all(record.ended for record in records),
     )
+
+
+def _requested_reports(folder: Path, root: Path) -> list[Record]:
+    """The JUnit reports that a runner was asked for. Each is named after its runner."""
+    runners = {path: path.stem.partition("-")[0] for path in sorted((folder / "reports").glob("*.xml"))}
+    return [junit.read_report(path, root, runner) or Record(runner) for path, runner in runners.items()]
+
+
+def _printed_tap(printed: tap.TapReader, root: Path, *, alone: bool) -> list[Record]:
+    """Beside a probed runner, TAP may be its own output or a test's. Then it counts only if its tests are found."""
+    records = printed.records()
+    if records:
+        tap.locate_bats_tests(records, root)
+    return [record for record in records if alone or any(case.file for case in record.cases)]
 
 
 def _both_ends(output: str) -> str:

@@ -69,7 +69,7 @@ def _read_record(path: Path) -> Record | None:
     with path.open("rb") as lines:
         for number, line in enumerate(lines):
             try:
-                event = _EVENTS.decode(re.sub(rb"(?<!\\)\\ud[c-f]..(?<!\\ud[89ab]..\\ud...)", b"?", line))
+                event = _EVENTS.decode(line)
             except (msgspec.DecodeError, UnicodeDecodeError):
                 continue  # A killed process leaves half a line.
             if isinstance(event, Start):

@@ -1,6 +1,7 @@
 """Writing a failing test into a test file, in the manner of the tests around it."""
 
 import ast
+import json
 import random
 import re
 from collections.abc import Callable
@@ -57,4 +58,81 @@ def _python(text: str, neighbour: TestResult, seed: _Seed) -> Planted | None:
     return Planted("".join(lines), f"{neighbour.name}_{seed.tag}")
 
 
-_WRITERS: dict[str, Callable[[str, TestResult, _Seed], Planted | None]] = {".py": _python}
+def _javascript(text: str, neighbour: TestResult, seed: _Seed) -> Planted | None:
+    """Only names that the file already uses are sure to be in scope."""
+    registers = re.search(r"(?<![\w.$])(it|test|tape|specify)(?:\.\w+)*\s*[(`]", text)
+    if not registers:
+        return None
+    title = f"{neighbour.name.replace('::', ' ')} {seed.tag}"
+    is_tape = re.search(r"""["']tape["']|\bt\.(end|plan)\(\d*\)""", text) and "node:test" not in text
+    checks = (check for pattern, check in _JAVASCRIPT_CHECKS if re.search(pattern, text))
+    check = "t.equal({}, {}); t.end();" if is_tape else next(checks, "throw new Error('{} is not {}');")
+    parameter = "t" if check.startswith("t.") else ""
+    new = f"{registers[1]}({json.dumps(title)}, ({parameter}) => {{\n  {check.format(seed.actual, seed.expected)}\n}});"
+    return Planted(f"{text}\n;{new}\n", title)
+
+
+def _go(text: str, neighbour: TestResult, seed: _Seed) -> Planted | None:
+    signature = re.search(rf"(?m)^func {re.escape(neighbour.name)}\(\w+ (\*[\w.]*T)\)", text)
+    if not signature:
+        return None
+    name = f"{neighbour.name}_{seed.tag}"
+    if library := re.search(r"\b(assert|require)\.Equal\(t,", text):
+        check = f"{library[1]}.Equal(t, {seed.expected}, {seed.actual})"
+    else:
+        check = f't.Errorf("got %d, want %d", {seed.actual}, {seed.expected})'
+    return Planted(f"{text}\nfunc {name}(t {signature[1]}) {{\n\t{check}\n}}\n", name)
+
+
+def _rust(text: str, neighbour: TestResult, seed: _Seed) -> Planted | None:
+    function = neighbour.name.rpartition("::")[2]
+    found = re.search(rf"(?:#\[[^\n]*?\]\s*)+(?:pub )?(?:async )?fn {re.escape(function)}\(", text)
+    if not found:
+        return None
+    new = f"#[test]\nfn {function}_{seed.tag}() {{\n    assert_eq!({seed.actual}, {seed.expected});\n}}\n\n"
+    return Planted(text[: found.start()] + new + text[found.start() :], f"{neighbour.name}_{seed.tag}")
+
+
+def _php(text: str, neighbour: TestResult, seed: _Seed) -> Planted | None:
+    owner = neighbour.name.partition("::")[0]
+    opening = re.search(rf"\bclass {re.escape(owner)}\b[^{{]*\{{", text)
+    if not opening:
+        return None
+    method = f"test_{seed.tag}"
+    new = f"\n    public function {method}(): void {{ $this->assertSame({seed.expected}, {seed.actual}); }}\n"
+    return Planted(text[: opening.end()] + new + text[opening.end() :], f"{owner}::{method}")
+
+
+def _bats(text: str, neighbour: TestResult, seed: _Seed) -> Planted:
+    return Planted(f'{text}\n@test "{seed.tag}" {{\n  [ {seed.actual} -eq {seed.expected} ]\n}}\n', seed.tag)
+
+
+def _perl(text: str, neighbour: TestResult, seed: _Seed) -> Planted | None:
+    imported = re.search(r"(?m)^use Test(::More|2::V0)\b[^;]*;", text)
+    if not imported:
+        return None
+    new = f"\nis({seed.actual}, {seed.expected}, '{seed.tag}');"
+    return Planted(text[: imported.end()] + new + text[imported.end() :], seed.tag)
+
+
+_JAVASCRIPT_CHECKS = (
+    (r"\)\.to\.\w", "expect({}).to.equal({});"),
+    (r"\)\.toBe\(", "expect({}).toBe({});"),
+    (r"\bexpect\(", "expect({}).toEqual({});"),
+    (r"\bt\.assert\.", "t.assert.strictEqual({}, {});"),
+    *(
+        (rf"\bassert\.{method}\(", f"assert.{method}({{}}, {{}});")
+        for method in ("strictEqual", "equal", "deepStrictEqual", "deepEqual")
+    ),
+    (r"\bassert\.ok\(", "assert.ok(Number({}) === {});"),
+    (r"\bassert\(", "assert(Number({}) === {});"),
+)
+_WRITERS: dict[str, Callable[[str, TestResult, _Seed], Planted | None]] = {
+    **dict.fromkeys((".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx"), _javascript),
+    ".py": _python,
+    ".go": _go,
+    ".rs": _rust,
+    ".php": _php,
+    ".bats": _bats,
+    ".t": _perl,
+}

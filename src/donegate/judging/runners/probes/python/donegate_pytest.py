@@ -9,7 +9,7 @@ from collections.abc import Generator
 from typing import Any
 
 import pluggy
-from donegate_record import Record, Wanted, describe, nested
+from donegate_record import UNFINISHED, Record, Wanted, describe, nested
 
 hook = pluggy.HookimplMarker("pytest")
 _INTERNAL_ERROR, _INTERRUPTED = 3, 2
@@ -90,7 +90,7 @@ class _Probe:
         case = {"key": f"{id(item)}", "file": path, "title": _title(item), "name": _name(item), "line": line}
         self._cases[item.nodeid] = case
         self._outcome, self._message = "skipped", ""
-        self.record.write("test", **case, outcome="failed", message="The run ended during this test.")
+        self.record.write("test", **case, **UNFINISHED)
         if not (yield).excinfo:
             self.record.write("test", **case, outcome=self._outcome, message=self._message)
 

@@ -12,9 +12,10 @@ import traceback
 
 FOLDER = os.environ.get("DONEGATE_PROBES", "")
 ROOT = os.environ.get("DONEGATE_ROOT") or os.getcwd()
+UNFINISHED = {"outcome": "failed", "message": "The run ended during this test."}
 _IN_RUNNER = "DONEGATE_IN_RUNNER"
 # Bound now, since tests replace these with fakes.
-_dumps, _write, _realpath = json.JSONEncoder().encode, os.write, os.path.realpath
+_dumps, _write, _realpath = json.JSONEncoder(ensure_ascii=False).encode, os.write, os.path.realpath
 
 
 class Record:
@@ -34,7 +35,7 @@ class Record:
             os.environ["PATH"] = os.environ["PATH"].replace(shims, "")
 
     def write(self, event: str, **fields: object) -> None:
-        _write(self._file, _dumps({"event": event, **fields}).encode() + b"\n")
+        _write(self._file, _dumps({"event": event, **fields}).encode(errors="replace") + b"\n")
 
     def close(self, *, ended: bool) -> None:
         if ended and os.getpid() == self._process:

@@ -14,7 +14,7 @@ import unittest
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from donegate_record import Record, Wanted, describe, nested
+from donegate_record import UNFINISHED, Record, Wanted, describe, nested
 
 
 class _Session:
@@ -203,9 +203,7 @@ class _Listener:
 
     def _start(self, test: Any) -> None:
         if id(test) in self._cases:
-            self._record.write(
-                "test", **self._cases[id(test)], outcome="failed", message="The run ended during this test."
-            )
+            self._record.write("test", **self._cases[id(test)], **UNFINISHED)
 
     def _fail(self, test: Any, err: Any) -> None:
         message = describe(err[1])

@@ -1,0 +1,89 @@
+"use strict";
+// node:test: listens inside the process that runs each file.
+//
+// The parent's reporter would not do: it cannot tell a file that exited early from a passing test, and adding one
+// breaks a command that has its own.
+
+const Module = require("module");
+const { Readable } = require("stream");
+const { Record, describe, isWanted, nested, real } = require("./record.cjs");
+
+function attach(script, importsNodeTest) {
+  if (process.env.NODE_TEST_CONTEXT) return attachToFile(script, true);
+  if (process.execArgv.includes("--test")) {
+    const inProcess = /--(experimental-)?test-isolation[= ]none/.test(process.execArgv.join(" "));
+    return inProcess ? attachToFile(undefined, true) : new Record("node:test", { owns: false }).end();
+  }
+  return attachToFile(importsNodeTest ? real(Module._findPath(script)) : undefined, importsNodeTest);
+}
+
+function attachToFile(script, certain) {
+  const isChild = Boolean(process.env.NODE_TEST_CONTEXT);
+  if (isChild && !isWanted(script) && !loadsOtherTests(script)) process.exit(0);
+  let listener = certain ? new Listener(script, isChild) : undefined;
+  let ownStream;
+  // The stream of test events is internal to Node, but it is a Readable, and emits each event by name.
+  const inherited = Object.getPrototypeOf(Readable.prototype);
+  function emit(type, data) {
+    if (typeof type === "string" && type.startsWith("test:") && data) {
+      // An event about a whole file comes from run(), whose child processes keep their own records.
+      const aboutFile = data.file && data.nesting === 0 && real(String(data.name)) === real(data.file);
+      ownStream ??= aboutFile ? false : this;
+      if (ownStream === this && !listener && !nested()) listener = new Listener(undefined, false);
+      if (ownStream === this) listener?.hear(type, data);
+    }
+    return inherited.emit.apply(this, arguments);
+  }
+  Object.defineProperty(Readable.prototype, "emit", { value: emit, writable: true, configurable: true });
+}
+
+const loadsOtherTests = (file) => /^(require\(|import\s*["'])\.?["']?\./m.test(require("fs").readFileSync(file, "utf8"));
+
+class Listener {
+  constructor(script, isChild) {
+    this.record = new Record("node:test");
+    Object.assign(this, { script, isChild, open: [], uncaught: new Set(), ended: false, started: false });
+    process.on("uncaughtExceptionMonitor", (error) => this.uncaught.add(error));
+    process.on("beforeExit", () => (this.ended = true));
+    process.on("exit", () => {
+      for (const error of this.uncaught) this.record.loadError(script, error);
+      if (this.ended || (this.uncaught.size && !this.started)) this.record.end();
+    });
+  }
+
+  /** Tests are reported in order of definition, each `start` and its result around those of its children. */
+  hear(type, data) {
+    this.started = true;
+    if (type === "test:plan" && data.nesting === 0) this.ended = true;
+    if (type === "test:start") this.open[data.nesting] = { children: [] };
+    if (type !== "test:pass" && type !== "test:fail") return;
+    const node = { children: [], ...this.open[data.nesting], data, failed: type === "test:fail" };
+    this.open.length = data.nesting;
+    if (data.nesting) this.open[data.nesting - 1]?.children.push(node);
+    else this.report(node, [], undefined, {});
+  }
+
+  report({ data, failed, children }, parents, definition, inherited) {
+    const titles = [...parents, data.name];
+    const wrapper = data.details?.error;
+    const error = wrapper?.cause ?? wrapper;
+    this.uncaught.delete(error);
+    const definedIn = data.file && real(data.file);
+    // Under --test a file is the unit, also when a helper registers its tests.
+    const file = this.isChild ? this.script : definedIn;
+    const left = inherited.left || [data.skip, data.todo, data.expectFailure].some((mark) => mark !== undefined && mark !== false);
+    if (data.details?.type === "suite") {
+      const own = failed && wrapper?.failureType !== "subtestsFailed" ? error : undefined;
+      if (own && !children.length) this.record.loadError(file, own);
+      for (const child of children) this.report(child, titles, definition, { left, error: own ?? inherited.error });
+      return;
+    }
+    const name = definition ?? titles.join("::");
+    const outcome = left ? "skipped" : failed || inherited.error ? "failed" : "passed";
+    const line = definedIn === file && /\.[cm]?js$/.test(file) ? data.line : undefined;
+    this.record.test({ file, title: titles.join("::"), name, line, outcome, message: describe(inherited.error ?? error ?? "") });
+    for (const child of children) this.report(child, titles, name, { left });
+  }
+}
+
+module.exports = { attach };
