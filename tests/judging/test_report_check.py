@@ -172,6 +172,14 @@ def test_texts_match_one_to_one(tasks, lines, missing):
     assert list(check_report(block(*(f"[x] {line}" for line in lines)), plain(*tasks)).missing) == missing
 
 
+def test_a_number_is_an_id_too():
+    assert check_report(block("[x] 10 Add login"), [Assigned("1", "Add login")]).missing == ("1",)
+
+
+def test_half_a_task_is_an_unsure_match():
+    assert check_report(block("[x] Add login"), plain("Add login and logout")).matches[0].unsure
+
+
 def test_a_line_about_another_task_of_the_list_covers_nothing():
     check = check_report(block("[x] Add login page"), plain("Add logout page"), not_assigned=plain("Add login page"))
     assert check.missing == ("Add logout page",)

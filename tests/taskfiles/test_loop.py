@@ -25,6 +25,8 @@ def error(text):
         ("T1 | . | Add slugs - keep it short", "T1", ".", "Add slugs"),
         ("API-12 | ../my api | Add slugs – notes", "API-12", "../my api", "Add slugs"),
         ("T1 | | Add slugs — notes", "T1", "", "Add slugs"),
+        ("T1 | my api | add slugs", "T1", "my api", "add slugs"),
+        ("T1 | Parse a | b", "T1", "", "Parse a | b"),
         ("T1|web|Add slugs", "T1", "web", "Add slugs"),
         ("T1 | Add built-in slugs", "T1", "", "Add built-in slugs"),
         ("**T1** | `web` | **Add slugs** - notes", "T1", "web", "Add slugs"),

@@ -101,7 +101,7 @@ class _Index:
             for word in set(text):
                 self._by_word[word].append(position)
             self._wordings.append((frozenset(title), frozenset(text)))
-        self._families = {_family(id) for id in self._by_id if _is_numbered(id)}
+        self._families = {_family(id) for id in self._by_id if _numbers([id])}
 
     def claim(self, line: str) -> _Claim:
         leading = _LEADING_ID.match(line)
@@ -114,7 +114,7 @@ class _Index:
                 return _Claim(spelt_alike or self._by_id[id], by_id=True)
         if verbatim:
             return verbatim
-        if _is_numbered(id) and _family(id) in self._families:
+        if _family(id) in self._families:
             return _Claim((), sure=False)  # T10 is not T1, however alike their texts are.
         if leading and _numbers([id]) and (numbered := self._verbatim(line[leading.end() :])):
             return numbered  # The agent numbered tasks that have no ids.
@@ -150,7 +150,7 @@ class _Index:
         best, (title, text) = -scored[0][0], self._wordings[tasks[0]]
         alone = len(tasks) == 1 or -scored[1][0] < best
         # Words may be added or left out, but a word in place of another can mean another task.
-        sure = alone and ((len(title) >= 3 and title <= words) or (words <= text and best >= 0.8))
+        sure = alone and ((len(title) >= 3 and title <= words) or (words <= text and best >= 0.9))
         return _Claim(tasks[:1] if sure else tasks, sure=sure, score=best)
 
     def _score(self, words: frozenset[str], task: int) -> float:

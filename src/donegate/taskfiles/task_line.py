@@ -40,11 +40,12 @@ def split_fields(text: str) -> TaskLine:
 
 def _is_repo(field: str, after: str) -> bool:
     """Tell `ID | repo | Title` from `ID | Title` with a bar in its title or notes."""
-    if not after:
+    if _NOTES.search(field) and not _PATH_START.match(field):
         return False
-    if " " not in field or _PATH_START.match(field.strip("`")):
+    if _PATH_START.match(field.strip("`")) or (after and " " not in field):
         return True
-    return not _NOTES.search(field) and field.count(" ") < 3 and not after[0].islower()
+    mid_sentence = field[:1].isupper() and after[:1].islower()
+    return bool(after) and field.count(" ") < 3 and not mid_sentence
 
 
 def without_code(text: str) -> str:
