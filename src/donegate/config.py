@@ -208,7 +208,7 @@ def _check(source: _Source, key: _Key, value: object, kind: inspect.Type) -> Non
         for name, inner in value.items():
             if name not in fields:
                 where = f" in [{_dotted(key)}]" if key else ""
-                source.fail((*key, name), f"unknown key {_dotted((name,))}{where}.{_nearest(name, key, list(fields))}")
+                source.fail((*key, name), f"unknown key {_dotted((name,))}{where}. {_nearest(name, inner, [*fields])}")
             _check(source, (*key, name), inner, fields[name])
 
 
@@ -248,7 +248,8 @@ def _how_to_write(key: _Key, value: object, kind: inspect.Type) -> str:
         case inspect.FloatType():
             return f"Write a number of seconds {'from 0 up' if kind.ge == 0 else 'above 0'}, without quotes."
         case inspect.VarTupleType(item_type=inspect.StrType()):
-            example = value.split() if isinstance(value, str) and value.strip() else ["a", "b"]
+            words = re.findall(r"""'[^']*'|"[^"]*"|[^\s,]+""", value) if isinstance(value, str) else []
+            example = [word.strip("'\"") for word in words] or ["a", "b"]
             return f"Write a list of strings, such as {one_line(json.dumps(example))}."
         case inspect.VarTupleType():
             return f"Start each one with the line [[{_dotted(key)}]]."
@@ -256,23 +257,22 @@ def _how_to_write(key: _Key, value: object, kind: inspect.Type) -> str:
     return f"Write it as a table, under the line [{heading}]."
 
 
-def _nearest(name: str, table: _Key, valid: list[str]) -> str:
+def _nearest(name: str, value: object, valid: list[str]) -> str:
     """The valid name that was most likely meant, in this table or in another."""
     homes = dict.fromkeys(Config.__struct_fields__, "before the first table")
     homes |= dict.fromkeys(AgentConfig.__struct_fields__, "under [agents.NAME]")
     for field in msgspec.structs.fields(Config):
         homes |= dict.fromkeys(getattr(field.default, "__struct_fields__", ()), f"under [{field.name}]")
-    here, anywhere = (difflib.get_close_matches(name.lower(), names, 1, 0.5) for names in (valid, homes))
-    if here and name not in homes and _likeness(name, here[0]) + 0.15 >= _likeness(name, anywhere[0]):
-        return f" Did you mean {here[0]}?"
-    if anywhere and _likeness(name, anywhere[0]) >= 0.7:
-        also = f" Or did you mean {here[0]}?" if here and _likeness(name, here[0]) >= 0.8 else ""
-        return f" Did you mean {anywhere[0]}? That goes {homes[anywhere[0]]}.{also}"
-    return f" Remove it, or use one of: {', '.join(valid)}."
-
-
-def _likeness(a: str, b: str) -> float:
-    return difflib.SequenceMatcher(None, a.lower(), b).ratio()
+    if isinstance(value, dict):  # A table can only have been meant as a table.
+        homes = {}
+    # A near name in this table is likelier than an equally near one in another.
+    likeness = {other: difflib.SequenceMatcher(None, name.lower(), other).ratio() for other in [*valid, *homes]}
+    meant = max(likeness, key=lambda other: likeness[other] + (0.05 if other in valid else 0))
+    if meant in valid and likeness[meant] >= 0.5:
+        return f"Did you mean {meant}?"
+    if meant not in valid and likeness[meant] >= 0.7:
+        return f"Move it {homes[meant]}." if meant == name else f"Did you mean {meant}? That goes {homes[meant]}."
+    return f"Remove it, or use one of: {', '.join(valid)}."
 
 
 def _dotted(key: _Key) -> str:

@@ -9,7 +9,8 @@ def detect(project: Project) -> Found | None:
     settings = "".join(map(project.text, project.matching(r"\.golangci\.(ya?ml|toml|json)")))
     has_code = any(path.endswith(".go") and not path.endswith("_test.go") for path in project.paths)
     return Found(
-        build="go build -o /dev/null ./..." if has_code else None,  # Without -o, a lone main package leaves a binary.
+        # Without -o, a lone main package leaves a binary.
+        build="go build -buildvcs=false -o /dev/null ./..." if has_code else None,
         lint=("golangci-lint run" + (" --fix=false" if "fix" in settings else ""),) if settings else (),
         test=("go test ./...",),
         format="gofmt -w",

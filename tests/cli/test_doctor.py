@@ -1,0 +1,56 @@
+import os
+from pathlib import Path
+
+from tests.support.detection import PYTEST_FILE
+from tests.support.repos import donegate, write_files
+
+AGENT = '[run]\nagent = "mine"\n[agents.mine]\nkind = "command"\ncommand = ["sh", "-c", "true"]\n'
+
+
+def missing(result):
+    return {need["name"]: need["detail"] for need in result.json["needs"] if need["state"] == "missing"}
+
+
+def test_a_ready_repository_passes_and_is_left_as_it_was(make_repo):
+    package = '{"devDependencies": {"jest": "1"}}'
+    repo = make_repo({"donegate.toml": AGENT, "test_a.py": PYTEST_FILE, "package.json": package})
+    repo.commit({"loop-tasks.md": "- [ ] Add a flag\n"})
+    result = repo.donegate("doctor")
+    assert result.returncode == 0
+    assert "1 open task" in result.stdout
+    assert repo.git("status", "--porcelain", "--ignored") == ""
+    assert not any(Path(os.environ["DONEGATE_HOME"]).iterdir())
+
+
+def test_everything_that_is_missing_is_named_with_its_fix(make_repo):
+    repo = make_repo()
+    repo.git("config", "--unset", "user.email")
+    repo.git("config", "user.useConfigOnly", "true")
+    tasks = "- [ ] T1 | . | One\n- [ ] T1 | . | Two\n"
+    repo.write({"donegate.toml": '[verify]\ntest = "absent -q"\n', "ruff.toml": "", "loop-tasks.md": tasks})
+    result = repo.donegate("doctor", "--json")
+    found = missing(result)
+    assert (result.returncode, set(found)) == (1, {"repository", "identity", "agent", "test", "tasks"})
+    assert "npm install -g" in found["agent"]
+    assert "needs absent" in found["test"]
+    assert found["tasks"].startswith("loop-tasks.md:2:")
+
+
+def test_each_roles_agent_is_checked(make_repo):
+    repo = make_repo({"donegate.toml": AGENT + '[roles]\nreviewer = "codex"\n'})
+    assert "codex is not on PATH" in missing(repo.donegate("doctor", "--json"))["agent"]
+
+
+def test_a_bad_config_outside_a_repository(tmp_path):
+    write_files(tmp_path, {"donegate.toml": "[run]\njbos = 1\n"})
+    found = missing(donegate("doctor", "--json", cwd=tmp_path))
+    assert "git init" in found["repository"]
+    assert found["config"].startswith("donegate.toml:2:")
+
+
+def test_an_old_git_and_a_required_sandbox(tmp_path):
+    write_files(tmp_path, {"bin/git": '#!/bin/sh\n[ "$3" = --version ] && echo git version 2.9.5\n'})
+    write_files(tmp_path, {"donegate.toml": '[sandbox]\nmode = "on"\n'})
+    found = missing(donegate("doctor", "--json", cwd=tmp_path, env={"PATH": str(tmp_path / "bin")}))
+    assert "2.9.5 is too old" in found["git"]
+    assert "bubblewrap" in found["sandbox"]

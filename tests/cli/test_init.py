@@ -1,0 +1,39 @@
+import msgspec
+
+from donegate.config import load_config
+from donegate.repo.commands import detect_commands
+from donegate.repo.trees import FolderTree
+from donegate.taskfiles.read import read_tasks
+from tests.support.detection import PYTEST_FILE
+from tests.support.repos import donegate, write_files
+
+
+def test_what_is_written_reads_back_equal(make_repo, tmp_path, monkeypatch):
+    write_files(tmp_path, {"bin/claude": "#!/bin/sh\n"})
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
+    files = {"tests.py": PYTEST_FILE, "ruff.toml": "[format]\n", "go.mod": "", 'a "b"/package.json': "{}"}
+    repo = make_repo(files | {"web/package.json": '{"devDependencies": {"jest": "1"}}'})
+    before = detect_commands(FolderTree(repo.path), load_config(repo.path).verify)
+
+    result = donegate("init", "--json", cwd=repo.path / "web")
+
+    config = load_config(repo.path)
+    after = detect_commands(FolderTree(repo.path), config.verify)
+    assert (result.returncode, result.json["created"]) == (0, ["donegate.toml", "loop-tasks.md"])
+    assert msgspec.structs.replace(after, configured=frozenset()) == before
+    assert (config.run.agent, config.verify.test, config.verify.setup) == ("claude", before.test, None)
+    assert "\n# setup = " in repo.read("donegate.toml")
+    tasks = read_tasks(repo.path / "loop-tasks.md")
+    assert tasks.items == ()
+
+
+def test_nothing_is_overwritten(make_repo):
+    repo = make_repo({"donegate.toml": "# mine\n", "loop-tasks.md": "- [ ] Mine\n"})
+    result = repo.donegate("init")
+    assert (result.returncode, repo.git("status", "--porcelain")) == (0, "")
+    assert "Kept donegate.toml" in result.stdout
+
+
+def test_an_empty_folder_gets_a_file_that_sets_nothing(tmp_path):
+    assert donegate("init", cwd=tmp_path).returncode == 0
+    assert load_config(tmp_path) == load_config(tmp_path / "elsewhere")
