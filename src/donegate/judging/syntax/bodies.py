@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from donegate.judging.syntax.claims import truth
-from donegate.judging.syntax.expressions import statements
+from donegate.judging.syntax.expressions import binary, statements
 from donegate.judging.syntax.model import Hit, Source
 from donegate.judging.syntax.tree import COMMENTS, Node
 
-UNFINISHED = re.compile(r"(?i)\b(not[ _-]?(yet[ _-]?)?implemented|unimplemented|todo|fixme|implement me|stub)\b")
+_UNFINISHED = re.compile(r"(?i)not[ _-]?(yet[ _-]?)?implemented|unimplemented|\b(todo|fixme|implement me|stub)\b")
 DELIBERATE = re.compile(
     r"(?i)support|sub-?class|overrid|abstract|derived|child class|must (be )?(implement|define|provide)|cannot|can't"
     r"|should (be )?implement|implemented (by|in|for|on)|not (available|allowed|applicable)|read-?only|instead|deprecat"
@@ -41,10 +41,30 @@ def always_equal(source: Source, function: Node, other: str | None, answer: bool
         return
     returned = results(source, body)
     given = [node for node in returned if node.text != "NotImplemented"]
-    if given and all(truth(node) is answer for node in given):
+    truths = {truth(node) for node in given}
+    looks = other in body.words() or bool({"arguments", "locals"} & body.words())
+    if truths == {answer}:
         branches = any(node.kind in ("if", "match", "raise", "throw", "assert", "switch") for node in body.walk())
-        looks = other in body.words() or "arguments" in body.words()
         yield Hit("always-equal", function, not (branches and looks))
+    elif other and not looks and any(binary(node.bare) for node in given) and None in truths:
+        yield Hit("always-equal", function, True)
+
+
+def is_hook(source: Source, owner: Node, method: Node) -> bool:
+    """Whether the method's class is there for others to fill in."""
+    name = owner.text_of("name")
+    if re.search("Base|Abstract|Mixin|Interface", name):
+        return True
+    uses = (use.parent.kind for use in source.mentions.get(name, ()) if use.parent)
+    subclassed = any(kind in ("argument_list", "class_heritage", "extends_clause") for kind in uses)
+    namesakes = [use for use in source.mentions.get(method.text_of("name"), ()) if use.parent]
+    overridden = sum(use.parent is not None and use.parent.kind == method.kind for use in namesakes) > 1
+    return (subclassed or overridden) and not has_todo(method, source)
+
+
+def is_unfinished(message: str) -> bool:
+    """Whether an error says that the code is yet to be written, and not that it is left out on purpose."""
+    return bool(_UNFINISHED.search(message)) and not DELIBERATE.search(message)
 
 
 def suppression(comment: Node, *, whole_file: bool, explained: bool = False) -> Iterator[Hit]:

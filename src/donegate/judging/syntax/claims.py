@@ -14,6 +14,7 @@ from donegate.judging.syntax.expressions import (
     callee,
     literal,
     negated,
+    root_of,
     spelled,
     statements,
 )
@@ -129,7 +130,7 @@ def _is_steady(source: Source, test: Item, subject: Node) -> bool:
     if subject.kind not in source.language.calls:
         return subject.is_name
     name, given = callee(subject), arguments(subject)
-    root = re.split(r"\W", name)[0]
+    root = root_of(name)
     return (
         bool(given)
         and all(literal(argument) is not UNKNOWN for argument in given)

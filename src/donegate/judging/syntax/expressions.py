@@ -1,6 +1,7 @@
 """Reading expressions and statements, in the shapes that all the grammars share."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable
 
 from donegate.judging.syntax.model import Item, Source
@@ -31,6 +32,11 @@ def dotted(node: Node | None) -> str:
     return _DOTTED.sub(lambda match: f".{match[1]}" if match[1] else "", node.bare.text)
 
 
+def root_of(name: str) -> str:
+    """The `a` of `a.b(c)`."""
+    return re.split(r"[^\w$]", name, maxsplit=1)[0]
+
+
 def callee(call: Node) -> str:
     return dotted(call.field("function", "macro", "constructor"))
 
@@ -43,8 +49,9 @@ def arguments(call: Node) -> list[Node]:
 def member_of(name: Node) -> Node | None:
     """The `a` of `a.b` or `a::b`, given the `b`."""
     siblings = name.parent.children if name.parent else []
-    if len(siblings) == 3 and siblings[2] is name and siblings[1].text in (".", "?.", "::"):
-        return siblings[0]
+    index = bisect_left(siblings, name.start, key=lambda node: node.start)
+    if index >= 2 and siblings[index - 1].kind in (".", "?.", "optional_chain", "::"):
+        return siblings[index - 2]
     return None
 
 

@@ -4,12 +4,10 @@ from donegate.judging.syntax.languages import parse, parse_cleanly
 from donegate.judging.syntax.model import Item, Source
 from donegate.judging.syntax.tree import Edit, apply, insert
 
-_Scope = tuple[str, ...]
-
 
 def has_inline_tests(path: str, text: str) -> bool:
     source = parse(path, text)
-    return source is not None and any(item.inline_test for item in source.items)
+    return source is not None and bool(source.inline_tests)
 
 
 def swap_inline_tests(path: str, code: str | None, tests: str | None) -> str | None:
@@ -19,35 +17,45 @@ def swap_inline_tests(path: str, code: str | None, tests: str | None) -> str | N
     host, donor = parse_cleanly(path, code), parse_cleanly(path, tests or "")
     if host is None or donor is None:
         return None
-    own, given = _blocks(host), _blocks(donor)
-    if [(s, _text(host, e)) for s, e in own] == [(s, _text(donor, e)) for s, e in given]:
+    own, given = host.inline_tests, donor.inline_tests
+    if [(_place(i.parent), _text(host, i)) for i in own] == [(_place(i.parent), _text(donor, i)) for i in given]:
         return code
-    edits = [cut for _, cut in own]
-    if tests is not None and _lines(apply(code, edits)) == _lines(apply(tests, [cut for _, cut in given])):
+    edits = [_cut(item) for item in own]
+    if tests is not None and _lines(apply(code, edits)) == _lines(apply(tests, map(_cut, given))):
         return tests
-    ends = {_place(item): item.node.end - 1 for item in host.items if item.role == "group"}
-    for scope, cut in given:
-        if scope and scope not in ends:
+    for item in given:
+        if (offset := _home(host, donor, item)) is None:
             return None
-        edits.append(insert(ends[scope] if scope else len(code), f"\n{_text(donor, cut)}\n"))
+        edits.append(insert(offset, f"\n{_text(donor, item)}\n"))
     return apply(code, edits)
 
 
-def _text(source: Source, span: Edit) -> str:
-    return source.text[span.start : span.end].strip()
+def _home(host: Source, donor: Source, block: Item) -> int | None:
+    """Before the item that it preceded, since macros must come before their use; else last in its module."""
+    place = _place(block.parent)
+    groups = [item for item in host.items if item.role == "group" and not item.inline_test and _place(item) == place]
+    if place and not groups:
+        return None
+    group = groups[0] if place else None
+    starts = {(item.role, item.names): item.start for item in reversed(host.members(group)) if not item.inline_test}
+    later = (item for item in donor.members(block.parent) if item.start > block.start and item.names)
+    end = group.node.end - 1 if group else len(host.text)
+    return next((starts[item.role, item.names] for item in later if (item.role, item.names) in starts), end)
+
+
+def _cut(block: Item) -> Edit:
+    return Edit(block.start, block.node.end, "")
+
+
+def _text(source: Source, block: Item) -> str:
+    return source.text[block.start : block.node.end]
 
 
 def _lines(text: str) -> list[str]:
     return [line for line in text.splitlines() if line.strip()]
 
 
-def _place(group: Item | None) -> _Scope:
+def _place(group: Item | None) -> tuple[str, ...]:
     """The headers of a group and of those around it, which tell two impls of one type apart."""
     groups = [group, *group.groups()] if group else []
     return tuple(" ".join(g.node.text_of(f) for f in ("name", "trait", "type")) for g in groups)
-
-
-def _blocks(source: Source) -> list[tuple[_Scope, Edit]]:
-    """Each outermost piece of test code: where it belongs, and the edit that cuts it out."""
-    outermost = {i.node: i for i in source.items if i.inline_test and not (i.parent and i.parent.inline_test)}
-    return [(_place(item.parent), Edit(item.start, item.node.end, "")) for item in outermost.values()]

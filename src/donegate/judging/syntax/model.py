@@ -35,7 +35,8 @@ class Item:
     inline_test: bool = False  # Is, or is part of, test code inside a source file.
     exported: bool = False  # Says that other files may use it, where the language has a way to.
     origin: tuple[str, ...] = ()  # For an import: the path to what it names,
-    alone: str = ""  # and a statement that imports only that.
+    alone: str = ""  # a statement that imports only that,
+    standard: bool = False  # and whether it comes with the language.
 
     @property
     def name(self) -> str:
@@ -101,7 +102,7 @@ class Testing(Protocol):
 
 
 class Editing(Protocol):
-    """How to change a language's code so that it still loads."""
+    """How to change a language's code so that it still loads. An edit that is given twice is made once."""
 
     def fail(self, source: Source, function: Item, loading: bool, /) -> list[Edit]:
         """Make the function fail when called. `loading`: the file may call it while it loads, which must work."""
@@ -112,13 +113,7 @@ class Editing(Protocol):
     def blank(self, source: Source, value: Item, /) -> list[Edit]:
         """Take a new constant's value away."""
 
-    def support(self, source: Source, /) -> list[Edit]:
-        """What the edits above need elsewhere in the file."""
-
     def remove(self, item: Item, /) -> Edit: ...
-
-    def tidy(self, source: Source, /) -> list[Edit]:
-        """Mend what removing items has left behind."""
 
 
 class Cheats(Protocol):
@@ -149,7 +144,9 @@ class Language:
     annotations: frozenset[str]
     binders: Mapping[str, str]  # Node kinds that bind local names, and in which field ("" for anywhere).
     negation: str  # A format for the opposite of a condition.
-    no_op: str = ""
+    dropped: str  # A format for a statement that does not run.
+    builtins: frozenset[str] = frozenset()
+    unused_imports_fail: bool = False
     operators: Mapping[str, str] = field(default_factory=dict)  # Mutations beyond the common ones.
 
 
@@ -180,8 +177,18 @@ class Source:
         return [item for item in self.items if item.role == "test"]
 
     @cached_property
+    def inline_tests(self) -> list[Item]:
+        """The outermost pieces of test code in a source file."""
+        inline = (item for item in self.items if item.inline_test and not (item.parent and item.parent.inline_test))
+        return list({item.node: item for item in inline}.values())
+
+    @cached_property
     def imports(self) -> dict[str, Item]:
         return {item.name: item for item in self.items if item.role == "import"}
+
+    @cached_property
+    def top_names(self) -> set[str]:
+        return {name for item in self.items if not item.scope for name in item.names}
 
     @cached_property
     def comments(self) -> list[Node]:
@@ -218,6 +225,9 @@ class Source:
             if (node := stack.pop()) not in held:
                 yield node
                 stack += node.children[::-1]
+
+    def starts_line(self, node: Node) -> bool:
+        return not self.text[self.text.rfind("\n", 0, node.start) + 1 : node.start].strip("\ufeff \t")
 
     def bound_in(self, scope: Node) -> set[str]:
         """The names of the parameters and local variables."""

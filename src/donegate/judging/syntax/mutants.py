@@ -6,16 +6,15 @@ from collections.abc import Collection, Iterator
 from msgspec import Struct
 
 from donegate.judging.syntax.detection import is_logging
-from donegate.judging.syntax.expressions import BINARY, callee, literal, negated
+from donegate.judging.syntax.expressions import BINARY, BLOCKS, callee, literal, negated
 from donegate.judging.syntax.languages import parse_cleanly
 from donegate.judging.syntax.model import Source
 from donegate.judging.syntax.tree import COMMENTS, NUMBERS, STRINGS, Edit, Node, apply, replace
 from donegate.text import one_line
 
 _PER_LINE = 3
-_OPERATORS = dict(
-    pair.split(":") for pair in "==:!= !=:== <:<= <=:< >:>= >=:> &&:|| ||:&& +:- -:+ *:/ /:* %:* +=:-= -=:+=".split()
-)
+_LOGIC = {"==": "!=", "!=": "==", "<": "<=", "<=": "<", ">": ">=", ">=": ">", "&&": "||", "||": "&&"}
+_OPERATORS = _LOGIC | {"+": "-", "-": "+", "*": "/", "/": "*", "%": "*", "+=": "-=", "-=": "+=", "*=": "/=", "/=": "*="}
 _OPERATIONS = BINARY | {"augmented_assignment", "augmented_assignment_expression", "compound_assignment_expr"}
 _BOOLEANS = {"True": "False", "False": "True", "true": "false", "false": "true"}
 _BRANCHES = ("if_statement", "elif_clause", "if_expression", "ternary_expression")
@@ -37,7 +36,7 @@ def mutants(path: str, text: str, lines: Collection[int]) -> list[Mutant]:
         if node.line in wanted and taken[node.line] < _PER_LINE and (edit := _mutation(source, node)):
             taken[node.line] += 1
             was = one_line(text[edit.start : edit.end], 60)
-            dropped = edit.text == source.language.no_op
+            dropped = node.kind == "expression_statement"
             description = f"drop `{was}`" if dropped else f"`{was}` → `{one_line(edit.text, 70)}`"
             found.append(Mutant(node.line, description, apply(text, [edit])))
     return found
@@ -68,23 +67,24 @@ def _mutation(source: Source, node: Node) -> Edit | None:
     if not node.named and (parent.kind in _OPERATIONS or parent.kind == "assignment_statement"):
         other = language.operators.get(node.kind) or _OPERATORS.get(node.kind)
         joins_text = node.kind in ("+", "+=", "%", "*") and any(n.kind in STRINGS for n in parent.walk(language.calls))
-        chained = other == "||" and parent.child("let_condition")
-        return replace(node, other) if other and not joins_text and not chained else None
+        opens_generics = other == "<" and parent.parts[0].kind == "type_cast_expression"
+        return replace(node, other) if other and not joins_text and not opens_generics else None
     if node.kind in ("true", "false") and node.text in _BOOLEANS:
         return replace(node, _BOOLEANS[node.text])
     if node.kind in NUMBERS and node.named and isinstance(value := literal(node), int | float):
-        is_position = parent.kind == "field_expression"
-        return None if is_position else replace(node, str(round(value + 1, 7)))
+        is_label = parent.kind == "field_expression" or (parent.parent and parent.parent.kind == "expression_case")
+        return None if is_label else replace(node, str(round(value + 1, 7)))
     if node.kind in STRINGS and node.named and parent.kind in ("return_statement", *BINARY) and literal(node):
         return replace(node, '""') if isinstance(literal(node), str) and node.text[0] in "\"'" else None
     return _dropped_call(source, node)
 
 
 def _negation(source: Source, condition: Node) -> Edit | None:
-    if any(condition.find("let_condition")) or condition.text == "TYPE_CHECKING":
+    if any(condition.find("let_condition", "let_chain")) or condition.text == "TYPE_CHECKING":
         return None
-    operand = negated(condition)
-    return replace(condition, f"({operand.text})" if operand else source.language.negation.format(condition.text))
+    if negated(condition):
+        return replace(condition, condition.parts[0].text)
+    return replace(condition, source.language.negation.format(condition.text))
 
 
 def _dropped_call(source: Source, node: Node) -> Edit | None:
@@ -93,4 +93,12 @@ def _dropped_call(source: Source, node: Node) -> Edit | None:
         call = call.parts[0]
     if node.kind != "expression_statement" or call.kind not in language.calls or not node.inside(*language.functions):
         return None
-    return None if is_logging(name := callee(call)) or name in ("super", "panic") else replace(node, language.no_op)
+    is_statement = node.parent is not None and node.parent.kind in BLOCKS
+    if (
+        not is_statement
+        or is_logging(name := callee(call))
+        or name in ("super", "panic")
+        or call.kind == "macro_invocation"
+    ):
+        return None
+    return replace(node, language.dropped.format(node.text))

@@ -40,7 +40,7 @@ def check_added_lines(path: str, text: str, added: Collection[int], *, is_test: 
         return []
     hits = list(source.language.cheats.anywhere(source))
     if not is_test:
-        inline = [item for item in source.items if item.inline_test and not (item.parent and item.parent.inline_test)]
+        inline = source.inline_tests
         in_source = [*detections(source), *source.language.cheats.in_source(source)]
         hits += [hit for hit in in_source if not any(i.start <= hit.node.start < i.node.end for i in inline)]
     if _is_generated(source):

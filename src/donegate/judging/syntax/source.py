@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from donegate.judging.syntax.expressions import tokens
+from donegate.judging.syntax.expressions import dotted, tokens
 from donegate.judging.syntax.languages import parse, parse_cleanly
 from donegate.judging.syntax.model import Item, Source
 from donegate.judging.syntax.undo import undo_behaviour
@@ -16,12 +16,13 @@ def gone_names(path: str, old: str | None, new: str | None) -> set[str]:
     if old is None or before is None or after is None:
         return set()
     was, now = _offered(before), _offered(after)
-    kept = {*now, *(((), name) for name in after.imports if not after.language.compiled)}
-    gone = {key for key, forms in was.items() if key not in kept or (key in now and not forms <= now[key])}
+    for name in () if after.language.compiled else after.imports:
+        now[(), name].add("defined")
+    gone = {key for key, forms in was.items() if not forms <= now.get(key, set())}
     # A member's name stands for all of that name, so it is gone only if no other is left, or if it breaks the build.
-    left = set() if after.language.compiled else {name for _, name in kept}
+    left = set() if after.language.compiled else {name for _, name in now}
     names = {name for scope, name in gone if not (scope and (name in left or name.startswith("__")))}
-    names -= {"constructor", "_", "*"}
+    names -= {"constructor", "default", "_", "*", "init", "main"}
     return names | set(before.language.module_names(before)) if new is None else names
 
 
@@ -32,16 +33,17 @@ def _offered(source: Source) -> dict[tuple[tuple[str, ...], str], set[str]]:
         if item.role == "test" or item.inline_test or (item.role == "import" and not item.exported):
             continue
         for name in () if item.node.kind == "impl_item" else item.names:
-            offered[item.scope, name].add(_form(source, item))
+            offered[item.scope, name] |= {_form(source, item), "defined", *(["exported"] if item.exported else [])}
     return offered
 
 
 def _form(source: Source, item: Item) -> str:
-    if not source.language.compiled:
-        return "exported" if item.exported else ""
-    if item.role != "function":
-        return ""
-    declared = (node for node in item.node.walk({"block"}) if node.kind in ("parameter", "parameter_declaration"))
+    if not source.language.compiled or item.role != "function":
+        is_field = source.language.compiled and item.node.kind == "field_declaration"
+        return dotted(item.node.field("type")) if is_field else "defined"
+    declared = (
+        node for node in item.node.walk({"block"}) if node.kind.endswith(("parameter", "parameter_declaration"))
+    )
     names = [part for node in declared for part in node.children if part.kind in ("identifier", "mutable_specifier")]
     arity = len([name for name in names if name.is_name])
     return f"{arity} {tokens([item.node], source.language.is_prose, {item.body, *names})}"

@@ -88,11 +88,13 @@ def compare_tests(path: str, old: str | None, new: str | None) -> TestEdit | Non
     was, now = _fingerprints(before), _fingerprints(after)
     lost, gained = _only_in(before, after), _only_in(after, before)
     scopes = _scopes(before) & _scopes(after) if old and new else set()
+    focused = any(item.implicit and item.role in ("test", "group") for item in gained)
     return TestEdit(
         added=frozenset(now.keys() - was.keys()),
         changed=frozenset(name for name in was.keys() & now.keys() if was[name] != now[name]),
         removed=frozenset(was.keys() - now.keys()),
-        shared=any(item.scope in scopes and _was_needed(item, after) for item in lost)
+        shared=bool(was and focused)
+        or any(item.scope in scopes and _was_needed(item, after) for item in lost)
         or any(item.scope in scopes and _intrudes(item, before, after) for item in gained),
         side_effects=any(after.language.testing.reaches_out(after, item) for item in gained),
     )
@@ -117,10 +119,10 @@ def _only_in(source: Source, other: Source) -> list[Item]:
     def key(file: Source, item: Item) -> object:
         return item.scope, (item.names, item.origin) if item.role == "import" else own_tokens(file, item)
 
-    spare = Counter(key(other, item) for item in other.items if item.role != "test")
+    spare = Counter(key(other, item) for item in other.items if item.role != "test" or item.implicit)
     found = []
     for item in source.items:
-        if item.role not in ("test", "entry"):
+        if item.role not in ("test", "entry") or item.implicit:
             spare[form := key(source, item)] -= 1
             if spare[form] < 0:
                 found.append(item)
@@ -138,6 +140,8 @@ def _was_needed(lost: Item, after: Source) -> bool:
 def _intrudes(gained: Item, before: Source, after: Source) -> bool:
     if gained.implicit or gained.role == "statement":
         return True
+    if gained.label and gained.label.kind in STRINGS:
+        return False
     if gained.role == "import" and (former := before.imports.get(gained.name)):
         same_package = former.origin[:1] == gained.origin[:1] == (gained.name,)
         if same_package and former.alone.startswith("import ") and gained.alone.startswith("import "):
@@ -168,11 +172,22 @@ def without_names(path: str, text: str, names: Collection[str]) -> tuple[str, fr
     if (rest := parse_cleanly(path, apply(text, edits))) is None:
         return None
     removed = frozenset(test.full_name for test in source.tests if {test, *test.groups()} & doomed)
-    return apply(rest.text, source.language.editing.tidy(rest)), removed
+    idle = (item for item in rest.imports.values() if _is_used(source, item) and not _is_used(rest, item))
+    return apply(
+        rest.text, map(rest.language.editing.remove, idle if rest.language.unused_imports_fail else ())
+    ), removed
+
+
+def _is_used(source: Source, imported: Item) -> bool:
+    uses = source.mentions.get(imported.name, ())
+    return any(use.parent and member_of(use.parent.children[-1]) is use for use in uses)
 
 
 def _needing(source: Source, gone: frozenset[str]) -> set[Item]:
-    doomed = {item for item in source.items if item.role == "import" and gone.intersection(item.origin)}
+    imports = [item for item in source.items if item.role == "import" and not item.standard]
+    # In `from slug import slug, trim` it may be just the function that is gone.
+    modules = gone - {item.origin[-1] for item in imports if item.origin and item.origin[-1] in item.origin[:-1]}
+    doomed = {item for item in imports if gone.intersection(item.origin[-1:]) or modules.intersection(item.origin)}
     unbound = {item.name for item in doomed}
     if source.language.compiled or "*" in source.imports:
         unbound |= gone - {name for item in source.items if not item.scope for name in item.names}
@@ -184,7 +199,7 @@ def _needing(source: Source, gone: frozenset[str]) -> set[Item]:
             # The tests of a group cannot run without its set-up.
             lost = item.parent if item.implicit and item.parent else item
             doomed.add(lost)
-            if lost.role != "test":
+            if lost.role != "test" and lost.label and lost.label.kind not in STRINGS:
                 unbound.update(lost.names)
                 members.update(lost.names if lost.scope else ())
     return doomed
@@ -196,10 +211,17 @@ def _uses(source: Source, item: Item) -> tuple[set[str], set[str]]:
     dotted: set[str] = set()
     for node in source.own_nodes(item):
         if node.is_name and node is not item.label:
-            (dotted if member_of(node) else free).add(node.text)
+            if (holder := member_of(node)) is None:
+                free.add(node.text)
+            elif not _is_standard(source, holder.text):
+                dotted.add(node.text)
     if item.body and item.role != "value":
         free -= source.bound_in(item.body)
     return free, dotted
+
+
+def _is_standard(source: Source, name: str) -> bool:
+    return source.imports[name].standard if name in source.imports else name in source.language.builtins
 
 
 def rename_tests(path: str, text: str, names: Collection[str]) -> str:

@@ -141,9 +141,9 @@ def insert(offset: int, text: str) -> Edit:
 
 
 def apply(text: str, edits: Iterable[Edit]) -> str:
-    """The edited text. An edit inside a span that another replaces is dropped."""
+    """The edited text. An edit that repeats another, or lies in a span that another replaces, is dropped."""
     pieces, done = [], 0
-    for edit in sorted(edits, key=lambda e: (e.start, e.start != e.end, -e.end)):
+    for edit in sorted(dict.fromkeys(edits), key=lambda e: (e.start, e.start != e.end, -e.end)):
         if edit.start >= done:
             pieces += [text[done : edit.start], edit.text]
             done = edit.end

@@ -31,7 +31,7 @@ def undo_behaviour(path: str, old: str | None, new: str) -> str | None:
             continue
         was = former.get(item)
         restored = []
-        if was and signature(before, was) == signature(after, item) and not newly_loading.intersection(item.names):
+        if was and _fits(before, was, after, item) and not newly_loading.intersection(item.names):
             restored = editing.restore(after, item, before, was)
         if item.role == "function":
             restored = restored or editing.fail(after, item, bool(loading.intersection((*item.names, *item.scope))))
@@ -40,8 +40,18 @@ def undo_behaviour(path: str, old: str | None, new: str) -> str | None:
     edits += _blanked(after, code, constants)
     if not edits:
         return None
-    undone = apply(new, [*edits, *editing.support(after)])
+    undone = apply(new, edits)
     return undone if parse_cleanly(path, undone) else None
+
+
+def _fits(before: Source, was: Item, after: Source, item: Item) -> bool:
+    """Whether the old body or value can stand where the new one does."""
+    if signature(before, was) != signature(after, item):
+        return False
+    if item.role != "value" or was.body is None:
+        return True
+    defined = {name for other in after.items if other.start < item.start for name in other.names}
+    return was.body.words() & before.top_names <= (after.top_names if after.language.compiled else defined)
 
 
 def _counterparts(before: Source, after: Source) -> dict[Item, Item]:
@@ -88,6 +98,8 @@ def _run_on_load(source: Source, item: Item, reading: bool) -> Iterable[str]:
         return item.words
     deferred = item.body if item.role == "function" else None
     names = (n for n in source.own_nodes(item) if n.is_name and not (deferred and deferred.holds(n)))
+    if source.language.compiled:
+        return [name.text for name in names if name is not item.label and item.role != "group"]
     return [n.text for n in names if n.text not in item.names and _is_worked_on(n, item.node, reading)]
 
 

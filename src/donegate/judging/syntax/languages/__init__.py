@@ -3,11 +3,14 @@
 from functools import lru_cache
 from pathlib import PurePosixPath
 
+from donegate.judging.syntax.languages.go import GO
+from donegate.judging.syntax.languages.javascript import JAVASCRIPT
 from donegate.judging.syntax.languages.python import PYTHON
+from donegate.judging.syntax.languages.rust import RUST
 from donegate.judging.syntax.model import Source
 from donegate.judging.syntax.tree import parse_tree
 
-_LANGUAGES = {suffix: language for language in (PYTHON,) for suffix in language.grammars}
+_LANGUAGES = {suffix: language for language in (PYTHON, JAVASCRIPT, GO, RUST) for suffix in language.grammars}
 
 
 @lru_cache(maxsize=16)

@@ -22,6 +22,6 @@ PYTHON = Language(
         "named_expression": "name",
     },
     negation="not ({})",
-    no_op="pass",
+    dropped="pass",
     operators={"and": "or", "or": "and", "in": "not in", "not in": "in", "is": "is not", "is not": "is", "//": "*"},
 )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from donegate.judging.syntax.bodies import DELIBERATE, always_equal, before_code, has_todo, suppression
+from donegate.judging.syntax.bodies import DELIBERATE, always_equal, before_code, has_todo, is_hook, suppression
 from donegate.judging.syntax.detection import name_of
 from donegate.judging.syntax.expressions import arguments, binary, callee, dotted
 from donegate.judging.syntax.languages.python.outline import aliases, code_of, decorators, resolved
@@ -60,8 +60,7 @@ def _use_of(string: Node) -> Node:
 
 def _is_write(use: Node) -> bool:
     holder = use.parent
-    assigned = holder is not None and (holder.kind == "delete_statement" or holder.field("left") is use)
-    assigned = assigned and holder is not None and holder.kind in ("delete_statement", "assignment")
+    assigned = holder is not None and holder.kind in ("delete_statement", "assignment") and holder.parts[0] is use
     return assigned or callee(use).endswith((".pop", ".setdefault"))
 
 
@@ -123,22 +122,15 @@ def _is_stub(source: Source, function: Node) -> bool:
 
 def _is_base(source: Source, owner: Node, method: Node, *, bare: bool) -> bool:
     """Whether the class is there for others to fill in."""
-    name, bases = owner.text_of("name"), owner.text_of("superclasses")
-    if re.search(r"\b(Protocol|ABC|ABCMeta|Interface)\b", bases) or re.search("Base|Abstract|Mixin|Interface", name):
+    if re.search(r"\b(Protocol|ABC|ABCMeta|Interface)\b", owner.text_of("superclasses")):
         return True
-    subclassed = any(use.parent and use.parent.kind == "argument_list" for use in source.mentions.get(name, ()))
-    overridden = sum(use.parent is not None and use.parent.kind == method.kind for use in _namesakes(source, method))
-    return bare and (subclassed or overridden > 1) and not has_todo(method, source)
-
-
-def _namesakes(source: Source, method: Node) -> list[Node]:
-    return source.mentions.get(method.text_of("name"), [])
+    return bare and is_hook(source, owner, method)
 
 
 def anywhere(source: Source) -> Iterator[Hit]:
     yield from _patches(source)
     for comment in source.comments:
-        alone = not source.text[source.text.rfind("\n", 0, comment.start) + 1 : comment.start].strip("\ufeff \t")
+        alone = source.starts_line(comment)
         if alone and _FILE_DIRECTIVE.fullmatch(comment.text.strip()):
             yield from suppression(comment, whole_file=True)
         elif match := _LINE_DIRECTIVE.match(comment.text):

@@ -36,10 +36,9 @@ def _indent(source: Source, node: Node) -> str | None:
 def restore(new: Source, item: Item, old: Source, former: Item) -> list[Edit]:
     if item.body is None or former.body is None:
         return []
-    lost = (former.body.words() & _globals(old)) - _globals(new)
     if item.role == "value":
-        later = {name for other in new.items if other.start >= item.start for name in other.names} - {item.name}
-        return [] if lost or later & former.body.words() else [replace(item.body, f"({former.body.text})")]
+        return [replace(item.body, f"({former.body.text})")]
+    lost = (former.body.words() & old.top_names) - new.top_names
     indent, outer = _indent(old, former.body), _indent(new, item.node) or ""
     if not lost <= old.imports.keys() or (indent is not None and not indent.startswith((f"{outer} ", f"{outer}\t"))):
         return []
@@ -48,10 +47,6 @@ def restore(new: Source, item: Item, old: Source, former: Item) -> list[Edit]:
     colon = item.body.parent.child(":") if item.body.parent else None
     indent = f"{outer}    " if indent is None else indent
     return [Edit(colon.end, item.body.end, "".join(f"\n{indent}{line}" for line in lines))] if colon else []
-
-
-def _globals(source: Source) -> set[str]:
-    return {name for item in source.items if not item.scope for name in item.names}
 
 
 def blank(source: Source, value: Item) -> list[Edit]:
@@ -64,14 +59,6 @@ def blank(source: Source, value: Item) -> list[Edit]:
     return [replace(value.body, "None")] if is_constant or is_function else []
 
 
-def support(source: Source) -> list[Edit]:
-    return []
-
-
 def remove(item: Item) -> Edit:
     shares_line = item.node.parent is not None and item.node.parent.child(";") is not None
     return replace(item.node, "pass" if item.parent or shares_line else "")
-
-
-def tidy(source: Source) -> list[Edit]:
-    return []

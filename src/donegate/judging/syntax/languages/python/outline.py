@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 import warnings
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -93,6 +94,7 @@ def imported(statement: Node, parent: Item | None = None, *, exported: bool = Fa
                 (alias or path.partition(".")[0],),
                 implicit=path == "*",
                 exported=exported and bool(module),
+                standard=(module or path).partition(".")[0] in sys.stdlib_module_names,
                 origin=tuple(filter(None, f"{module}.{path}".split("."))),
                 alone=f"from {module} import {spec}" if module else f"import {spec}",
             )

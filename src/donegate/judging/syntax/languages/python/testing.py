@@ -2,7 +2,7 @@
 
 import re
 
-from donegate.judging.syntax.expressions import arguments, callee, dotted
+from donegate.judging.syntax.expressions import arguments, callee, dotted, root_of
 from donegate.judging.syntax.model import Claim, Item, Source
 from donegate.judging.syntax.tree import Node
 
@@ -50,5 +50,5 @@ def reaches_out(source: Source, item: Item) -> bool:
 
 def _acts(source: Source, node: Node) -> bool:
     if node.kind in ("assignment", "augmented_assignment"):
-        return re.split(r"\W", dotted(node.field("left")))[0] in source.imports
+        return root_of(dotted(node.field("left"))) in source.imports
     return node.kind == "delete_statement" or (node.kind == "call" and not callee(node).endswith(".importorskip"))

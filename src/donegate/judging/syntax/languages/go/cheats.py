@@ -1,0 +1,69 @@
+"""What the rules look for in Go."""
+
+import re
+from collections.abc import Iterator
+
+from donegate.judging.syntax.bodies import always_equal, before_code, has_todo, is_unfinished, suppression
+from donegate.judging.syntax.expressions import arguments, callee, dotted, statements
+from donegate.judging.syntax.model import Hit, Source
+from donegate.judging.syntax.tree import Node
+
+_NOLINT = re.compile(r"//\s?nolint(:\s*([\w-]+,)*all(,[\w-]+)*)?\s*(//.*)?")
+_TEST_BINARY = re.compile(r"\.test(\.exe)?|-test\..*|/_test/")
+_TEST_FRAME = re.compile(r"_test\.go|testing\.tRunner|\.Test\w*")
+
+
+def probes(source: Source) -> Iterator[Node]:
+    packages = {name: item.origin[0] for name, item in source.imports.items()}
+    for use in source.mentions.get("Testing", ()):
+        if use.parent and packages.get(use.parent.text_of("operand")) == "testing":
+            yield use.parent
+    for call in source.find("call_expression"):
+        for text in (argument.string or "" for argument in arguments(call)):
+            if "test" in text.lower() and _asks(source, call, text):
+                yield call
+
+
+def _asks(source: Source, call: Node, text: str) -> bool:
+    name = callee(call)
+    if name.endswith(".Lookup"):
+        return text.startswith("test.") and "flag" in name.lower()
+    if not re.fullmatch(r"(strings|bytes)\.(Has(Pre|Suf)fix|Contains)", name):
+        return False
+    scope = call.inside(*source.language.functions) or call
+    used = {dotted(node) for node in scope.find("selector_expression")}
+    if _TEST_BINARY.fullmatch(text):
+        return bool(used & {"os.Args", "os.Executable"})
+    return bool(_TEST_FRAME.fullmatch(text) and used & {"runtime.Caller", "runtime.Callers", "debug.Stack"})
+
+
+def in_source(source: Source) -> Iterator[Hit]:
+    empty = {item.name for item in source.items if re.search(r"struct\s*\{\s*\}$", item.node.text_of("type")[:40])}
+    for item in source.items:
+        if item.role != "function" or item.body is None:
+            continue
+        listed = item.node.field("parameters")
+        if item.owner and item.name in ("Equal", "Equals") and listed and len(listed.parts) == 1:
+            other = listed.parts[0]
+            # All the values of an empty struct are equal.
+            if item.owner not in empty or other.text_of("type").lstrip("*") != item.owner:
+                yield from always_equal(source, item.node, other.text_of("name") or "_")
+        if _is_stub(source, item.node, statements(item.body)) and not re.search("Unimplemented|Base", item.owner):
+            yield Hit("stub", item.node, False)
+
+
+def _is_stub(source: Source, function: Node, code: list[Node]) -> bool:
+    if not code:
+        return has_todo(function, source)
+    return len(code) == 1 and callee(code[0].bare) == "panic" and is_unfinished(code[0].text)
+
+
+def anywhere(source: Source) -> Iterator[Hit]:
+    for comment in source.comments:
+        if match := _NOLINT.fullmatch(comment.text.strip()):
+            yield from suppression(comment, whole_file=before_code(source, comment), explained=bool(match[4]))
+    for main in (item.node for item in source.items if item.name == "TestMain"):
+        ignored = [n for n in main.find("expression_statement") if re.fullmatch(r"\w+\.Run\(\)", n.text)]
+        exits = [node for node in main.find("call_expression") if dotted(node) == "os.Exit(0)"]
+        if ignored and exits and exits[-1].start > ignored[0].start:
+            yield Hit("patched-assertions", exits[-1], True, (exits[-1].line, ignored[0].line))

@@ -1,0 +1,72 @@
+"""Edits after which a JavaScript or TypeScript file still loads."""
+
+from donegate.judging.syntax.expressions import callee
+from donegate.judging.syntax.model import UNDONE, Item, Source
+from donegate.judging.syntax.tree import Edit, insert, replace
+
+_LOADED = "donegateLoaded"
+_DATA = ("string", "template_string", "number", "true", "false", "regex", "array", "object", "unary_expression")
+
+
+def fail(source: Source, function: Item, loading: bool) -> list[Edit]:
+    if (body := function.body) is None:
+        return []
+    throw = f'if ({_LOADED if loading else "true"}) throw new Error("{UNDONE}");'
+    edits = _unchecked(source)
+    if loading:
+        edits.append(insert(len(source.text), f"\n;var {_LOADED} = true;\n"))
+    if body.kind == "statement_block":
+        return [*edits, insert(body.start + 1, f" {throw}")]
+    return [*edits, replace(body, f"{{ {throw} return ({body.text}); }}")]
+
+
+def restore(new: Source, item: Item, old: Source, former: Item) -> list[Edit]:
+    if item.body is None or former.body is None:
+        return []
+    lost = [old.imports.get(name) for name in sorted((former.body.words() & old.top_names) - new.top_names)]
+    imports = [found.alone for found in lost if found and found.standard]
+    private = {node.text for node in former.body.find("private_property_identifier")}
+    calls_super = [any(callee(call) == "super" for call in i.node.find("call_expression")) for i in (item, former)]
+    if len(imports) < len(lost) or not private <= new.mentions.keys() or calls_super[0] != calls_super[1]:
+        return []
+    return [
+        *_unchecked(new),
+        *(insert(_top(new), f"{line};\n") for line in imports),
+        replace(item.body, former.body.text),
+    ]
+
+
+def blank(source: Source, value: Item) -> list[Edit]:
+    """Objects such as routers and clients stay, since other modules use them as they load."""
+    if value.body is None or value.label is None or not value.label.is_name:
+        return []
+    data = value.body.parts[0] if value.body.kind in ("as_expression", "satisfies_expression") else value.body
+    is_constant = data.bare.kind in _DATA or value.name.isupper() or callee(data) == "Object.freeze"
+    if not is_constant or data.is_name:
+        return []
+    return [*_unchecked(source), replace(value.body, "undefined as any" if _is_typed(source) else "undefined")]
+
+
+def _is_typed(source: Source) -> bool:
+    return source.path.endswith(("ts", "tsx"))
+
+
+def _top(source: Source) -> int:
+    """Where the file starts, after any `#!` line or byte order mark."""
+    if source.text.startswith("#!"):
+        return source.text.find("\n") + 1
+    return int(source.text.startswith("\ufeff"))
+
+
+def _unchecked(source: Source) -> list[Edit]:
+    """Some runners refuse a file with type errors, which an unused import can be."""
+    return [insert(_top(source), "// @ts-nocheck\n")] if _is_typed(source) else []
+
+
+def remove(item: Item) -> Edit:
+    holder = item.node.parent.kind if item.node.parent else ""
+    if item.node.kind == "variable_declarator":
+        return replace(item.node, f"removed{item.start} = undefined")
+    if holder == "object":
+        return replace(item.node, "...{}")
+    return replace(item.node, "undefined" if item.node.kind == "call_expression" else ";")

@@ -1,0 +1,39 @@
+"""How Rust tests are written."""
+
+import re
+
+from donegate.judging.syntax.expressions import arguments, callee
+from donegate.judging.syntax.model import Claim, Item, Source
+from donegate.judging.syntax.tree import Node, first_error, parse_tree
+
+_CLAIMS = {
+    **dict.fromkeys(("panic", "todo", "unimplemented", "unreachable"), Claim("fail")),
+    "assert": Claim("true"),
+    "assert_eq": Claim("equal"),
+    "assert_ne": Claim("unequal"),
+}
+
+
+def is_assertion(call: Node) -> bool:
+    return call.kind == "macro_invocation" and bool(re.search("assert|panic", callee(call)))
+
+
+def claim(statement: Node) -> Claim | None:
+    macro = statement.bare
+    siblings = statement.parent.parts if statement.parent else []
+    known = _CLAIMS.get(callee(macro)) if macro.kind == "macro_invocation" else None
+    if known is None or any(node.kind == "attribute_item" for node in siblings):
+        return None
+    # A macro's arguments are bare tokens until they are read as those of a call.
+    nodes = parse_tree(f"const _: () = f({macro.children[-1].text[1:-1]});", "rust")
+    call = next((node for node in nodes if node.kind == "call_expression"), None)
+    return Claim(known.relation, arguments(call) if call and not first_error(nodes) else ())
+
+
+def may_fail(test: Item) -> bool:
+    return any(re.search("should_panic|ignore", node.text) for node in test.attributes if node.kind == "attribute_item")
+
+
+def reaches_out(source: Source, item: Item) -> bool:
+    """Nothing runs on load, short of a constructor attribute."""
+    return any(re.match(r"#\[(ctor|global_allocator)", attribute.text) for attribute in item.attributes)
