@@ -1,21 +1,19 @@
 """One workspace's environment: borrowed from the user's where that fits the tree, and else set up."""
 
 import os
-import re
-import shutil
 from functools import cached_property
 from pathlib import Path
 
 import msgspec
 
 from donegate.process import Finished, Shell
-from donegate.repo import disk, manifests
+from donegate.repo import disk
 from donegate.repo.clone import Clone
 from donegate.repo.commands import Commands
-from donegate.repo.environments import imports, packages, requirements
-from donegate.repo.environments.interpreter import distributions, make_layer, venv_name
+from donegate.repo.environments import imports, packages
+from donegate.repo.environments.interpreter import make_layer, venv_name
 from donegate.repo.environments.shelf import Shelf, State
-from donegate.repo.environments.source import EXTENSION, Source, Survey, dependency_state, digest
+from donegate.repo.environments.source import EXTENSION, Source, Survey, digest, is_lock_file
 from donegate.repo.environments.variables import prepended, workspace_variables
 from donegate.repo.trees import CommitTree
 
@@ -49,14 +47,10 @@ class Environment:
 
     def is_work(self, path: str) -> bool:
         """Whether an untracked file is more than the product of a set-up or a package manager."""
-        state, is_lock = self._shelf.current, manifests.is_manifest(path) and re.search(r"lock|\.sum$", path)
-        if disk.within(path, state.made):
-            return (
-                not is_lock
-                and os.path.lexists(self._path / path)
-                and (self._path / path).lstat().st_mtime_ns > state.time
-            )
-        return not (is_lock and path in self._survey.untracked)
+        state, file = self._shelf.current, self._path / path
+        if not disk.within(path, state.made):
+            return path not in self._survey.loose_locks
+        return not is_lock_file(path) and (not os.path.lexists(file) or file.lstat().st_mtime_ns > state.time)
 
     def discard_if_edited(self) -> None:
         if not self._shelf.is_untouched():
@@ -108,9 +102,9 @@ class Environment:
     def prepare(
         self, tree: CommitTree, commands: Commands, shell: Shell, timeout: float, log: Path | None
     ) -> Finished | None:
-        declared = dependency_state(self._path, tree.paths, native=self._survey.has_extensions)
+        declared = self._survey.dependencies(self._path, tree.paths)
         needed = "setup" in commands.configured or declared != self._survey.made_for
-        setup = commands.setup if commands.setup and (needed or self._lacks_something(tree, commands)) else None
+        setup = commands.setup if needed or self._source.lacks(self._path, tree.paths, commands) else None
         key = digest(self._survey.signature, setup, setup and declared)
         if self._shelf.current.key != key:
             self._switch_to(key, tree)
@@ -134,22 +128,6 @@ class Environment:
         self._shelf.take(key, tree.paths)
         self._refresh_python()
         self._clone.hide(self.kept())
-
-    def _lacks_something(self, tree: CommitTree, commands: Commands) -> bool:
-        root, checkout, base = self._path, self._source.root, self._source.interpreter
-        installed = {name: version for name, version, _ in distributions([*map(Path, base.sites if base else ())])}
-        test = commands.test or ""
-        has_pytest = "pytest" in installed or ("-m pytest" not in test and shutil.which("pytest"))
-        entries = (requirements.read(root / path) for path in imports.top_level_packages(tree.paths).values())
-        asks_own_version = any(re.search(r"^__version__ = (\w+\.)*version\(", text, re.MULTILINE) for text in entries)
-        return (
-            (bool(re.search(r"\bpytest\b", test)) and not has_pytest)
-            or (asks_own_version and requirements.project_name(root) not in installed)
-            or any(p not in tree.paths and p not in self._survey.generated for p in requirements.version_files(root))
-            or requirements.lacks_python_packages(root, tree.paths, installed)
-            or ("node_modules" not in disk.parents(tree.paths) and requirements.lacks_node_packages(root, checkout))
-            or requirements.lacks_php_packages(root, checkout)
-        )
 
     def _borrow_packages(self, tree: CommitTree) -> None:
         tracked = disk.parents(tree.paths)

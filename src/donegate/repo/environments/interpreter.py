@@ -12,6 +12,7 @@ import msgspec
 
 from donegate import process
 from donegate.repo import disk
+from donegate.repo.manifests import package_name
 
 VENV_NAMES = (".venv", "venv", "env")
 _PROBE = """
@@ -80,11 +81,7 @@ def distributions(sites: list[Path]) -> Iterator[tuple[str, str, Path]]:
             stem, suffix = os.path.splitext(entry)
             if suffix in (".dist-info", ".egg-info", ".egg-link"):
                 name, version = (*re.split(r"-(?=\d)|-py\d.*", stem), "")[:2]
-                yield normalized(name), version, site / entry
-
-
-def normalized(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
+                yield package_name(name), version, site / entry
 
 
 def make_layer(layer: Path, base: Interpreter, startup: Path) -> None:

@@ -4,17 +4,20 @@ import functools
 import hashlib
 import os
 import re
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+import shutil
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from donegate.repo import disk, litter, manifests
-from donegate.repo.environments import requirements
-from donegate.repo.environments.interpreter import Interpreter, find_interpreter, venv_name
+from donegate.repo.commands import Commands
+from donegate.repo.environments import imports, requirements
+from donegate.repo.environments.interpreter import Interpreter, distributions, find_interpreter, venv_name
 from donegate.repo.git import Git
 
 EXTENSION = re.compile(r".*\.(cpython-[^/]+|pypy[^/]+|abi3)\.so|.*\.pyd")
 _NATIVE_SOURCES = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
+_ASKS_OWN_VERSION = re.compile(r"^__version__\b.*= (\w+\.)*version\(", re.MULTILINE)
 _PACKAGE_FOLDERS = {"package.json": "node_modules", "composer.json": "vendor"}
 # What package managers rewrite at each install.
 _INSTALL_RECORDS = (
@@ -34,11 +37,18 @@ class Survey:
     generated: tuple[str, ...]  # Ignored files that its Python build made.
     signature: str  # Changes when the user installs something.
     made_for: str  # The dependencies that were declared when this signature was first seen.
-    untracked: frozenset[str]
+    loose_locks: frozenset[str]  # Lock files that the user does not commit.
 
-    @property
-    def has_extensions(self) -> bool:
-        return any(map(EXTENSION.fullmatch, self.generated))
+    def dependencies(self, root: Path, paths: Collection[str]) -> str:
+        """A digest of all that decides what a set-up installs or compiles for the tree at `root`."""
+        state: dict[str, str] = {}
+        compiles = any(map(EXTENSION.fullmatch, self.generated))
+        for path in paths:
+            if manifests.is_manifest(path) and not litter.is_fixture(path) and path not in self.loose_locks:
+                state[path] = _dependencies(path, requirements.read(root / path))
+            elif compiles and path.endswith(_NATIVE_SOURCES):
+                state[path] = digest(requirements.read(root / path))
+        return digest(sorted(item for item in state.items() if item[1]))
 
 
 class Source:
@@ -53,6 +63,8 @@ class Source:
     def venv(self) -> str | None:
         """What the checkout calls its virtual environment, unless that is committed."""
         name = venv_name(self.root)
+        if not name and self.interpreter and self.root in (prefix := Path(self.interpreter.prefix).resolve()).parents:
+            name = prefix.relative_to(self.root).as_posix()
         return name if name and not self._git("ls-files", "--", f"{name}/") else None
 
     def folders(self) -> list[Path]:
@@ -78,7 +90,8 @@ class Source:
         tracked = set(self._git.fields("ls-files", "-z"))
         untracked = {path.rstrip("/") for path in self._git.fields("ls-files", "-z", "--others", "--directory")}
         ignored = self._git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-        named = requirements.version_files(self.root)
+        projects = {path.rpartition("/")[0] for path in tracked if path.endswith("pyproject.toml")} | {""}
+        named = {os.path.join(at, path) for at in projects for path in requirements.version_files(self.root / at)}
         generated = tuple(
             path.rstrip("/")
             for path in ignored
@@ -96,9 +109,8 @@ class Source:
         watched += map(Path, self.interpreter.sites if self.interpreter else ())
         installed = [sorted(n for n in os.listdir(self.root / folder) if n[0] != ".") for folder in packages]
         signature = digest(installed, [(str(path), path.stat().st_mtime_ns) for path in watched if path.exists()])
-        native = any(map(EXTENSION.fullmatch, generated))
-        made_for = self._made_for(signature, dependency_state(self.root, declared, native=native))
-        return Survey(packages, generated, signature, made_for, frozenset(untracked))
+        survey = Survey(packages, generated, signature, "", frozenset(filter(is_lock_file, untracked)))
+        return replace(survey, made_for=self._made_for(signature, survey.dependencies(self.root, declared)))
 
     def _made_for(self, signature: str, declared_now: str) -> str:
         """A task that lands changes the checkout's manifests, but installs nothing there."""
@@ -108,25 +120,47 @@ class Source:
         disk.write(self._record, f"{signature} {declared_now}")
         return declared_now
 
+    def lacks(self, workspace: Path, paths: Collection[str], commands: Commands) -> bool:
+        """Whether the tree in `workspace` needs something that is not here, and that its set-up would bring."""
+        if not commands.setup:
+            return False
+        sites = [Path(site) for site in self.interpreter.sites] if self.interpreter else []
+        installed = {name: version for name, version, _ in distributions(sites)}
+        if "-m pytest" not in (commands.test or "") and shutil.which("pytest"):
+            installed.setdefault("pytest", "")
+        runner = re.findall(r"\bpytest\b", commands.test or "") + re.findall(r"\bpytest-cov\b", commands.setup)
+        if any(name not in installed for name in runner):
+            return True
+        entries = (requirements.read(workspace / path) for path in imports.top_level_packages(paths).values())
+        if any(map(_ASKS_OWN_VERSION.search, entries)) and requirements.project_name(workspace) not in installed:
+            return True
 
-def dependency_state(root: Path, paths: Collection[str], *, native: bool) -> str:
-    """A digest of all that decides what a set-up installs. With `native`, also of what it compiles."""
-    state: dict[str, str] = {}
-    for path in paths:
-        if manifests.is_manifest(path) and not litter.is_fixture(path) and (root / path).is_file():
-            if declared := _dependencies(path, requirements.read(root / path)):
-                state[path] = declared
-        elif native and path.endswith(_NATIVE_SOURCES):
-            state[path] = digest(requirements.read(root / path))
-    return digest(state)
+        declaring = (path for path in paths if manifests.is_manifest(path) and not litter.is_fixture(path))
+        folders = {path.rpartition("/")[0] for path in declaring} - {""}
+        # A project below the root counts if the set-up goes there.
+        for folder in ("", *(folder for folder in folders if f"./{folder}" in commands.setup)):
+            here, twin, prefix = workspace / folder, self.root / folder, f"{folder}/" if folder else ""
+            members = [other.removeprefix(prefix) for other in folders if other.startswith(prefix)]
+            generated = (prefix + path for path in requirements.version_files(here))
+            if (
+                any(path not in paths and not (self.root / path).exists() for path in generated)
+                or requirements.lacks_python_packages(here, installed)
+                or requirements.lacks_node_packages(here, twin, members)
+                or requirements.lacks_php_packages(here, twin)
+            ):
+                return True
+        return False
+
+
+def is_lock_file(path: str) -> bool:
+    return manifests.is_manifest(path) and bool(re.search(r"(lock[^/]*|\.sum|shrinkwrap\.json)$", path))
 
 
 @functools.lru_cache(maxsize=256)
-def _dependencies(path: str, text: str) -> str | None:
+def _dependencies(path: str, text: str) -> str:
     declared = manifests.dependencies(path, text)
-    return None if declared == manifests.dependencies(path, None) else digest(declared)
+    return declared and digest(declared)
 
 
 def digest(*values: object) -> str:
-    ordered = [sorted(value.items()) if isinstance(value, Mapping) else value for value in values]
-    return hashlib.sha256(ascii(ordered).encode()).hexdigest()[:24]
+    return hashlib.sha256(ascii(values).encode()).hexdigest()[:24]
