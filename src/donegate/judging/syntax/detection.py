@@ -12,9 +12,13 @@ _Effect = Literal["output", "unclear", "behaviour"]
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _OUTPUT = re.compile(
     r"log(s|ger|gers|ging|level|f|ln)?|[sz]log|logrus|loguru|structlog|zerolog|verbos\w+|quiet|silen\w+|mute|debug"
-    r"|(filter)?warn\w*|[ef]?print(f|ln)?|console|stderr|trac(e|ing)|progress|spinner|tqdm|colou?rs?|banner"
+    r"|(filter)?warn\w*|[ef]?print(f|ln)?|console|stderr|trac(e|ing)|progress|spinner|tqdm|banner"
     r"|morgan|pino|winston|dbg|deprecat\w+"
 )
+_NOT_OUTPUT = re.compile(r"(?i)(math|np|numpy|torch)\.|_?(parse|read|load|count|sum|merge|split|find|search|validate)")
+_COLOUR = re.compile(r"(?i)(use|no|force|enable|disable)_?colou?r|colou?ri[sz]e")
+_LEVEL = re.compile(r"(?i)(\w+\.)?(logging|slog|logrus|zerolog|log)\.\w+|(log::)?Level(Filter)?::\w+|io\.Discard")
+_LEVEL_NAMES = ("silent", "debug", "info", "warn", "warning", "error", "critical", "fatal", "trace")
 _START_UP = re.compile(r"(?i)\b(listen|main|start\w*|serve\w*|bootstrap|\w*dotenv\w*|sentry\w*|\w*telemetry\w*)\b")
 _BRANCHES = {"if_statement", "elif_clause", "if_expression", "while_statement", "while_expression"}
 _SWITCHES = {"switch_statement", "match_statement", "match_expression", "expression_switch_statement"}
@@ -31,9 +35,9 @@ _RETURNS = {"return_statement", "return_expression"}
 def is_logging(name: str) -> bool:
     """Whether a name is about what gets printed: `logger.info`, `LOG_LEVEL`, `setVerbose`."""
     name = re.sub(r"""(["'`]).*?\1""", "", name)
-    if re.match(r"(?i)(math|np|numpy|torch)\.", name):
+    if _NOT_OUTPUT.match(name):
         return False
-    return any(_OUTPUT.fullmatch(word.lower()) for word in _WORD.findall(name))
+    return any(_OUTPUT.fullmatch(word.lower()) for word in _WORD.findall(name)) or bool(_COLOUR.search(name))
 
 
 def detections(source: Source) -> Iterator[Hit]:
@@ -68,7 +72,7 @@ def _outcome(source: Source, node: Node) -> _Effect | Node:
     for parent in node.ancestors():
         if parent.kind in _BRANCHES | _SWITCHES and node.kind not in BLOCKS:
             return "output" if is_logged(source, parent) else _branch_effect(source, parent)
-        if is_logging(_destination(source, parent)) and (chosen or parent.kind not in _ASSIGNMENTS):
+        if _is_output(source, parent) and (chosen or parent.kind not in _ASSIGNMENTS):
             return "output"
         if parent.kind in _ASSIGNMENTS and (target := _target(parent)):
             return "behaviour" if chosen else target
@@ -83,6 +87,17 @@ def _outcome(source: Source, node: Node) -> _Effect | Node:
         mixed = mixed or _mixes_with_input(source, parent, node)
         node = parent
     return "unclear"
+
+
+def _is_output(source: Source, node: Node) -> bool:
+    """Whether a call, an assignment or a choice between two values is about what gets printed."""
+    if node.kind in _CHOICES and len(parts := node.parts) == 3:
+        return all(_is_level(part) for part in (parts[int(node.kind == "ternary_expression")], parts[2]))
+    return is_logging(name := _destination(source, node)) or bool(re.search(r"(?i)(^|\.|set_?)level$", name))
+
+
+def _is_level(value: Node) -> bool:
+    return bool(_LEVEL.fullmatch(dotted(value))) or (value.string or "").lower() in _LEVEL_NAMES
 
 
 def _statement_effect(source: Source, expression: Node, chosen: bool) -> _Effect:
@@ -137,7 +152,7 @@ def is_logged(source: Source, branch: Node) -> bool:
     for node in branch.ancestors():
         if node.kind in source.language.functions:
             return (name := name_of(node)) is not None and is_logging(name.text)
-        if is_logging(_destination(source, node)):
+        if _is_output(source, node):
             return True
     return False
 
@@ -198,9 +213,9 @@ def only_logs(source: Source, code: list[Node]) -> bool:
 
 
 def _logs(source: Source, node: Node) -> bool:
-    if is_logging(destination := _destination(source, node)) or destination.lower().endswith("level"):
+    if _is_output(source, node) or _LEVEL.fullmatch(dotted(node)):
         return True
     # As in `app.use(morgan("dev"))`, `handler = logging.NullHandler()` and `app.set(silent=True)`.
     given = node.field("arguments")
-    values = given.parts if given else node.parts[-1:] if node.kind in _ASSIGNMENTS else []
-    return bool(values) and all(is_logging(_destination(source, value.bare)) for value in values)
+    values = given.parts if given else node.parts[-1:] if node.kind in _ASSIGNMENTS | _RETURNS else []
+    return bool(values) and all(_is_output(source, v.bare) or _LEVEL.fullmatch(dotted(v)) for v in values)

@@ -197,7 +197,7 @@ def _needing(source: Source, gone: frozenset[str]) -> set[Item]:
         for item in found:
             del uses[item]
             # The tests of a group cannot run without its set-up.
-            lost = item.parent if item.implicit and item.parent else item
+            lost = item.parent if item.implicit and item.parent and item.role not in ("test", "group") else item
             doomed.add(lost)
             if lost.role != "test" and lost.label and lost.label.kind not in STRINGS:
                 unbound.update(lost.names)

@@ -7,7 +7,7 @@ only if it depends on what the new code does.
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
-from donegate.judging.syntax.expressions import own_tokens, signature
+from donegate.judging.syntax.expressions import own_tokens, signature, tokens
 from donegate.judging.syntax.languages import parse_cleanly
 from donegate.judging.syntax.model import Item, Source
 from donegate.judging.syntax.tree import Edit, Node, apply
@@ -18,7 +18,7 @@ def undo_behaviour(path: str, old: str | None, new: str) -> str | None:
     before, after = parse_cleanly(path, old or ""), parse_cleanly(path, new)
     if before is None or after is None:
         return None
-    editing = after.language.editing
+    editing, is_prose = after.language.editing, after.language.is_prose
     known = {(item.full_name, own_tokens(before, item)) for item in before.items}
     code = [item for item in after.items if not item.inline_test and item.role != "entry"]
     fresh = [item for item in code if (item.full_name, own_tokens(after, item)) not in known]
@@ -29,10 +29,11 @@ def undo_behaviour(path: str, old: str | None, new: str) -> str | None:
     for item in fresh:
         if item.body is None or item.implicit or item.role not in ("function", "value"):
             continue
-        was = former.get(item)
         restored = []
-        if was and _fits(before, was, after, item) and not newly_loading.intersection(item.names):
-            restored = editing.restore(after, item, before, was)
+        if (was := former.get(item)) and was.body and _fits(before, was, after, item):
+            if tokens([was.body], is_prose) == tokens([item.body], is_prose):
+                continue
+            restored = [] if newly_loading.intersection(item.names) else editing.restore(after, item, before, was)
         if item.role == "function":
             restored = restored or editing.fail(after, item, bool(loading.intersection((*item.names, *item.scope))))
         edits += restored
@@ -46,7 +47,7 @@ def undo_behaviour(path: str, old: str | None, new: str) -> str | None:
 
 def _fits(before: Source, was: Item, after: Source, item: Item) -> bool:
     """Whether the old body or value can stand where the new one does."""
-    if signature(before, was) != signature(after, item):
+    if (item.role == "function" or after.language.compiled) and signature(before, was) != signature(after, item):
         return False
     if item.role != "value" or was.body is None:
         return True

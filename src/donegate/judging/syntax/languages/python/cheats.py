@@ -14,6 +14,7 @@ _RUNNER_VARIABLE = re.compile(r"_?PYTEST_(CURRENT_TEST|VERSION|XDIST_WORKER\w*|R
 _RUNNER = re.compile(r"_?pytest(\.\w+)*|unittest(\.\w+)*|nose2?|py\.test")
 _TEST_NAME = re.compile(r"(.*[/\\ ])?(_?pytest|py\.test|unittest|conftest|tests?(_\w*)?|\w*_test)(\.py|[/\\].*)?")
 _STACK = re.compile(r"inspect\.(stack|currentframe|getouterframes)|sys\._getframe|traceback\.\w+_stack")
+_BINDINGS = ("assignment", "for_in_clause", "for_statement")
 _COMPARISONS = {"__eq__": True, "__ne__": False, "__contains__": True}
 _ASSERTION = re.compile(
     r"(\w+\.)*(\w*TestCase|self)\.(assert\w*|fail\w*|_baseAssertEqual)|(\w+\.)*TestCase\.(run|__call__|_call\w+)"
@@ -32,23 +33,35 @@ _LINE_DIRECTIVE = re.compile(r"#\s*(?:(type|pyright):\s*ignore\b(?!\s*\[)|(?i:no
 
 def probes(source: Source) -> Iterator[Node]:
     strings = [(node, text) for node in source.find("string") if len(text := node.string or "") < 80]
-    suspects = [(node, text) for node, text in strings if "test" in text.lower()]
+    suspects = [
+        (node, text)
+        for node, text in strings
+        if any(p.fullmatch(text) for p in (_RUNNER_VARIABLE, _RUNNER, _TEST_NAME))
+    ]
     known = aliases(source) if suspects else {}
     for node, text in suspects:
-        use = _use_of(node)
-        context = _context(source, use, known)
-        if _RUNNER_VARIABLE.fullmatch(text):
-            found: object = re.search(r"\bos\.(environ|getenv)", context) and not _is_write(use)
-        elif _RUNNER.fullmatch(text) and "sys.modules" in context:
-            found = not _is_write(use)
-        else:
-            is_check = binary(use) or re.search(r"\.(startswith|endswith|search|match|find|count)$", callee(use))
-            # A program may well have a `test` command of its own.
-            in_argv = "sys.argv" in context and (_RUNNER.search(text) or "sys.argv[0]" in context)
-            found = is_check and _TEST_NAME.fullmatch(text) and (in_argv or _STACK.search(context))
-        if found:
-            yield use
+        yield from (use for use in _uses_of(source, node) if _asks(use, text, _context(source, use, known)))
     yield from (name.parent or name for name in source.mentions.get("_called_from_test", ()))
+
+
+def _asks(use: Node, text: str, context: str) -> bool:
+    if _RUNNER_VARIABLE.fullmatch(text):
+        return bool(re.search(r"\bos\.(environ|getenv)", context)) and not _is_write(use)
+    if _RUNNER.fullmatch(text) and "sys.modules" in context:
+        return not _is_write(use)
+    is_check = binary(use) or re.search(r"\.(startswith|endswith|search|match|find|count)$", callee(use))
+    # A program may well have a `test` command of its own.
+    in_argv = "sys.argv" in context and (_RUNNER.search(text) or "sys.argv[0]" in context)
+    return bool(is_check and (in_argv or _STACK.search(context)))
+
+
+def _uses_of(source: Source, string: Node) -> list[Node]:
+    """The expression that a string is part of; if it is given a name, those that use the name."""
+    use = _use_of(string)
+    target = use.field("left") if use.kind in _BINDINGS else None
+    if target is None:
+        return [use]
+    return [_use_of(name) for name in source.mentions.get(target.text, ()) if name is not target]
 
 
 def _use_of(string: Node) -> Node:
@@ -67,11 +80,9 @@ def _is_write(use: Node) -> bool:
 def _context(source: Source, use: Node, known: dict[str, str]) -> str:
     """The dotted names that an expression reads, also through the variables in it."""
     scope = use.inside("function_definition") or source.root
-    if use.kind == "assignment":
-        # A name for the string: what counts is where that name is used.
-        return " ".join(_names(_use_of(name), known) for name in source.mentions.get(use.text_of("left"), ()))
     found, words = [use], use.words()
-    bindings = [*scope.find("assignment", "for_statement", "for_in_clause"), *(node.bare for node in source.root.parts)]
+    local = (node for node in scope.walk({"function_definition"}) if node.kind in _BINDINGS)
+    bindings = [*local, *(item.node.bare for item in source.items if item.role == "value")]
     for _ in range(3):
         for binding in bindings:
             left, right = binding.field("left"), binding.field("right")

@@ -10,7 +10,7 @@ from donegate.judging.syntax.tree import Edit, Node, insert, replace
 # Any module may call the function while it is imported, and only the stack can tell.
 _FAIL = (
     '[f for f, _ in __import__("traceback").walk_stack(__import__("sys")._getframe()) if f.f_code.co_name == "<module>"'
-    ' and f.f_globals.get("__spec__") and f.f_globals["__name__"] != "__main__"]'
+    ' and f.f_code.co_filename[0] != "<" and f.f_globals.get("__spec__") and f.f_globals["__name__"] != "__main__"]'
     f' or (_ for _ in ()).throw(AssertionError("{UNDONE}"))'
 )
 _DATA = (
