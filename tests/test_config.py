@@ -79,6 +79,8 @@ def test_any_encoding_reads_like_the_clean_file(tmp_path, encoding, line_end):
         ("version = 2\nnovel = 1", 1, "Upgrade donegate"),
         ("[verify]\ntest = pytest", 2, "double quotes"),
         ('[verify]\ntest = """x\n\n[run]\n', 2, "Close the quote"),
+        ("[run]\njobs =\u00a01", 2, "no-break"),
+        ("```toml\n[run]\n```", 1, "Markdown fence"),
         ("[run]\n[run]", 2, "Keep one"),
         ('[verify]\ntest = "grep \\d"', 2, "single quotes"),
     ],

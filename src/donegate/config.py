@@ -159,7 +159,8 @@ class _Source:
             what, _, place = str(error).partition(" (at ")
             found = re.match(r"line (\d+)", place)
             line = int(found[1]) if found else max((end for _, end, _ in self._statements()), default=0) + 1
-            fix = next(fix for sign, fix in _SYNTAX_FIXES if re.search(sign, what))
+            written = "".join(self.text.split("\n")[line - 1 : line])
+            fix = next(fix for sign, fix in _SYNTAX_FIXES if re.search(sign, f"{what}\n{written}"))
             raise UserError(f"{self.name}:{line}: this is not valid TOML ({one_line(what)}). {fix}") from None
 
     def fail(self, key: _Key, message: str) -> NoReturn:
@@ -182,8 +183,11 @@ class _Source:
             header, statement, first = statement if is_header else header, "", number + 1
 
 
+# Signs in the parser's complaint, or on the line after it, in what was written.
 _SYNTAX_FIXES = (
-    ("twice|overwrite|redefine|mutate", "Keep one of the two definitions."),
+    ("\n```", "Remove the Markdown fence."),
+    ("[\u00a0\u2000-\u200b\u202f\u3000]", "Replace the line's no-break or other special space with a plain one."),
+    ("^Cannot", "Keep one of the two definitions."),
     (r"Unescaped|hex value", "Put text that holds a backslash in 'single quotes'."),
     ("Invalid value", 'Put text in straight double quotes, as in key = "text"; true and false are lower case.'),
     ("Unterminated|Unclosed|Illegal character|Expected \"'", "Close the quote or bracket."),
@@ -198,7 +202,9 @@ def _holds(value: object, key: _Key) -> bool:
 def _check(source: _Source, key: _Key, value: object, kind: inspect.Type) -> None:
     kind = _bare(kind)
     if not _fits(value, kind):
-        shown = "a table" if isinstance(value, dict) else one_line(json.dumps(value, default=str), 60)
+        shown = (
+            "a table" if isinstance(value, dict) else one_line(json.dumps(value, default=str, ensure_ascii=False), 60)
+        )
         source.fail(key, f"{_dotted(key)} cannot be {shown}. {_how_to_write(key, value, kind)}")
     if isinstance(kind, inspect.DictType) and isinstance(value, dict):
         for name, inner in value.items():
@@ -300,6 +306,6 @@ def _check_agent_names(source: _Source, config: Config) -> None:
         if agent is not None and agent not in known:
             source.fail(
                 key,
-                f"{_dotted(key)} names {json.dumps(agent)}, which is no agent.{did_you_mean(agent, known)} "
+                f"{_dotted(key)} names {one_line(agent)!r}, which is no agent.{did_you_mean(agent, known)} "
                 f"Name one of {', '.join(known)}, or add an [{_dotted(('agents', agent or 'NAME'))}] table.",
             )

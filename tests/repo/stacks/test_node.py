@@ -89,5 +89,12 @@ def test_setup_follows_the_lock_file(tmp_path, files, more, expected):
     assert expected in detect(tmp_path, package(tools=["a"], **more) | files).setup
 
 
+def test_only_a_script_that_calls_the_manager_is_run_by_it(tmp_path):
+    scripts = {"lint": "eslint .", "test": "pnpm lint && vitest run"}
+    commands = detect(tmp_path, package(scripts) | {"pnpm-lock.yaml": ""})
+    assert commands.lint == "npm run lint"
+    assert commands.test.endswith("then pnpm run test; else npx --yes pnpm run test; fi")
+
+
 def test_no_dependencies_need_no_setup(tmp_path):
     assert detect(tmp_path, package({"test": "node --test"})).setup is None

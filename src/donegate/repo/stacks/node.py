@@ -17,6 +17,7 @@ _LOCKS = {
     "npm": ("package-lock.json", "npm-shrinkwrap.json"),
 }
 _RUNNERS = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha", "ava": "ava", "jasmine": "jasmine"}
+_RUN_ONCE = {"ng test": "--watch=false", "karma start": "--single-run"}
 _TEST_SCRIPTS = ("test", "test:ci", "test:run", "test:once", "test:unit", "tests")
 _TYPE_SCRIPTS = ("typecheck", "type-check", "check-types", "check:types", "types:check", "test:types", "lint:types")
 _ONLY_INSPECTS = re.compile(r"\b(eslint|xo|standard|biome|prettier|oxlint|jshint|audit|aud|evalmd|eclint)\b")
@@ -74,9 +75,6 @@ class _Package:
         self._modern_yarn = self._manager == "yarn" and (
             project.has(".yarnrc.yml") or self._version[:2] not in ("", "1.")
         )
-        # npm runs the scripts of any package that has a node_modules, and it is there wherever Node is.
-        needs_own = self._modern_yarn or self._manager == "bun" or dig(self._manifest, "devEngines", "packageManager")
-        self._runner = self._manager if needs_own else "npm"
 
     def setup(self) -> str | None:
         if not self._declared and not self._members():
@@ -87,9 +85,26 @@ class _Package:
         if self._modern_yarn:
             return "yarn install --immutable" if locked else "yarn install --no-immutable && rm -f yarn.lock"
         unlocked = "--no-save" if self._manager == "bun" else "--no-lockfile"
-        install = f"install {'--frozen-lockfile' if locked else unlocked}"
+        return self._managed(f"install {'--frozen-lockfile' if locked else unlocked}")
+
+    def _managed(self, arguments: str, variables: str = "") -> str:
+        """A call of the package's own manager, which npx fetches where it is not installed."""
+        command = f"{variables}{self._manager} {arguments}"
+        if self._manager == "npm" or self._modern_yarn:
+            return command
         fetched = f"{self._manager}@{self._version}" if self._version else self._manager
-        return preferring(self._manager, f"{self._manager} {install}", f"npx --yes {fetched} {install}")
+        return preferring(self._manager, command, f"{variables}npx --yes {fetched} {arguments}")
+
+    def _run(self, name: str, options: str = "", variables: str = "") -> str:
+        """npm is there wherever Node is, so it runs every script that does not need the package's own manager."""
+        if self._manager != "npm" and (
+            self._modern_yarn
+            or dig(self._manifest, "devEngines", "packageManager")
+            or re.search(rf"\b{self._manager}x?\b", self._text(name))
+        ):
+            return self._managed(f"run {name} {options}".strip(), variables)
+        hooks = " --ignore-scripts" if name in _TEST_SCRIPTS and self._hooks_only_inspect(name) else ""
+        return f"{variables}npm {'test' if name == 'test' else f'run {name}'}{hooks}{options and f' -- {options}'}"
 
     def script(self, *names: str) -> str | None:
         """The command for the first of these scripts that does something, ends, and rewrites no source."""
@@ -97,7 +112,7 @@ class _Package:
             text = self._text(name)
             unfit = watches(text) or (name != "build" and rewrites_files(text))
             if not unfit and not does_nothing(self._scripts.get(name, "")):
-                return f"{self._runner} run {name}"
+                return self._run(name)
         return None
 
     def test(self) -> str | None:
@@ -110,21 +125,17 @@ class _Package:
             return self._direct(once)
         if any("test" in table(self._project.json(member), "scripts") for member in self._members()):
             if self._manager == "pnpm":
-                return "CI=true pnpm --recursive --no-bail run test"
+                return self._managed("--recursive --no-bail run test", "CI=true ")
             return "CI=true npm test --workspaces --if-present"
         runner = next((command for name, command in _RUNNERS.items() if name in self._declared), None)
         return self._direct(runner) if runner else _node_test(self._project)
 
     def _test_script(self, name: str) -> str:
         text = self._text(name)
-        command = f"{self._runner} test" if name == "test" and self._runner != "bun" else f"{self._runner} run {name}"
-        if self._runner == "npm" and self._hooks_only_inspect(name):
-            command += " --ignore-scripts"
-        for sign, option in ((r"\bng test\b", "--watch=false"), (r"\bkarma start\b", "--single-run")):
-            if re.search(sign + "[^;&|]*$", self._scripts[name]) and option not in text:
-                command += f" -- {option}" if self._runner == "npm" else f" {option}"
+        last = re.split(r"[;&|]", self._scripts[name])[-1]
+        options = [option for tool, option in _RUN_ONCE.items() if tool in last and option not in last]
         watches_outside_ci = re.search(r"\bvitest\b(?![^;&|\n]*\brun\b)|\b(react-scripts|craco|rewired) test\b", text)
-        return f"CI=true {command}" if watches_outside_ci else command
+        return self._run(name, " ".join(options), "CI=true " if watches_outside_ci else "")
 
     def _hooks_only_inspect(self, name: str) -> bool:
         """A lint before the tests would keep them from running, and an audit after them fails on the day's news."""
