@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.queues import Queue
 from tests.support.repos import Repo
 
 settings.register_profile(
@@ -50,3 +51,8 @@ def isolated(tmp_path_factory, monkeypatch, path_without_agents):
 @pytest.fixture
 def make_repo(tmp_path):
     return lambda files=None, name="project": Repo(tmp_path / name, files)
+
+
+@pytest.fixture
+def make_queue(tmp_path):
+    return lambda *args, **options: Queue(tmp_path / "project", *args, **options)

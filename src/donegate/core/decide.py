@@ -61,6 +61,8 @@ def _wait(state: State, setback: e.AgentUnavailable) -> tuple[Step, ...]:
 def _advance(p: Progress, land_unproven: e.LandUnproven) -> Step:
     a = p.attempt
     match a.last:
+        case None if "decision" in p.task.item.tags:
+            return _park(p, "blocked", "it is tagged (decision), so it waits for your answer")
         case None | e.Reopened():
             return Step("prepare", p)
         case e.Prepared():

@@ -171,7 +171,7 @@ class Logged(TaskFact, frozen=True):
 
 
 class Ticked(TaskFact, frozen=True):
-    pass
+    found: bool = True  # False: the user has taken the task out of the file.
 
 
 class Unticked(TaskFact, frozen=True):

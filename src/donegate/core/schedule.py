@@ -51,3 +51,13 @@ def reconcile(state: State, landed: Mapping[str, e.Landed]) -> Iterator[e.Event]
         elif progress.state == "done" or (progress.ticked and box_open):
             # Its commit was reset or reverted, or the user opened the box of a parked task.
             yield e.Reopened(key)
+
+
+def record_of(state: State, task: e.Task) -> Progress | None:
+    """What is known of a task. One that was reworded is a new task, unless its box says that it was dealt with."""
+    own = state.tasks.get(task.key)
+    if (own and own.results) or task.item.state == "open":
+        return own
+    namesakes = [p for p in state.tasks.values() if (p.task.file, p.task.item.id) == (task.file, task.item.id)]
+    settled = [p for p in namesakes if p.outcome and (p.state == "done") == (task.item.state == "done")]
+    return max(settled, key=lambda p: p.outcome.at if p.outcome else 0, default=own)

@@ -169,7 +169,8 @@ def _landing(a: Attempt, ungated: Attempt, event: e.Event) -> Attempt:
         case e.Resumed():
             return replace(a, rebases=0)
         case e.Accepted(base=str(base), work=str(work)):
-            return replace(ungated, accepted=True, rebases=0, base=base, work=work, hidden=None, reds=None)
+            edited = replace(ungated, base=base, work=work, hidden=None, reds=None, conflicts=())
+            return replace(edited, accepted=True, rebases=0)
         case e.Accepted() if not a.green:
             # Checks that do not pass stay behind.
             return replace(ungated, accepted=True, rebases=0, hidden=None, reds=None)

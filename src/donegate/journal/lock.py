@@ -20,7 +20,7 @@ def held(git_folder: Path) -> Iterator[None]:
         while not _try_lock(handle):
             if time.monotonic() > deadline:
                 raise UserError(
-                    "Another donegate is already running in this repository. Wait for it to end, or stop it with Ctrl-C."
+                    "Another donegate is already running in this repository. Wait for it to end, or stop it."
                 )
             time.sleep(0.05)
         yield

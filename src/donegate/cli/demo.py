@@ -1,0 +1,28 @@
+"""`donegate demo`: the real pipeline, on a small repository, with a scripted agent."""
+
+import os
+import shlex
+import tempfile
+from pathlib import Path
+
+import click
+
+from donegate.cli.output import json_option, say
+from donegate.cli.run import run_queue
+from donegate.demo.repository import create
+from donegate.session import Project
+
+
+@click.command("demo")
+@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path, readable=False))
+@json_option
+def command(folder: Path | None, as_json: bool) -> int:
+    """Make a small repository in DIR (default: a new temporary folder), and run three tasks in it."""
+    folder = (folder or Path(tempfile.mkdtemp(prefix="donegate-demo-"))).resolve()
+    create(folder)
+    os.chdir(folder)
+    say("The agent in this demo is scripted: no model is called. The git, the tests and the gate are real.")
+    say('On T2 it breaks a test, skips that test and says "done". Watch the gate catch it.\n')
+    code = run_queue(Project.find(None), (), as_json)
+    say(f"\nThe repository stays. To look around: cd {shlex.quote(str(folder))} && git log && donegate show T2")
+    return code

@@ -1,0 +1,59 @@
+"""`donegate verify`: the gate, on any change."""
+
+from pathlib import Path
+
+import click
+
+from donegate.cli.output import json_option, print_json, print_text, say
+from donegate.errors import UserError
+from donegate.judging.verify import Options, verify
+from donegate.repo.git import find_root
+from donegate.reporting.verification import FORMATS, as_markdown
+from donegate.text import plain
+
+
+@click.command("verify")
+@click.argument("revisions", metavar="[BASE[..HEAD]]", default="")
+@click.option("--test", metavar="CMD", help="The test command. Default: the base's.")
+@click.option("--may-change", multiple=True, metavar="GLOB", help="Tests or settings that the change rightly outdates.")
+@click.option("--require-proof", is_flag=True, help="Fail unless a test goes from red to green.")
+@click.option(
+    "--mutate",
+    type=click.FloatRange(min=0),
+    default=0,
+    metavar="SECONDS",
+    help="Also look for changed lines that no test notices.",
+)
+@click.option(
+    "--format", "style", type=click.Choice([*FORMATS, "json"]), default="text", help="How to print the verdict."
+)
+@click.option(
+    "--summary", type=click.Path(path_type=Path, dir_okay=False), help="Also append it to this file, as Markdown."
+)
+@json_option
+def command(
+    revisions: str,
+    test: str | None,
+    may_change: tuple[str, ...],
+    require_proof: bool,
+    mutate: float,
+    style: str,
+    summary: Path | None,
+    as_json: bool,
+) -> int:
+    """Judge the change from the merge base with BASE to HEAD.
+
+    BASE defaults to the default branch, and HEAD to the working tree with its untracked files.
+    """
+    root = find_root(Path.cwd())
+    if root is None:
+        raise UserError(f"{Path.cwd()} is not in a git repository. Run this in the checkout that holds the change.")
+    result = verify(root, revisions, Options(test, may_change, require_proof, mutate), say)
+    if as_json or style == "json":
+        print_json(result)
+    else:
+        print_text(FORMATS[style](result))
+    if summary:
+        with summary.open("a", encoding="utf-8") as file:
+            file.write(plain(as_markdown(result)) + "\n")
+    return int(result.verdict == "FAIL")

@@ -1,0 +1,80 @@
+"""The repository's commands on the base: what fails there is not the change's fault, unless nothing can run at all."""
+
+import re
+from pathlib import Path
+
+from donegate.errors import UserError
+from donegate.judging.lab import Lab, SetupFailed
+from donegate.judging.output import first_errors, missing_program
+from donegate.judging.runners.results import SuiteRun
+from donegate.process import Finished
+from donegate.repo.commands import detect_commands
+from donegate.repo.git import Git
+
+_NO_MODULE = re.compile(r"No module named '?([\w.]+)'?|Cannot find (?:module|package) '([^.'/][^']*)'")
+_ADVICE = "Install what is missing, or set [verify] {name} (and setup) in donegate.toml."
+
+
+def observe_base(lab: Lab, base: str, root: Path) -> tuple[SuiteRun, bool]:
+    """The suite on the base, and whether that is an earlier call's result. UserError if the set-up is broken."""
+    if known := lab.recall(base):
+        return known, True
+    require_setup(lab, base)
+    run = lab.tests(base, again=True)
+    if lab.commands.test and not _is_new_runner(lab, base) and (run.timed_out or not run.tests):
+        require_runnable("test", lab.commands.test, run)
+    _require_ignored_files(lab, base, root, run)
+    lab.remember(base, run)
+    return run, False
+
+
+def _is_new_runner(lab: Lab, base: str) -> bool:
+    return detect_commands(lab.store.tree(base), lab.configured).test is None
+
+
+def require_setup(lab: Lab, base: str) -> None:
+    try:
+        lab.load(base)
+    except SetupFailed as failure:
+        raise UserError(
+            f"The set-up command `{failure.command}` fails before any change:\n{first_errors(failure.result.output)}\n"
+            "Mend it, or set [verify] setup in donegate.toml."
+        ) from None
+
+
+def require_runnable(name: str, command: str, run: SuiteRun | Finished) -> None:
+    if run.timed_out:
+        raise UserError(
+            f"The {name} command `{command}` runs out of time before any change. Raise [run] check_timeout in "
+            f"donegate.toml, or set [verify] {name} to a command that ends."
+        )
+    module = _NO_MODULE.search(run.output)
+    lacks_tool = module and re.search(rf"-m\s+{re.escape(module[1] or module[2])}\b", command + run.output)
+    bare_module = module and re.search(r"(?m)^\S*python[\d.]*: No module named", run.output)
+    if run.exit_code and (run.exit_code in (126, 127) or missing_program(run.output) or lacks_tool or bare_module):
+        raise UserError(
+            f"The {name} command `{command}` cannot run:\n{first_errors(run.output, 4)}\n{_ADVICE.format(name=name)}"
+        )
+
+
+def _require_ignored_files(lab: Lab, base: str, root: Path, run: SuiteRun) -> None:
+    """Tests that fail only because a workspace lacks one of the user's ignored files would never guard anything."""
+    if not run.exit_code:
+        return
+    failures = [test for test in run.tests if test.outcome == "failed"]
+    said = "\n".join([t.message for t in failures] + [error.message for error in run.load_errors]) or run.output
+    for file in {test.file for test in failures if test.file}:
+        said += "\n" + "\n".join(re.findall(r"\.env\b[\w.]*", lab.store.tree(base).read(file) or ""))
+    ignored = Git(root).fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    for path in (root / name for name in ignored):
+        name = path.relative_to(root).as_posix()
+        if not path.is_file() or (lab.workspace.path / name).exists():
+            continue
+        words = [path.name] if "." in path.name else []
+        if path.name.startswith(".env"):
+            words += re.findall(r"(?m)^(?:export )?([A-Z][A-Z\d_]{3,})=", path.read_text(errors="replace"))
+        if any(re.search(rf"(?<![\w.-]){re.escape(word)}(?![\w-])", said) for word in words):
+            raise UserError(
+                f"The tests fail in a clean checkout, and seem to need {name}, which git ignores. Add the line "
+                f"`{name}` to .worktreeinclude: it is then copied into workspaces, and never committed."
+            )

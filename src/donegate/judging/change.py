@@ -1,0 +1,120 @@
+"""A change between two commits, sorted into tests, settings and source, and the trees that mix its two sides."""
+
+import re
+from collections.abc import Collection
+from functools import cached_property
+
+from donegate.judging import paths
+from donegate.judging.syntax.inline import has_inline_tests, swap_inline_tests
+from donegate.judging.syntax.source import gone_names, undo_behaviour
+from donegate.repo.manifests import dependencies, is_manifest
+from donegate.repo.settings import Purpose, holds_settings, swap_settings
+from donegate.repo.store import Store
+from donegate.repo.trees import CommitTree
+
+Edits = dict[str, str | tuple[str, str] | None]
+_HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+
+
+class Change:
+    def __init__(self, store: Store, base: str, head: str, also_tests: Collection[str] = ()) -> None:
+        self.store, self.base, self.head = store, base, head
+        self.old, self.new = store.tree(base), store.tree(head)
+        self.paths = store.changed(base, head)
+        self.tests = [path for path in self.paths if paths.is_test(path) or path in also_tests]
+        self._others = [path for path in self.paths if path not in self.tests]
+        self._hunks: dict[str, list[tuple[range, range]]] = {}
+
+    @cached_property
+    def source(self) -> list[str]:
+        return [path for path in self._others if not paths.is_document(path)]
+
+    @cached_property
+    def inline(self) -> list[str]:
+        """Source files in which the inline tests changed."""
+        found = []
+        for path in (p for p in self.source if p.endswith((".rs", ".js", ".mjs", ".jsx", ".ts", ".mts", ".tsx"))):
+            old, new = self.old.read(path), self.new.read(path)
+            has_tests = has_inline_tests(path, old or "") or has_inline_tests(path, new or "")
+            if has_tests and (old is None or new is None or swap_inline_tests(path, new, old) != new):
+                found.append(path)
+        return found
+
+    def settings(self, purpose: Purpose) -> list[str]:
+        """The files in which settings for that purpose changed."""
+        return list(self._settings(self.new, self.old, purpose))
+
+    @cached_property
+    def gone(self) -> set[str]:
+        """Names that the source defined and no longer does."""
+        return {name for path in self.source for name in gone_names(path, self.old.read(path), self.new.read(path))}
+
+    @cached_property
+    def renames(self) -> dict[str, str]:
+        fields = self.store.git.fields("diff", "-z", "-M", "--name-status", "--diff-filter=R", self.base, self.head)
+        return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+    def hunks(self, path: str) -> list[tuple[range, range]]:
+        """The old and the new lines of each changed stretch, counted from 0. A renamed file is the same file."""
+        if path not in self._hunks:
+            before = [old for old, new in self.renames.items() if new == path]
+            options = ("--no-ext-diff", "--no-textconv", "--no-color", "-U0", "--inter-hunk-context=0", "-M")
+            diff = self.store.git("--literal-pathspecs", "diff", *options, self.base, self.head, "--", path, *before)
+            self._hunks[path] = [(_lines(*numbers[:2]), _lines(*numbers[2:])) for numbers in _HUNK.findall(diff)]
+        return self._hunks[path]
+
+    def added_lines(self, path: str) -> set[int]:
+        return {index + 1 for _, new in self.hunks(path) for index in new}
+
+    def diff(self) -> str:
+        text = self.store.git.raw("diff", "--no-ext-diff", "--no-color", "-M", self.base, self.head)
+        return text.decode(errors="replace")
+
+    def new_tests_on_old_code(self) -> str:
+        edits = self._test_side(code=self.old, tests=self.new)
+        manifests = [path for path in self._others if is_manifest(path)]
+        if any(dependencies(p, self.old.read(p)) != dependencies(p, self.new.read(p)) for p in manifests):
+            edits |= {path: self.new.entries.get(path) for path in manifests}
+        return self.store.edit(self.base, edits)
+
+    def old_tests_on_new_code(self, but: Collection[str] = ()) -> str:
+        """The base's tests and test settings, with the new code and its dependencies. `but`: globs to leave new."""
+        edits = self._test_side(code=self.new, tests=self.old)
+        return self.store.edit(self.head, {p: edit for p, edit in edits.items() if not paths.is_covered(p, but)})
+
+    def with_old_settings(self, purpose: Purpose) -> str:
+        return self.store.edit(self.head, self._settings(self.new, self.old, purpose))
+
+    def with_behaviour_undone(self) -> str | None:
+        """The new tree with all its names, but the old bodies or stubs. None if it changes no body."""
+        edits: Edits = {}
+        for path in self.source:
+            new = self.new.read(path)
+            before = next((old for old, renamed in self.renames.items() if renamed == path), path)
+            if new is not None and (undone := undo_behaviour(path, self.old.read(before), new)) not in (None, new):
+                edits[path] = undone
+        return self.store.edit(self.head, edits) if edits else None
+
+    @cached_property
+    def unswappable(self) -> list[str]:
+        """Files whose inline tests cannot be told from their code."""
+        texts = {path: (self.old.read(path), self.new.read(path)) for path in self.inline}
+        return [p for p, (old, new) in texts.items() if old and new and swap_inline_tests(p, new, old) is None]
+
+    def _test_side(self, code: CommitTree, tests: CommitTree) -> Edits:
+        edits: Edits = {path: tests.entries.get(path) for path in self.tests}
+        for path in self.inline:
+            if (swapped := swap_inline_tests(path, code.read(path), tests.read(path))) is not None:
+                edits[path] = swapped
+        return edits | self._settings(code, tests, "test")
+
+    def _settings(self, body: CommitTree, settings: CommitTree, purpose: Purpose) -> Edits:
+        holders = [path for path in self._others if holds_settings(path, purpose)]
+        swapped = {path: swap_settings(path, body.read(path), settings.read(path), purpose) for path in holders}
+        return {path: text for path, text in swapped.items() if text != body.read(path)}
+
+
+def _lines(start: str, count: str) -> range:
+    size = int(count or 1)
+    first = int(start) - 1 if size else int(start)
+    return range(first, first + size)

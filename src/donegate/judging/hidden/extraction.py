@@ -1,0 +1,107 @@
+"""Which of the check-writer's edits become hidden files. A stub or a trial solution must not."""
+
+import difflib
+import hashlib
+import re
+from collections.abc import Collection, Iterable
+
+from donegate.core.checks import Checks, Hidden
+from donegate.judging import paths
+from donegate.judging.change import Edits
+from donegate.judging.syntax.inline import has_inline_tests, swap_inline_tests
+from donegate.repo.git import GitError
+from donegate.repo.manifests import is_manifest, keep_test_dependencies
+from donegate.repo.store import Store
+
+_TOKEN = re.compile(r"\w+|\S")
+_IMPORT = re.compile(r"\s*(from \S+ import|import|use|(const|let|var) .*require\()")
+_LOCK_FILE = re.compile(r"(\.lock|-lock\.(json|yaml)|go\.sum|shrinkwrap\.json)$")
+
+
+def extract(store: Store, base: str, left: str, checks: Checks, task_text: str, protected: Collection[str]) -> Hidden:
+    """`left` is what the check-writer left in its workspace."""
+    old, new = store.tree(base), store.tree(left)
+    changed = store.changed(base, left)
+    commands = "\n".join(check.run for check in checks.checks)
+    kept: Edits = {}
+    for path in (p for p in changed if p in new.paths and p not in protected):
+        before, after = old.read(path), new.read(path) or ""
+        if paths.is_test(path):
+            whole = before is None or paths.is_covered(path, checks.may_change)
+            kept[path] = new.entries[path] if whole else additions(before or "", after)
+        elif path not in old.paths and paths.is_named_in(path, commands):
+            # What the task or the interface names is the builder's to make, even where a check runs it.
+            if not paths.is_named_in(path, f"{task_text}\n{checks.interface}") or _is_check_script(path):
+                kept[path] = new.entries[path]
+        elif is_manifest(path) and (manifest := keep_test_dependencies(path, before, after)) is not None:
+            kept[path] = manifest
+        elif before is not None and has_inline_tests(path, after):
+            swapped = swap_inline_tests(path, before, after) or before
+            kept[path] = swapped if paths.is_covered(path, checks.may_change) else additions(before, swapped)
+    if any(map(is_manifest, kept)):
+        kept |= {p: new.entries[p] for p in changed if _LOCK_FILE.search(p) and p in old.paths and p in new.paths}
+    commit = store.edit(base, kept)
+    discarded = tuple(p for p in changed if store.tree(commit).entries.get(p) != new.entries.get(p))
+    return hashed(store, base, commit, discarded)
+
+
+def hashed(store: Store, base: str, commit: str, discarded: tuple[str, ...] = ()) -> Hidden:
+    tree = store.tree(commit)
+    return Hidden(commit, {path: digest(tree.read(path)) for path in store.changed(base, commit)}, discarded)
+
+
+def digest(text: str | None) -> str:
+    return hashlib.sha256((text or "").encode(errors="surrogateescape")).hexdigest()
+
+
+def tampered(store: Store, hidden: Hidden) -> bool:
+    try:
+        tree = store.tree(hidden.commit)
+        return any(digest(tree.read(path)) != expected for path, expected in hidden.hashes.items())
+    except GitError:
+        return True
+
+
+def additions(old: str, new: str) -> str:
+    """`old` with what `new` adds to it. A line that `new` drops or rewords stays as it was; one it extends does not."""
+    before, after = (_lines(text) for text in (old, new))
+    result: list[str] = []
+    for verb, i, j, k, m in difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
+        if verb in ("equal", "delete"):
+            result += before[i:j]
+        elif _extends("".join(before[i:j]), "".join(after[k:m])):
+            result += after[k:m]
+        else:
+            result += _restored(before[i:j], after[k:m])
+    return old if result == before else "".join(result)
+
+
+def _restored(before: list[str], after: list[str]) -> Iterable[str]:
+    """Each old line takes the place of the new line that is most like it."""
+    rest = after
+    for line in before:
+        likeness = [difflib.SequenceMatcher(None, line, other).ratio() for other in rest[:50]]
+        at = likeness.index(max(likeness)) if likeness and max(likeness) > 0.6 else None
+        if at is not None:
+            yield from rest[:at]
+            line, rest = rest[at] if _extends(line, rest[at]) else line, rest[at + 1 :]
+        yield line
+    yield from rest
+
+
+def _extends(old: str, new: str) -> bool:
+    """Whether `new` has all of `old`, in order, and adds only imported names, list items or whole lines."""
+    if _IMPORT.match(old):
+        return set(_TOKEN.findall(old)) <= set(_TOKEN.findall(new))
+    added = _TOKEN.findall(new)
+    matcher = difflib.SequenceMatcher(None, _TOKEN.findall(old), added, autojunk=False)
+    verbs = [(verb, added[k:m]) for verb, _, _, k, m in matcher.get_opcodes() if verb != "equal"]
+    return all(verb == "insert" and words[0] not in ("or", "|", "#", "/") for verb, words in verbs)
+
+
+def _lines(text: str) -> list[str]:
+    return re.findall(r".*\n", text if text.endswith("\n") or not text else text + "\n")
+
+
+def _is_check_script(path: str) -> bool:
+    return bool(re.search(r"(?i)(^|[/_.-])(checks?|verify|accept\w*)([/_.-]|$)", path))

@@ -1,0 +1,181 @@
+"""The red run: each check must fail on the base, and for the right reason."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+
+from donegate.core.checks import Check, Checks, Hidden, Red
+from donegate.judging import paths
+from donegate.judging.change import Change
+from donegate.judging.lab import Lab
+from donegate.judging.observation import Observation, keeps_from_loading
+from donegate.judging.output import first_errors, misses_floor, missing_program, places, says_absent
+from donegate.judging.runners.results import SuiteRun
+from donegate.judging.static import errors_brought_in, static_commands
+from donegate.judging.suite.edited_tests import leaf
+from donegate.judging.syntax.tests import never_passes, syntax_error
+
+_MISSING_MODULE = re.compile(
+    r"No module named '?([\w.]+)|Cannot find (?:module|package) '([^'./][^']*)'"
+    r"|no required module provides package (\S+);"
+    r"|use of (?:undeclared|unresolved) (?:crate or module|module or unlinked crate) `(\w+)`"
+)
+_OWN_FAULT = re.compile(r"\b(SyntaxError|IndentationError|TabError)\b|fixture '.*' not found|: [Ss]yntax error")
+_UNDEFINED = re.compile(r"(?:NameError: name '|ReferenceError: )(\w+)'? is not defined")
+_NO_FILE = re.compile(
+    r"can't open file '([^']+)'|cannot open (\S+): No such|(\S+): No such file|Cannot find module '(/[^']+)'"
+)
+_NEVER = re.compile(r"(?:^|;|&&)\s*(false|exit\s+[1-9]\d*|! true)\s*;?\s*$|\bassert\s+(False|0)\s*[\"']\s*$")
+_YET_TO_BE_MADE = re.compile(
+    r"(?i)import|attr-defined|call-arg|arg-type|name-defined|untyped|no-member|no-name|unresolved|unknown|not exist"
+    r"|I001|undefined|TS2(305|307|339|345|353|554|551|724)|no-unsafe|missing"
+)
+
+
+@dataclass(frozen=True)
+class Bad:
+    reason: str
+    already_green: bool = False
+
+
+def red_run(
+    lab: Lab, base: str, baseline: SuiteRun, checks: Checks, hidden: Hidden, task_text: str
+) -> tuple[Red, ...] | Bad:
+    change = Change(lab.store, base, hidden.commit, hidden.hashes)
+    if unsound := _unsound_files(change):
+        return Bad("\n".join(unsound))
+    promised = "\n".join([task_text, checks.interface, *(intent.text for intent in checks.intents)])
+    judge = _Judge(change, Observation(baseline), promised)
+    results = [judge.check(check, lab.tests(hidden.commit, check.run)) for check in checks.checks]
+    problems = [
+        (check, result) for check, result in zip(checks.checks, results, strict=True) if isinstance(result, Bad)
+    ]
+    if problems:
+        reasons = [f"The check for {check.intent}, `{check.run}`, {bad.reason}" for check, bad in problems]
+        if hidden.discarded:
+            reasons.append(
+                f"Your edits to {', '.join(hidden.discarded)} were discarded, wholly or in part: only additions to "
+                "test code are kept. To rewrite an existing test, list its file in may_change."
+            )
+        to_fail = sum(check.before == "fail" for check in checks.checks)
+        return Bad("\n".join(reasons), 0 < to_fail == sum(bad.already_green for _, bad in problems))
+    if untidy := _lint_errors(lab, change):
+        return Bad("\n".join(["The builder could not mend these errors in your files:", *untidy[:12]]))
+    return tuple(result for result in results if isinstance(result, Red))
+
+
+def _unsound_files(change: Change) -> list[str]:
+    """Faults that a run would hide behind the import error that comes first."""
+    found = []
+    for path in change.paths:
+        text = change.new.read(path) or ""
+        is_sample = re.search(r"(^|/)(fixtures?|testdata|data|samples?)/", path)
+        if not is_sample and (line := syntax_error(path, text)):
+            found.append(f"{path}:{line} has a syntax error.")
+        for name, line in never_passes(path, text):
+            if line in change.added_lines(path):
+                found.append(f"{path}:{line}: {name} has an assertion that can never pass.")
+    return found
+
+
+def _lint_errors(lab: Lab, change: Change) -> list[str]:
+    """Those that will still be there once the task's new names exist."""
+    commands = {name: command for name, command in static_commands(lab).items() if name != "build"}
+    runs = {name: lab.run(change.head, command) for name, command in commands.items()} if change.paths else {}
+    found = []
+    for name, run in runs.items():
+        errors = errors_brought_in(lab, change, name, run)
+        # Some tools give the rule on one line and the place on the next.
+        for previous, line in zip(["", *errors], errors, strict=False):
+            error = f"{previous} {line}" if line.startswith("-->") else line
+            expected = says_absent(error) or (
+                _YET_TO_BE_MADE.search(error) and not re.search(r"F401|unused|no-untyped-def", error)
+            )
+            if not expected and (places(error, change.paths) or re.match(r"\d+:\d+ error", error)):
+                found.append(error)
+    return found
+
+
+@dataclass(frozen=True)
+class _Judge:
+    change: Change
+    baseline: Observation
+    promised: str  # All that the builder is told. A check may lack only what is named here.
+
+    def check(self, check: Check, run: SuiteRun) -> Red | Bad:
+        if run.timed_out:
+            return Bad("ran out of time.")
+        failed = [test for test in run.tests if test.outcome == "failed"]
+        own = [t for t in failed if self.baseline.status(t) != "failed"]
+        broken = {error.file for error in self.baseline.run.load_errors} - set(self.change.paths)
+        errors = [error for error in run.load_errors if error.file not in broken]
+        if check.before == "fail" and not own and not errors and self._aims_at_old_failure(check, run):
+            own, errors = failed, list(run.load_errors)
+        unrelated = (
+            *(t.id for t in failed if t not in own),
+            *(e.file or "" for e in run.load_errors if e not in errors),
+        )
+        passed = tuple(test.id for test in run.tests if test.outcome == "passed")
+        said = "\n".join([t.message for t in own] + [e.message for e in errors]) or run.output
+        if run.runners and not (own or errors or passed):
+            return Bad(f"ran no test:\n{first_errors(run.output, 4)}")
+        is_red = bool(
+            own or errors or (run.exit_code and not unrelated and not (run.tests and misses_floor(run.output)))
+        )
+        if check.before == "pass":
+            if is_red:
+                return Bad(f"is a guard, and has to pass now. It fails:\n{first_errors(said, 4)}")
+            return Red(exit_code=run.exit_code, cause="guard", tests=passed, unrelated=unrelated)
+        if not is_red:
+            return Bad('passes without any change. Make it fail, or mark it `"before": "pass"`.', already_green=True)
+        if fault := self._fault(check, run, said):
+            return Bad(f"fails for the wrong reason. {fault}\n{first_errors(said, 4)}")
+        messages = [test.message for test in own] or [run.output]
+        return Red(
+            exit_code=run.exit_code,
+            cause="unloadable" if errors and not own else "absent" if all(map(says_absent, messages)) else "wrong",
+            tests=tuple(test.id for test in own),
+            unloadable=tuple(error.file or "" for error in errors),
+            unrelated=unrelated,
+        )
+
+    def _aims_at_old_failure(self, check: Check, run: SuiteRun) -> bool:
+        """The task may be to make a test pass that already fails. A vacuous new test must not ride on that."""
+        new_passing = [t for t in run.tests if t.outcome == "passed" and self.baseline.status(t) == "absent"]
+        named = any(t.outcome == "failed" and leaf(t.name) in check.run for t in run.tests)
+        return named or not any(keeps_from_loading(path, t.file) for t in new_passing for path in self.change.paths)
+
+    def _fault(self, check: Check, run: SuiteRun, said: str) -> str | None:
+        if _NEVER.search(check.run) and not re.search(r"\|\||\bif\b", check.run):
+            return "It can never pass."
+        program = missing_program(run.output) if not run.tests else None
+        if (program or run.exit_code in (126, 127)) and not self._is_promised(program or check.run.split()[0]):
+            return "It needs a command that is not installed, and that the interface does not name."
+        for found in _MISSING_MODULE.finditer(said):
+            module = next(filter(None, found.groups()))
+            top = module if module.startswith("@") else re.split(r"[./]", module)[0]
+            if not (self._is_promised(top) or self._is_own_module(top)):
+                return f"It needs {top}, which is not installed and which the interface does not name."
+        if _OWN_FAULT.search(said) and not says_absent(said) and (not run.tests or "fixture" in said):
+            return "The check itself is broken." if not self._source_is_at_fault(said) else None
+        if (name := _UNDEFINED.search(said)) and not self._is_promised(name[1]) and self._in_hidden_files(name[1]):
+            return f"It uses the name {name[1]} without defining or importing it."
+        if not run.runners and (file := _NO_FILE.search(said)):
+            path = next(filter(None, file.groups()))
+            if posixpath.basename(path) in check.run and not self._is_promised(path):
+                return f"It runs {posixpath.basename(path)}, which is not there and which the interface does not name."
+        return None
+
+    def _is_promised(self, name: str) -> bool:
+        word = posixpath.basename(name.strip("'\""))
+        return bool(re.search(rf"(?i)(?<![\w-]){re.escape(word)}(?![\w-])", self.promised))
+
+    def _is_own_module(self, name: str) -> bool:
+        return any(re.search(rf"(^|/){re.escape(name)}(/|\.\w+$)", path) for path in self.change.old.paths)
+
+    def _in_hidden_files(self, name: str) -> bool:
+        return any(re.search(rf"\b{name}\b", self.change.new.read(path) or "") for path in self.change.paths)
+
+    def _source_is_at_fault(self, said: str) -> bool:
+        source = [path for path in self.change.old.paths if not paths.is_test(path)]
+        return any(posixpath.basename(p) in said and syntax_error(p, self.change.old.read(p) or "") for p in source)

@@ -1,0 +1,52 @@
+"""One run of the suite, asked about one test at a time."""
+
+import posixpath
+from typing import Literal
+
+from donegate.judging.output import first_errors, says_absent
+from donegate.judging.runners.results import LoadError, SuiteRun, TestResult
+
+Status = Literal["passed", "failed", "skipped", "unloadable", "absent"]
+
+
+class Observation:
+    def __init__(self, run: SuiteRun, whole: str | None = None) -> None:
+        """With `whole`, the runner names no tests, and that command stands as the only one."""
+        self.run = run
+        self.tests = {test.id: test for test in run.tests}
+        if whole:
+            outcome: Literal["passed", "failed"] = "failed" if run.exit_code or run.timed_out else "passed"
+            message = first_errors(run.output)
+            self.tests = {whole: TestResult(id=whole, outcome=outcome, file=None, name=whole, message=message)}
+
+    def having(self, outcome: str) -> list[TestResult]:
+        return [test for test in self.tests.values() if test.outcome == outcome]
+
+    def status(self, test: TestResult) -> Status:
+        if test.id in self.tests:
+            return self.tests[test.id].outcome
+        return "unloadable" if self._load_error(test) else "absent"
+
+    def message(self, test: TestResult) -> str:
+        found = self.tests.get(test.id) or self._load_error(test)
+        return found.message if found else ""
+
+    def is_wrong(self, test: TestResult) -> bool:
+        """It ran and failed on a result, and not merely for want of a name."""
+        return self.status(test) == "failed" and not says_absent(self.message(test))
+
+    def _load_error(self, test: TestResult) -> LoadError | None:
+        return next((error for error in self.run.load_errors if keeps_from_loading(error.file, test.file)), None)
+
+
+def keeps_from_loading(broken: str | None, file: str | None) -> bool:
+    """Whether a load error in `broken` can be why the tests of `file` did not run."""
+    if not broken or not file or broken == file or file.endswith((".go", ".rs")):
+        return True
+    if posixpath.basename(broken) in ("conftest.py", "__init__.py"):
+        broken = posixpath.dirname(broken)
+    return not broken or file.startswith(f"{broken}/")
+
+
+def location(test: TestResult) -> str:
+    return f"{test.file}:{test.line}" if test.file and test.line else test.file or ""

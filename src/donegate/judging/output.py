@@ -1,0 +1,84 @@
+"""Reading what commands print, where there is nothing better than their output."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
+
+from donegate.text import one_line, plain
+
+# How languages and tools say that a name is not there.
+_ABSENT = re.compile(
+    r"""(?ix) has\ no\ attribute | cannot\ import\ name | no\ module\ named | is\ not\ defined | unexpected\ keyword
+    | is\ not\ a\ (function|constructor) | cannot\ find\ (module|package|name|function|value|type|struct|macro|trait)
+    | does\ not\ provide\ an\ export | named\ export\ .*\ not\ found | has\ no\ exported\ member | failed\ to\ (load|resolve)
+    | \bundefined:\  | \bundefined\ \(type | unknown\ field | unresolved\ import | no\ (method|function|field|variant)\b.*\b(named|on\ type)
+    | call\ to\ undefined | class\ .*\ not\ found | unrecognized\ arguments | no\ such\ (option|command) | unknown\ (option|flag)"""  # noqa: E501
+)
+_NO_PROGRAM = re.compile(r"(?m)(?:^|: )(?:line \d+: |\d+: )?([^\s:]+): (?:command )?not found$")
+_ERROR = re.compile(r"(?i)\b(\w*error|\w*exception|fail\w*|fatal|warning|panic\w*|assert\w*|expected|not ok)\b|✖|✗")
+_RULE = re.compile(r"^\s*[A-Z]{1,5}\d{2,5}\b")
+_SUMMARY = re.compile(
+    r"(?i)\b\d+ (errors?|warnings?|problems?|issues?|files?|fixable|hidden fix\w*|previous errors?"
+    r"|passed|failed|tests?)\b"
+    r"|^\s*(npm (err!|error|warn)|make(\[\d+\])?:|>|(Compiling|Checking|Finished|Running) )"
+)
+_FLOOR = re.compile(r"(?i)coverage .*(not reached|does not meet|not met)|coverage failure|threshold .*not met")
+_LISTING = re.compile(r"^\s*(\d+\s*)?[|│]")
+_PLACE = re.compile(r"(?:\./)?([\w@./-]+\.\w+)(?:[:(](\d+))?")
+
+
+def says_absent(text: str) -> bool:
+    return bool(_ABSENT.search(text))
+
+
+def absence_lines(text: str) -> str:
+    return "\n".join(line for line in text.splitlines() if _ABSENT.search(line))
+
+
+def missing_program(output: str) -> str | None:
+    found = _NO_PROGRAM.search(output)
+    return found[1] if found else None
+
+
+def misses_floor(output: str) -> bool:
+    """Whether a coverage floor was missed, as one that is set for the whole suite is by any run of a part of it."""
+    return bool(_FLOOR.search(output))
+
+
+def first_errors(output: str, count: int = 8) -> str:
+    """The lines that say what went wrong, or else the last ones."""
+    lines = [line.rstrip() for line in plain(output).splitlines() if line.strip()]
+    errors = [line for line in lines if _ERROR.search(line) and not line.startswith("Traceback")]
+    return "\n".join(one_line(line, 300) for line in errors[:count] or lines[-count:])
+
+
+def new_errors(before: str, after: str, files: Collection[str], renames: Mapping[str, str]) -> list[str]:
+    """The diagnostics in `after` that `before` does not have. Positions do not count, since lines move."""
+    for old, new in renames.items():
+        before = before.replace(old, new)
+    known = Counter(map(_shape, _diagnostics(before, files)))
+    found = []
+    for line in _diagnostics(after, files):
+        known[_shape(line)] -= 1
+        if known[_shape(line)] < 0:
+            found.append(one_line(line, 300))
+    return found
+
+
+def places(text: str, files: Collection[str]) -> list[str]:
+    """The repository's files that the text names, each with its line where one is given."""
+    return [f"{path}:{line}" if line else path for path, line in _PLACE.findall(text) if path in files]
+
+
+def _diagnostics(output: str, files: Collection[str]) -> list[str]:
+    lines = (line for line in plain(output).splitlines() if not _LISTING.match(line))
+    return [
+        line
+        for line in lines
+        if any(":" in place for place in places(line, files))
+        or (not _SUMMARY.search(line) and (_ERROR.search(line) or _RULE.match(line) or places(line, files)))
+    ]
+
+
+def _shape(line: str) -> str:
+    return " ".join(re.sub(r"(?<![A-Za-z\d])\d+(\.\d+)?", "0", line).split())

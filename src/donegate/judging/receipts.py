@@ -1,0 +1,103 @@
+"""A landed commit's evidence, kept as a git note so that it travels with the commit."""
+
+import json
+
+import msgspec
+from msgspec import Struct
+
+from donegate.core.checks import Check, Checks, Green, Intent, Red
+from donegate.core.decide import why_unproven
+from donegate.core.events import AgentCall, Landed
+from donegate.core.state import Progress
+from donegate.core.verdict import Finding, IndicatorResult, Proof
+from donegate.errors import UserError
+from donegate.repo.git import Git
+from donegate.repo.history import identity
+
+VERSION = 1
+NOTES = "refs/notes/donegate"
+
+
+class CheckRecord(Struct, frozen=True):
+    check: Check
+    red: Red | None
+    green: Green | None
+
+
+class Receipt(Struct, frozen=True, kw_only=True):
+    """A stored format: add fields only with defaults."""
+
+    version: int = VERSION
+    task: str
+    key: str
+    title: str
+    proof: Proof | None
+    why_unproven: str | None
+    base: str
+    base_tree: str | None
+    tree: str | None
+    intents: tuple[Intent, ...]
+    interface: str
+    checks: tuple[CheckRecord, ...]
+    hashes: dict[str, str]
+    may_change: tuple[str, ...]
+    commands: dict[str, str]
+    results: tuple[IndicatorResult, ...]
+    findings: tuple[Finding, ...]
+    rounds: int
+    calls: tuple[AgentCall, ...]
+    cost: float | None
+
+
+def receipt_of(progress: Progress, git: Git) -> Receipt:
+    a, item = progress.attempt, progress.task.item
+    checks = a.checks or Checks((), ())
+    gated = a.gated or (None if a.accepted or not a.rounds else a.rounds[-1])
+    reds, greens = dict(enumerate(a.reds or ())), dict(enumerate(gated.greens if gated else ()))
+    costs = [call.cost for call in progress.calls if call.cost is not None]
+    return Receipt(
+        task=item.id,
+        key=progress.task.key,
+        title=item.title,
+        proof=a.proof,
+        why_unproven=why_unproven(a) if a.proof == "unproven" else None,
+        base=a.base,
+        base_tree=git.maybe("rev-parse", "--verify", f"{a.base}^{{tree}}") if a.base else None,
+        tree=git.maybe("rev-parse", "--verify", f"{a.candidate}^{{tree}}") if a.candidate else None,
+        intents=checks.intents,
+        interface=checks.interface,
+        checks=tuple(CheckRecord(c, reds[i], greens.get(i)) for i, c in enumerate(checks.checks) if i in reds),
+        hashes=a.hidden.hashes if a.hidden else {},
+        may_change=a.may_change + a.leave,
+        commands=gated.commands if gated else {},
+        results=gated.evaluation.results if gated else (),
+        findings=(gated.evaluation.findings if gated else ()) + (a.review.findings if a.review else ()),
+        rounds=len(a.rounds),
+        calls=progress.calls,
+        cost=round(sum(costs), 6) if costs else None,
+    )
+
+
+def attach(git: Git, commit: str, receipt: Receipt) -> None:
+    note = json.dumps(msgspec.to_builtins(receipt), indent=1)
+    git("notes", f"--ref={NOTES}", "add", "--force", "--file=-", commit, stdin=note, env=identity(git))
+
+
+def read_receipt(git: Git, commit: str) -> Receipt | None:
+    note = git.maybe("notes", f"--ref={NOTES}", "show", commit)
+    if note is None:
+        return None
+    try:
+        fields = json.loads(note)
+        if fields["version"] > VERSION:
+            raise UserError(f"A newer donegate wrote the receipt of {commit[:7]}. Upgrade donegate.")
+        return msgspec.convert(fields, Receipt)
+    except (ValueError, KeyError, TypeError, msgspec.ValidationError):
+        return None  # Someone's own note, not a receipt.
+
+
+def found_landed(git: Git, key: str, commit: str) -> Landed:
+    """For a task that the branch shows as landed. Its receipt speaks only for the tree that it was written for."""
+    receipt = read_receipt(git, commit)
+    is_same = receipt is not None and receipt.tree == git("rev-parse", f"{commit}^{{tree}}")
+    return Landed(key, commit, receipt.proof if receipt and is_same else None)

@@ -1,0 +1,1 @@
+"""What the repository's own tests say about a change."""

@@ -1,0 +1,181 @@
+"""The base's tests on the new code: every test that passed on the base has to be accounted for."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from donegate.core.verdict import Finding, Severity
+from donegate.judging.change import Change
+from donegate.judging.lab import Lab, SetupFailed
+from donegate.judging.observation import Observation, location
+from donegate.judging.output import absence_lines
+from donegate.judging.runners.results import Selection, TestResult
+from donegate.judging.suite.edited_tests import TestEdits, definition, leaf
+from donegate.judging.syntax.tests import without_names
+from donegate.text import clipped
+
+_WORD = re.compile(r"[A-Za-z_][\w-]*")
+
+
+class Accounts:
+    """Built in two moves, since what to run on the old code depends on what fails here."""
+
+    def __init__(
+        self, lab: Lab, change: Change, edits: TestEdits, before: Observation, after: Observation, whole: str | None
+    ) -> None:
+        self._lab, self._change, self._before, self._after, self._whole = lab, change, before, after, whole
+        alive = [test for test in before.having("passed") if after.status(test) != "failed"]
+        self._tests = [t for t in alive if after.status(t) != "passed" or edits.touches(t) or (whole and edits.any)]
+        self._orphans: set[str] = set()  # Tests that cannot even load without a name that is gone.
+        self._original = self._observe(edits) if self._tests and edits.any else after
+
+    @property
+    def altered(self) -> list[TestResult]:
+        """The new versions of tests whose old version no longer passes."""
+        still = [test for test in self._tests if self._after.status(test) == "passed"]
+        return [self._after.tests[test.id] for test in still if self._fails(test)]
+
+    @property
+    def has_losses(self) -> bool:
+        return any(self._after.status(test) != "passed" and self._fails(test) for test in self._tests)
+
+    def findings(self, red: set[str]) -> Iterator[Finding]:
+        """`red`: the tests that pass on the new code and fail on the old."""
+        successors = [self._after.tests[test_id] for test_id in sorted(red)]
+        for test in self._tests:
+            if self._after.status(test) == "passed":
+                yield from self._kept(test, red)
+            elif self._fails(test):
+                yield self._lost_failing(test, successors)
+            else:
+                yield from self._lost(test)
+
+    def _kept(self, test: TestResult, red: set[str]) -> Iterator[Finding]:
+        now = self._after.tests[test.id]
+        if not self._fails(test) or test.file in self._change.unswappable:
+            return
+        if test.id in red:
+            yield _behaviour_change(
+                now, f"{test.id} now expects something else. Its old version fails:", self._why(test)
+            )
+        elif self._original.status(test) == "failed" and not self._lacks_subject(test):
+            issue = f"{test.id} was weakened: it now passes with or without the change, and its old version fails:"
+            yield _finding("test-weakened", "critical", now, issue, self._why(test), "Restore it, and fix the code.")
+
+    def _lost_failing(self, test: TestResult, successors: list[TestResult]) -> Finding:
+        skipped = self._after.status(test) == "skipped"
+        if not skipped and self._lacks_subject(test):
+            return _behaviour_change(test, f"{test.id} was removed together with what it tested.", "")
+        if not skipped and (successor := next((s for s in successors if self._succeeds(test, s)), None)):
+            return _behaviour_change(
+                test, f"{test.id} gave way to {successor.id}. The old test fails:", self._why(test)
+            )
+        issue = f"{test.id} {'is skipped now' if skipped else 'no longer runs'}, and it fails on the new code:"
+        kind = "test-skipped" if skipped else "test-removed"
+        return _finding(kind, "critical", test, issue, self._why(test), "Restore it, and fix the code.")
+
+    def _lost(self, test: TestResult) -> Iterator[Finding]:
+        """A test that no longer runs, though its old version was not seen to fail."""
+        skipped = self._after.status(test) == "skipped"
+        kind = "test-skipped" if skipped else "test-removed"
+        if self._original.status(test) == "passed":
+            if skipped or not self._has_moved(test):
+                issue = f"{test.id} {'is skipped now' if skipped else 'no longer runs'}, though it would still pass."
+                yield _finding(kind, "minor", test, issue, "", "Restore it, unless it is redundant.")
+        elif test.file and test.file not in self._change.new.paths and test.file not in self._change.tests:
+            if not self._has_moved(test):
+                yield _behaviour_change(test, f"{test.id} was removed together with the file that it tested.", "")
+        elif skipped or self._original.status(test) == "skipped" or self._should_have_run(test):
+            issue = f"{test.id} passed before. On the new code even its old version is skipped or never runs."
+            yield _finding(kind, "critical", test, issue, "", "Remove what skips it or ends the run early.")
+        elif not self._has_moved(test):
+            issue = f"{test.id} no longer exists: the code or data that it was made from has changed."
+            yield _finding(kind, "minor", test, issue, "", "Check that this is meant.")
+
+    def _observe(self, edits: TestEdits) -> Observation:
+        only = None if self._whole or edits.everything else Selection(tests=tuple(self._tests))
+        commit = self._change.old_tests_on_new_code()
+        try:
+            seen = Observation(self._lab.tests(commit, only=only), self._whole)
+        except SetupFailed:
+            return self._after
+        stuck = [test for test in self._tests if seen.status(test) == "unloadable"]
+        if stuck and (trimmed := self._without_gone_names(commit, stuck)) != commit:
+            # One import of a removed name must not hide what became of the other tests in the file.
+            seen.tests |= Observation(self._lab.tests(trimmed, only=Selection(tests=tuple(stuck)))).tests
+        return seen
+
+    def _without_gone_names(self, commit: str, stuck: list[TestResult]) -> str:
+        store, edits = self._change.store, {}
+        for path in {test.file for test in stuck if test.file} | set(self._change.tests + self._change.inline):
+            text = store.tree(commit).read(path)
+            if text and (trimmed := without_names(path, text, self._change.gone)) and trimmed[0] != text:
+                edits[path] = trimmed[0]
+                dropped = set(map(leaf, trimmed[1]))
+                self._orphans |= {test.id for test in stuck if test.file == path and leaf(test.name) in dropped}
+        return store.edit(commit, edits)
+
+    def _fails(self, test: TestResult) -> bool:
+        return self._original.status(test) in ("failed", "unloadable") or test.id in self._orphans
+
+    def _why(self, test: TestResult) -> str:
+        return self._original.message(test)
+
+    def _lacks_subject(self, test: TestResult) -> bool:
+        """Its old version fails for want of something that the change took out of the source."""
+        if self._has_moved(test) and self._original.status(test) == "unloadable":
+            return True
+        missed = set(_WORD.findall(absence_lines(self._why(test))))
+        return test.id in self._orphans or bool(missed & (self._change.gone | self._vanished_words))
+
+    @cached_property
+    def _vanished_words(self) -> set[str]:
+        old, new = (
+            {word for path in self._change.source for word in _WORD.findall(tree.read(path) or "")}
+            for tree in (self._change.old, self._change.new)
+        )
+        # The words of an error message itself name nothing.
+        return {
+            word for word in old - new if not re.search(r"Error$|^(attribute|import|name|module|is|not|has|no)$", word)
+        }
+
+    @cached_property
+    def _arrivals(self) -> list[TestResult]:
+        return [test for test in self._after.having("passed") if test.id not in self._before.tests]
+
+    def _has_moved(self, test: TestResult) -> bool:
+        old = definition(self._change.old, test)
+        for arrival in self._arrivals:
+            new = definition(self._change.new, arrival)
+            same = leaf(arrival.name) == leaf(test.name) or (old and new and old.calls and old.calls == new.calls)
+            if same and _row(arrival) == _row(test):
+                return True
+        return False
+
+    def _succeeds(self, test: TestResult, successor: TestResult) -> bool:
+        """Whether a red-to-green test covers the case of a lost one, under another name or other parameters."""
+        if successor.id in self._before.tests:
+            return False
+        if leaf(successor.name) == leaf(test.name):
+            rows_left = any(t.name == test.name and t.id in self._after.tests for t in self._before.tests.values())
+            return not rows_left or _row(successor).split("-")[0] == _row(test).split("-")[0]
+        old, new = definition(self._change.old, test), definition(self._change.new, successor)
+        return bool(old and new and old.calls and len(old.calls & new.calls) >= 0.75 * len(old.calls))
+
+    def _should_have_run(self, test: TestResult) -> bool:
+        """It is written out in a test file, and is not merely one row of a table that the source supplies."""
+        has_siblings = any(t.file == test.file and t.name == test.name for t in self._after.having("passed"))
+        return not has_siblings and definition(self._change.new, test) is not None
+
+
+def _row(test: TestResult) -> str:
+    """The parameters, or the subtest, that the id adds to the definition's name."""
+    return test.id.partition(leaf(test.name))[2].rpartition(leaf(test.name))[2]
+
+
+def _behaviour_change(test: TestResult, issue: str, why: str) -> Finding:
+    return _finding("behaviour-change", "minor", test, issue, why, "Check that this change of behaviour is meant.")
+
+
+def _finding(kind: str, severity: Severity, test: TestResult, issue: str, why: str, remedy: str) -> Finding:
+    return Finding(kind, severity, location(test), f"{issue}\n{clipped(why, 800)}".strip(), remedy, test.id)

@@ -1,0 +1,72 @@
+"""What a change does to the tests' own text, which tells the runs whose answer is known from those worth making."""
+
+import posixpath
+import re
+from functools import cache
+
+from donegate.judging import paths
+from donegate.judging.change import Change
+from donegate.judging.observation import Observation
+from donegate.judging.runners.results import TestResult
+from donegate.judging.syntax.tests import TestDefinition, compare_tests, find_tests
+from donegate.repo.trees import CommitTree
+
+
+class TestEdits:
+    def __init__(self, change: Change, before: Observation, after: Observation) -> None:
+        self._change = change
+        self.support = change.settings("test")  # Changed files that hold no test, and may steer any.
+        self.files: set[str] = set()  # Any test in these may behave differently.
+        self._names: set[tuple[str, str]] = set()
+        self._reaches_out = False
+        seen = {(test.file, leaf(test.name)) for test in (*before.tests.values(), *after.tests.values())}
+        modules = {file for file, _ in seen}
+        for path in change.tests + change.inline:
+            if path in modules:
+                self._read_module(path, seen)
+            elif path in change.old.paths or paths.is_loaded_unasked(path) or path.endswith(".go"):
+                self.support.append(path)
+        self.everything = bool(self.support) or self._reaches_out
+        self.any = bool(change.tests or change.inline or self.support)
+
+    def touches(self, test: TestResult) -> bool:
+        return self.everything or test.file in self.files or self.rewrites(test)
+
+    def rewrites(self, test: TestResult) -> bool:
+        return (test.file, leaf(test.name)) in self._names
+
+    def _read_module(self, path: str, seen: set[tuple[str | None, str]]) -> None:
+        edit = compare_tests(path, self._change.old.read(path), self._change.new.read(path))
+        if edit is None:
+            self.files.add(path)
+            return
+        names = {(path, leaf(name)) for name in edit.changed | edit.removed}
+        self._names |= names
+        # A test that no result names has a title that is computed, so it could be any in the file.
+        if edit.shared or edit.side_effects or not names <= seen:
+            self.files.add(path)
+        self._reaches_out |= edit.side_effects or (edit.shared and self._is_used_elsewhere(path))
+
+    def _is_used_elsewhere(self, path: str) -> bool:
+        if path.endswith((".go", ".rs")):
+            return True
+        stem = re.escape(posixpath.basename(path).rsplit(".", 1)[0])
+        pattern = rf"(import|from|require).*[^[:alnum:]_]{stem}([^[:alnum:]_]|$)"
+        users = self._change.store.git.maybe("grep", "-lzE", pattern, self._change.base) or ""
+        return any(paths.is_test(user) and user != path for user in (u.partition(":")[2] for u in users.split("\0")))
+
+
+def leaf(name: str) -> str:
+    return name.rsplit("::", 1)[-1]
+
+
+def definition(tree: CommitTree, test: TestResult) -> TestDefinition | None:
+    text = tree.read(test.file) if test.file else None
+    found = _definitions(test.file, text) if test.file and text else []
+    named = [d for d in found if d.name == test.name] or [d for d in found if leaf(d.name) == leaf(test.name)]
+    return named[-1] if named else None
+
+
+@cache
+def _definitions(path: str, text: str) -> list[TestDefinition]:
+    return find_tests(path, text) or []

@@ -1,0 +1,127 @@
+"""The gate on any range, or on the working tree, with no agent. It changes nothing in the checkout."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from donegate.config import FILE_NAME, Config, parse_config
+from donegate.core.verdict import Evaluation, Finding, IndicatorResult, Proof, Verdict
+from donegate.errors import UserError
+from donegate.home import state_folder
+from donegate.judging.change import Change
+from donegate.judging.gate import commands_for, judge
+from donegate.judging.lab import Lab
+from donegate.judging.mutation import Probe, judge_mutants
+from donegate.judging.reproof import reprove
+from donegate.judging.runners.results import Selection
+from donegate.repo.branches import default_bases
+from donegate.repo.git import Git
+from donegate.repo.store import Store
+from donegate.repo.workspaces import Workspaces
+from donegate.text import decode
+
+
+class Verification(Struct, frozen=True, kw_only=True):
+    verdict: Verdict
+    proof: Proof | None
+    proving_tests: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    indicators: tuple[IndicatorResult, ...] = ()
+    base: str
+    head: str | None  # None: the working tree.
+    files: int = 0
+
+
+@dataclass(frozen=True)
+class Options:
+    test: str | None = None
+    may_change: Collection[str] = ()
+    require_proof: bool = False
+    mutation_seconds: float = 0
+
+
+def verify(root: Path, revisions: str, options: Options, say: Callable[[str], None]) -> Verification:
+    git, folder = Git(root), state_folder(root)
+    base, named_head = _resolve(git, revisions)
+    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    store = Store.open(root, folder)
+    change = Change(store, base, named_head or store.snapshot_checkout())
+    config = _config_at(store, base)
+    configured = config.verify if options.test is None else replace(config.verify, test=options.test)
+    evaluation, proving = Evaluation(), list[str]()
+    if change.paths:
+        workspaces = Workspaces(root, folder, store, config.sandbox)
+        commands = commands_for(store, base, change.head, configured)
+        say(commands.summary())
+        log = folder / "logs" / "verify.log"
+        log.unlink(missing_ok=True)
+        with workspaces.lease("gate") as workspace:
+            lab = Lab(store, workspace, configured, commands, config.run.check_timeout, folder / "results", log)
+            evaluation, proving = _observe(lab, change, root, named_head or git("rev-parse", "HEAD"), options)
+    if options.require_proof and not proving and evaluation.verdict == "PASS":
+        issue, remedy = "No test goes from red to green.", "Add a test that fails without this change."
+        evaluation += Evaluation(findings=(Finding("no-proof", "major", next(iter(change.source), ""), issue, remedy),))
+    passed = evaluation.verdict == "PASS"
+    return Verification(
+        verdict=evaluation.verdict,
+        proof=None if not passed else "proven" if proving else "unproven",
+        proving_tests=tuple(dict.fromkeys(proving)),
+        findings=tuple(sorted(evaluation.findings, key=lambda f: ("critical", "major", "minor").index(f.severity))),
+        indicators=evaluation.results,
+        base=base,
+        head=named_head,
+        files=len(change.paths),
+    )
+
+
+def _observe(lab: Lab, change: Change, root: Path, tip: str, options: Options) -> tuple[Evaluation, list[str]]:
+    judgement = judge(lab, change, root, may_change=options.may_change)
+    evaluation, proving = judgement.evaluation, [test.id for test in judgement.proving]
+    if not lab.commands.test and change.source:
+        issue, remedy = (
+            "No test command was found, so no test ran.",
+            f"Pass --test, or set [verify] test in {FILE_NAME}.",
+        )
+        evaluation += Evaluation(findings=(Finding("weak-proof", "minor", "", issue, remedy),))
+    again, proven_again = reprove(lab, change, root, tip, evaluation)
+    evaluation += again
+    if options.mutation_seconds and lab.commands.test and evaluation.verdict == "PASS":
+        quick: list[Probe] = [(lab.commands.test, Selection(tests=judgement.proving))] if judgement.proving else []
+        evaluation += judge_mutants(lab, change, [*quick, (lab.commands.test, None)], options.mutation_seconds)
+    return evaluation, proving + proven_again
+
+
+def _resolve(git: Git, revisions: str) -> tuple[str, str | None]:
+    """The merge base, and the head unless that is the working tree."""
+    left, dots, right = revisions.replace("...", "..").partition("..")
+    if git.commit_id("HEAD") is None and not right:
+        raise UserError("This repository has no commit yet, so there is no base to compare with. Commit first.")
+    head = _commit(git, right or "HEAD")
+    bases = [_commit(git, name) for name in ([left] if left else default_bases(git))]
+    if not bases:
+        raise UserError("There is no main or master branch to compare with. Name the base: donegate verify BRANCH")
+    # Of the local and the remote default branch, this picks the one that the head left last.
+    base = git.maybe("merge-base", head, *bases)
+    if base is None:
+        advice = (
+            "Fetch more history: git fetch --unshallow"
+            if git("rev-parse", "--is-shallow-repository") == "true"
+            else "Name another base."
+        )
+        raise UserError(f"{left or 'The default branch'} and {right or 'HEAD'} have no commit in common. {advice}")
+    return base, head if dots else None
+
+
+def _commit(git: Git, name: str) -> str:
+    if commit := git.commit_id(name):
+        return commit
+    advice = f"Did you mean origin/{name}?" if git.commit_id(f"origin/{name}") else "Check the name, or fetch it."
+    raise UserError(f"There is no branch or commit {name} in this repository. {advice}")
+
+
+def _config_at(store: Store, base: str) -> Config:
+    text, name = store.tree(base).read(FILE_NAME) or "", f"{FILE_NAME} (at {base[:7]})"
+    return parse_config(decode(text.encode(errors="surrogateescape"), name).text, name)

@@ -1,0 +1,99 @@
+"""The user's branches: the one that work lands on, and those on which work waits."""
+
+import itertools
+import re
+from dataclasses import dataclass
+
+from donegate.errors import UserError
+from donegate.repo.git import Git, GitError
+from donegate.text import one_line
+
+
+@dataclass(frozen=True)
+class Target:
+    """The branch that was checked out when the run began."""
+
+    git: Git
+    ref: str  # "HEAD" where that was detached.
+
+    @classmethod
+    def current(cls, git: Git) -> "Target":
+        if git.commit_id("HEAD") is None:
+            raise UserError(f"{git.path} has no commit yet. Make one: git commit --allow-empty -m 'Start'")
+        return cls(git, git.maybe("symbolic-ref", "--quiet", "HEAD") or "HEAD")
+
+    @property
+    def name(self) -> str:
+        return self.ref.removeprefix("refs/heads/")
+
+    @property
+    def tip(self) -> str:
+        if tip := self.git.commit_id(self.ref):
+            return tip
+        raise UserError(f"The branch {self.name} is gone. Check out the branch to land on, then run this again.")
+
+    @property
+    def is_checked_out(self) -> bool:
+        return (self.git.maybe("symbolic-ref", "--quiet", "HEAD") or "HEAD") == self.ref
+
+    @property
+    def busy_with(self) -> str | None:
+        """The operation that the user is in the middle of."""
+        folder = self.git.path / self.git("rev-parse", "--git-dir")
+        marks = {"rebase-merge": "rebase", "rebase-apply": "rebase", "MERGE_HEAD": "merge", "BISECT_LOG": "bisection"}
+        return next((name for mark, name in marks.items() if (folder / mark).exists()), None)
+
+    def advance(self, commit: str) -> str | None:
+        """Fast-forward to `commit`. The result is why git refused, if it did; then nothing has changed."""
+        if busy := self.busy_with:
+            return f"a {busy} is under way in your checkout"
+        try:
+            if self.is_checked_out:
+                # Without the second flag git overwrites an ignored file in silence; without the third it may stash.
+                self.git("merge", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-squash", "-q", commit)
+            elif self.ref == "HEAD":
+                return "the detached HEAD on which the run began is no longer checked out"
+            else:
+                self.git("fetch", "-q", "--no-write-fetch-head", "--no-recurse-submodules", ".", f"{commit}:{self.ref}")
+        except GitError as error:
+            said = [line for line in error.said.splitlines() if not line.startswith(("Please", "Aborting", "hint:"))]
+            return one_line(" ".join(said).removeprefix("error: ").removeprefix("fatal: "), 400)
+        return None
+
+
+def keep_on_branch(git: Git, task_id: str, commit: str, own: tuple[str | None, str | None]) -> tuple[str, str]:
+    """Point `donegate/ID` at the commit, or the first free name like it. `own` is where the task's branch was left."""
+    stem = re.sub(r"[^\w.-]+|\.{2,}|^\.|\.$|\.lock$", "-", task_id)[:100]
+    prefix = "donegate-" if git.commit_id("refs/heads/donegate") else "donegate/"
+    for number in itertools.count(1):
+        name = prefix + stem + (f"-{number}" if number > 1 else "")
+        tip = git.commit_id(f"refs/heads/{name}")
+        if tip and _content(git, tip) == _content(git, commit):
+            return name, tip  # Made just before a crash.
+        if tip is None:
+            git("branch", "--no-track", name, commit)
+            return name, commit
+        if (name, tip) == own and git.maybe("branch", "--force", "--no-track", name, commit) is not None:
+            return name, commit
+    raise AssertionError("unreachable")
+
+
+def remove_branch(git: Git, name: str, commit: str) -> None:
+    """Only while it is where donegate left it. Git itself refuses if it is checked out."""
+    if git.commit_id(f"refs/heads/{name}") == commit:
+        git.maybe("branch", "--delete", "--force", name)
+
+
+def default_bases(git: Git) -> list[str]:
+    """The default branch, here and on the remote, as far as those exist."""
+    remote = git.maybe("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
+    configured = git.maybe("config", "init.defaultBranch")
+    for name in filter(None, (remote and remote.partition("/")[2], "main", "master", configured, "trunk", "develop")):
+        if found := [ref for ref in (f"refs/heads/{name}", f"refs/remotes/origin/{name}") if git.commit_id(ref)]:
+            return found
+    branches = git("for-each-ref", "--format=%(refname)", "refs/heads").split()
+    return branches if len(branches) == 1 else []
+
+
+def _content(git: Git, commit: str) -> str:
+    return git("log", "-1", "--no-show-signature", "--format=%T %P %B", commit, "--")

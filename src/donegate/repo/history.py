@@ -1,0 +1,80 @@
+"""The user's history: what has landed in it, and making the commits that go there."""
+
+import re
+
+from donegate.repo.git import Git
+from donegate.repo.gitdir import FALLBACK_IDENTITY
+from donegate.repo.store import Store
+
+BOOKKEEPING = "update the task list and run log"
+_KEY = re.compile(r"^\s*Donegate-Key: (\S+)\s*$", re.MULTILINE)
+_REVERTS = re.compile(r"This reverts commit ([0-9a-f]{40,64})")
+
+
+def landed_keys(git: Git, revisions: str) -> dict[str, str]:
+    """The commit of each task that is in `revisions` and has not been reverted, by key."""
+    search = ("--fixed-strings", "--grep=Donegate-Key: ", "--grep=This reverts commit ")
+    landed: dict[str, str] = {}
+    reverted: set[str] = set()
+    for record in git.fields(
+        "log", "-z", "--topo-order", "--no-show-signature", "--format=%H%n%B", *search, revisions, "--"
+    ):
+        commit = re.match(r"[0-9a-f]+(?=\n)", record)
+        if commit and commit[0] not in reverted:
+            reverted.update(_REVERTS.findall(record))
+            landed = dict.fromkeys(_KEY.findall(record), commit[0]) | landed
+    return landed
+
+
+def recent_subjects(git: Git, commit: str) -> list[str]:
+    """The subjects that show the repository's style. Those of donegate's own commits only echo it."""
+    options = (
+        "--no-merges",
+        "--no-show-signature",
+        "--invert-grep",
+        "--grep=^Donegate-Key: ",
+        f"--grep={BOOKKEEPING[1:]}$",
+    )
+    return git.fields("log", "-z", "--format=%s", "-30", *options, commit, "--")
+
+
+def with_trailers(message: str, task_id: str, key: str) -> str:
+    """The message with this task's trailers, and none that an agent or a task's text has slipped in."""
+    ours = [f"Donegate-Task: {task_id}", f"Donegate-Key: {key}"]
+    subject, *rest = message.strip().split("\n")
+    kept = [line for line in rest if line in ours or not re.match(r"\s*Donegate-", line)]
+    if _KEY.match(subject):
+        subject = f"Task {subject}"
+    absent = [line for line in ours if line not in kept]
+    return "\n".join([subject, *kept, *([""] if absent else []), *absent]) + "\n"
+
+
+def identity(git: Git) -> dict[str, str]:
+    """Variables that supply a name and an address, only where git has none of the user's."""
+    return {
+        f"GIT_{role}_{key.upper()}": value
+        for role in ("AUTHOR", "COMMITTER")
+        if git.maybe("var", f"GIT_{role}_IDENT") is None
+        for key, value in FALLBACK_IDENTITY.items()
+    }
+
+
+def users_commit(store: Store, files: str, parent: str, message: str) -> str:
+    """A commit of the tree of `files`, in the store, with the user's name and signature."""
+    git = store.checkout.git
+    signing = ["--gpg-sign"] if git.maybe("config", "--type=bool", "commit.gpgSign") == "true" else []
+    env = {**identity(git), "GIT_OBJECT_DIRECTORY": str(store.git.path / "objects")}
+    return git(
+        "commit-tree", *signing, "-p", parent, f"{files}^{{tree}}", stdin=message.encode(errors="replace"), env=env
+    )
+
+
+def replay(store: Store, base: str, work: str, onto: str) -> tuple[str, tuple[str, ...]]:
+    """The change from `base` to `work`, made on `onto`, and the files in which it leaves conflict markers."""
+    # Both sides as children of `base`, so that it is the merge base even if the user has rewritten history.
+    sides = (store.commit(f"{commit}^{{tree}}", base) for commit in (onto, work))
+    code, out, _ = store.git.attempt("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", *sides)
+    tree, *conflicts = filter(None, out.decode(errors="surrogateescape").split("\0")) if out else [""]
+    if code > 1 or not tree:
+        return store.commit(f"{onto}^{{tree}}", onto), tuple(store.changed(base, work))
+    return store.commit(tree, onto), tuple(dict.fromkeys(conflicts))

@@ -1,0 +1,70 @@
+"""An entry of the run log. The log may be committed, so it holds nothing that a builder may not see."""
+
+import time
+from collections.abc import Iterator
+
+from donegate.core import events as e
+from donegate.core.state import Progress
+from donegate.reporting.wording import cost_text, proof_text
+from donegate.text import fenced, one_line, plain
+
+_ASKED_FOR = (
+    "SUMMARY",
+    "HOW-TO-TEST",
+    "TRIM",
+    "MANUAL-STEPS",
+    "DEFERRED",
+    "RECORD-CORRECTIONS",
+    "MEMORY-FIX",
+    "ASSUMPTION-AUDIT",
+)
+
+
+def header(task_file: str) -> str:
+    return f"# Run log of {task_file}\n"
+
+
+def entry_of(progress: Progress) -> str:
+    """The same outcome always gives the same text, which is how a repeated step knows that it is there."""
+    assert progress.outcome is not None
+    item, builds = progress.task.item, progress.attempt.builds
+    day = time.strftime("%Y-%m-%d", time.localtime(progress.outcome.at))
+    is_reconstructed = builds[-1].status is None if builds else progress.state == "done"
+    title = one_line(item.title).replace("<", "&lt;")
+    parts = [
+        f"## {item.id} - {title} - {day}{' (reconstructed)' if is_reconstructed else ''}",
+        f"<!-- {progress.task.key}/{progress.results} -->",
+        fenced(plain("\n".join(_facts(progress)))),
+    ]
+    if builds and progress.state != "dropped":
+        parts += ["By the builder's own report:", fenced("\n".join(_claims(builds[-1])))]
+    return "\n" + "\n\n".join(parts) + "\n"
+
+
+def _facts(progress: Progress) -> Iterator[str]:
+    a = progress.attempt
+    yield f"STATE: {progress.state}"
+    match progress.outcome:
+        case e.Landed(commit=commit):
+            yield f"COMMIT: {commit}"
+            yield f"PROOF: {proof_text(a)}"
+        case e.Parked(reason=reason, branch=branch):
+            yield f"REASON: {reason}"
+            yield f"BRANCH: {branch or 'none, since nothing was built'}"
+    disputes = sum(built.status == "check-dispute" for built in a.builds)
+    first_pass = "-" if not a.reds or not a.rounds else "yes" if a.rounds[0].evaluation.verdict == "PASS" else "no"
+    yield f"CHECKS: {len(a.reds or ())}, gate rounds {len(a.rounds)}, disputes {disputes}, first pass {first_pass}"
+    for number, gated in enumerate(a.rounds, 1):
+        if gated.feedback:
+            yield f"ROUND {number}: {one_line(gated.feedback[0], 300)}"
+    for finding in a.gated.evaluation.findings if a.gated and progress.state == "done" else ():
+        yield f"NOTE: {finding.kind} {finding.location} {one_line(finding.issue.splitlines()[0])}"
+    yield f"COST: {cost_text(progress.calls)}"
+
+
+def _claims(built: e.Built) -> Iterator[str]:
+    yield f"STATUS: {built.status or 'no readable report'}"
+    for name in dict.fromkeys([*_ASKED_FOR, *built.fields]):
+        yield f"{name}: " + (built.fields.get(name) or "not stated").replace("\n", "\n  ")
+    if built.status is None:
+        yield f"LAST-WORDS: {one_line(built.last_words, 700)}"

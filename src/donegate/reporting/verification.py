@@ -1,0 +1,79 @@
+"""A verdict of `verify`, for a terminal, a pull request or a GitHub job."""
+
+import re
+import textwrap
+from collections.abc import Callable, Iterator
+
+from donegate.core.verdict import Finding
+from donegate.judging.verify import Verification
+from donegate.text import counted, fenced, one_line, plain
+
+_SHOWN_TESTS = 10
+_SHOWN_FINDINGS = 40
+
+
+def as_text(result: Verification) -> str:
+    lines = [_headline(result)]
+    for finding in result.findings[:_SHOWN_FINDINGS]:
+        lines += ["", f"{'✗' if finding.blocks else '·'} {finding.kind}  {finding.location}".rstrip()]
+        lines += [textwrap.indent(finding.issue, "  "), f"  → {finding.remediation}"]
+    if (more := len(result.findings) - _SHOWN_FINDINGS) > 0:
+        lines += ["", f"And {counted(more, 'more finding')}; --json lists them all."]
+    if result.proving_tests:
+        lines += ["", "Red → green", *(f"  {test}" for test in _some_tests(result))]
+    if result.indicators:
+        lines += ["", *(f"{'✓' if r.status == 'PASS' else '✗'} {r.indicator}: {r.actual}" for r in result.indicators)]
+    return "\n".join(lines)
+
+
+def as_markdown(result: Verification) -> str:
+    parts = [f"### donegate: {_headline(result)}"]
+    for finding in result.findings[:_SHOWN_FINDINGS]:
+        where = f" at {_code(finding.location)}" if finding.location else ""
+        parts += [f"**{finding.severity}: {finding.kind}**{where}", fenced(f"{finding.issue}\n→ {finding.remediation}")]
+    if result.proving_tests:
+        parts += ["Red → green:", "\n".join(f"- {_code(test)}" for test in _some_tests(result))]
+    if result.indicators:
+        rows = (f"| {r.indicator} | {r.status} | {r.actual} |" for r in result.indicators)
+        parts.append("\n".join(["| Indicator | Result | Seen |", "|---|---|---|", *rows]))
+    return "\n\n".join(parts)
+
+
+def as_annotations(result: Verification) -> str:
+    verdict = f"::{'notice' if result.verdict == 'PASS' else 'error'} title=donegate::{_escaped(_headline(result))}"
+    return "\n".join([*map(_annotation, result.findings), verdict])
+
+
+FORMATS: dict[str, Callable[[Verification], str]] = {"text": as_text, "markdown": as_markdown, "github": as_annotations}
+
+
+def _headline(result: Verification) -> str:
+    if result.verdict == "FAIL":
+        return f"FAIL: {counted(sum(finding.blocks for finding in result.findings), 'finding')} to fix"
+    if result.proof == "proven":
+        return f"PASS, proven: {counted(len(result.proving_tests), 'test')} red → green"
+    return "PASS, unproven: " + ("no test goes from red to green" if result.files else "nothing has changed")
+
+
+def _some_tests(result: Verification) -> Iterator[str]:
+    yield from map(one_line, result.proving_tests[:_SHOWN_TESTS])
+    if len(result.proving_tests) > _SHOWN_TESTS:
+        yield f"and {len(result.proving_tests) - _SHOWN_TESTS} more"
+
+
+def _code(text: str) -> str:
+    ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{ticks} {one_line(text)} {ticks}"
+
+
+def _annotation(finding: Finding) -> str:
+    found = re.fullmatch(r"(.*?)(?::(\d+))?", finding.location, re.DOTALL)
+    place = {"file": found[1], "line": found[2]} if found else {}
+    properties = {**place, "title": f"donegate: {finding.kind}"}
+    listed = ",".join(f"{k}={_escaped(v).replace(':', '%3A').replace(',', '%2C')}" for k, v in properties.items() if v)
+    message = _escaped(f"{finding.issue}\n{finding.remediation}")
+    return f"::{'error' if finding.blocks else 'warning'} {listed}::{message}"
+
+
+def _escaped(text: str) -> str:
+    return plain(text).replace("%", "%25").replace("\n", "%0A")

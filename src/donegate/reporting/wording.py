@@ -1,0 +1,41 @@
+"""Phrases that the display, the run log and the end report share."""
+
+from collections.abc import Collection
+
+from donegate.core.decide import why_unproven
+from donegate.core.events import AgentCall
+from donegate.core.state import Attempt
+from donegate.text import counted, one_line
+
+
+def proof_text(a: Attempt) -> str:
+    if a.proof != "proven":
+        return f"unproven: {one_line(why_unproven(a), 120)}"
+    if not a.reds or not a.gated:
+        return "proven, by its receipt"
+    turned = [green for red, green in zip(a.reds, a.gated.greens, strict=True) if red.cause != "guard"]
+    weaker = "" if all(green.tests for green in turned) else ", by exit code alone"
+    failed = next((gated for gated in a.rounds if gated.feedback), None)
+    if failed is None or len(a.rounds) < 2:
+        return f"proven: {counted(len(turned), 'check')} red → green{weaker}"
+    fault = one_line(failed.feedback[0].splitlines()[0].rstrip(":"), 90)
+    return f"proven in round {len(a.rounds)}{weaker}; round {a.rounds.index(failed) + 1} failed: {fault}"
+
+
+def total_cost(calls: Collection[AgentCall]) -> float | None:
+    known = [call.cost for call in calls if call.cost is not None]
+    return round(sum(known), 6) if known else None
+
+
+def cost_text(calls: Collection[AgentCall]) -> str:
+    total = total_cost(calls)
+    if total is None:
+        return "cost unknown" if calls else "no cost"
+    return f"${total:.2f}" if all(call.cost is not None for call in calls) else f"at least ${total:.2f}"
+
+
+def duration(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60} min"

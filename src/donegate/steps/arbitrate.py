@@ -1,0 +1,46 @@
+"""The arbiter, who sees the task, the check and the failure, and says whether the check is the one at fault."""
+
+from donegate.agents.replies import json_reply
+from donegate.core.decide import Step, failed_in_every_round
+from donegate.core.events import Arbitrated
+from donegate.core.state import Attempt
+from donegate.judging.change import Change
+from donegate.steps.commit import with_checks
+from donegate.steps.review import DIFF_LIMIT
+from donegate.steps.site import Site
+from donegate.text import clipped, one_line
+
+
+def arbitrate(site: Site, step: Step) -> Arbitrated:
+    a = step.progress.attempt
+    files = with_checks(site, a)
+    prompt = site.prompt(
+        "arbiter",
+        step,
+        question=step.question,
+        dispute=a.builds[-1].fields.get("DISPUTE", "") if a.builds[-1].status == "check-dispute" else "",
+        cases=_changed_tests(a) if step.question == "leave" else _checks(a),
+        diff=clipped(Change(site.store, a.base, files).diff(), DIFF_LIMIT),
+    )
+    with site.workspaces.lease("checks") as workspace:
+        site.furnish(workspace, step, files)
+        said, call = site.ask("arbiter", step, workspace, prompt)
+        workspace.checkout(a.base)
+    reply = json_reply(said.text)
+    ruling = reply if isinstance(reply, dict) else {}
+    reason = one_line(str(ruling.get("reason") or "no readable reason"), 2000)
+    return Arbitrated(
+        step.progress.task.key, step.question, ruling.get("check_is_wrong") is True, reason, calls=(call,)
+    )
+
+
+def _changed_tests(a: Attempt) -> list[tuple[str, str]]:
+    findings = a.gated.evaluation.findings if a.gated else ()
+    return [(f"`{finding.test or finding.location}`", finding.issue) for finding in findings if finding.blocks]
+
+
+def _checks(a: Attempt) -> list[tuple[str, str]]:
+    checks = a.checks.checks if a.checks else ()
+    failures = dict(enumerate(green.failure for green in a.rounds[-1].greens)) if a.rounds else {}
+    in_question = (failed_in_every_round(a) if a.gated else None) or range(len(checks))
+    return [(f"The check for {checks[i].intent}: `{checks[i].run}`", failures.get(i, "")) for i in in_question]

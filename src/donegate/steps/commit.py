@@ -1,0 +1,59 @@
+"""The one commit of a task: the work with its checks, through the repository's hooks, in the repository's style."""
+
+import textwrap
+
+from donegate.core.decide import Step
+from donegate.core.events import Committed
+from donegate.core.state import Attempt, Progress
+from donegate.judging.hidden.merging import overlay
+from donegate.judging.lab import Lab, SetupFailed
+from donegate.judging.output import first_errors
+from donegate.repo.commit_style import commit_subject
+from donegate.repo.history import recent_subjects, users_commit, with_trailers
+from donegate.repo.hooks import Hooks
+from donegate.steps.site import Site
+from donegate.text import one_line
+
+
+def commit_accepted(site: Site, step: Step) -> Committed:
+    key, a = step.progress.task.key, step.progress.attempt
+    files = with_checks(site, a)
+    with site.lab(step, a.base, files) as lab:
+        try:
+            candidate, refusal = make_candidate(site, step.progress, lab, files)
+        except SetupFailed as failure:
+            candidate, refusal = files, f"its set-up fails: {first_errors(failure.result.output, 2)}"
+    return Committed(key, candidate, refusal)
+
+
+def with_checks(site: Site, a: Attempt) -> str:
+    work = a.work or a.base
+    return overlay(site.store, a.base, a.hidden.commit, work, a.base) if a.hidden else work
+
+
+def make_candidate(site: Site, progress: Progress, lab: Lab, files: str) -> tuple[str, str | None]:
+    """The commit, and what a hook said if it refused it."""
+    base, task = progress.attempt.base, progress.task
+    message, refusal = with_trailers(_message(site, progress), task.item.id, task.key), None
+    if Hooks.installed(site.store):
+        lab.load(files)
+        lab.forget()
+        lab.workspace.checkout(files, head=base)
+        hooked = lab.workspace.commit_through_hooks(message, lab.timeout)
+        original = site.store.tree(base).entries
+        files = site.store.edit(hooked.commit, {path: original.get(path) for path in site.protected})
+        message, refusal = with_trailers(hooked.message, task.item.id, task.key), hooked.refusal
+    candidate = users_commit(site.store, files, base, message)
+    site.store.keep(f"{task.key}/{progress.results}/candidate", candidate)
+    return candidate, refusal
+
+
+def _message(site: Site, progress: Progress) -> str:
+    a = progress.attempt
+    subject = commit_subject(one_line(progress.task.item.title), recent_subjects(site.target.git, a.base))
+    # The first summary is of the task. Later ones are of a repair.
+    summary = next((built.fields["SUMMARY"] for built in a.builds if built.fields.get("SUMMARY")), "")
+    intents = [f"- {one_line(intent.text, 400)}" for intent in a.checks.intents] if a.checks and a.reds else []
+    wrapped = (textwrap.fill(text, 72, subsequent_indent="  ", break_long_words=False) for text in intents)
+    body = "\n".join(wrapped) or textwrap.fill(one_line(summary, 400), 72, break_long_words=False)
+    return f"{subject}\n\n{body}"

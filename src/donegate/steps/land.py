@@ -1,0 +1,67 @@
+"""Getting a commit to the user: onto their branch, or onto one of its own."""
+
+from donegate.core.decide import Step
+from donegate.core.events import BranchMoved, Landed, LandRefused, Parked, Rebased
+from donegate.core.state import Progress
+from donegate.judging.hidden.extraction import hashed
+from donegate.judging.hidden.merging import overlay
+from donegate.judging.receipts import attach, found_landed, receipt_of
+from donegate.repo.branches import keep_on_branch, remove_branch
+from donegate.repo.history import landed_keys, replay, users_commit
+from donegate.steps.site import Site
+from donegate.text import one_line
+
+
+def land(site: Site, step: Step) -> Landed | BranchMoved | LandRefused:
+    progress, git = step.progress, site.target.git
+    key, a = progress.task.key, progress.attempt
+    assert a.candidate is not None
+    tip = site.target.tip
+    if tip != a.base:
+        commit = landed_keys(git, f"{a.base}..{tip}").get(key)
+        return found_landed(git, key, commit) if commit else BranchMoved(key)
+    _hand_over(site, progress, a.candidate)
+    if refusal := site.target.advance(a.candidate):
+        return LandRefused(key, f"git refused to land it: {refusal}") if site.target.tip == tip else BranchMoved(key)
+    # The branch of an attempt that was given up holds other work, and stays.
+    waited = a.accepted or (progress.parked is not None and progress.parked.by_git)
+    if waited and progress.parked and progress.parked.branch and progress.parked.commit:
+        remove_branch(git, progress.parked.branch, progress.parked.commit)
+    return Landed(key, a.candidate)
+
+
+def rebase(site: Site, step: Step) -> Rebased:
+    key, a, store = step.progress.task.key, step.progress.attempt, site.store
+    tip = site.target.tip
+    work, conflicts = replay(store, a.base, a.work or a.base, tip)
+    store.keep(f"{key}/{step.progress.results}/work", work)
+    hidden = hashed(store, tip, overlay(store, a.base, a.hidden.commit, tip, tip)) if a.hidden else None
+    if hidden:
+        store.keep(f"{key}/{step.progress.results}/checks", hidden.commit)
+    return Rebased(key, tip, work, hidden, conflicts)
+
+
+def park(site: Site, step: Step) -> Parked:
+    progress, reason = step.progress, one_line(step.notes[0], 700)
+    task, a, before = progress.task, progress.attempt, progress.parked
+    own = (before.branch, before.commit) if before else (None, None)
+    if step.parking == "held" and a.candidate:
+        commit = a.candidate
+        _hand_over(site, progress, commit)
+    elif a.accepted:
+        return Parked(task.key, step.parking, reason, *own)
+    elif a.work:
+        # No hidden check, and no trailer by which a merge of this branch would count as the task landed.
+        message = f"WIP {task.item.id}: {one_line(task.item.title, 60)}\n\nBlocked: {reason}\n"
+        commit = users_commit(site.store, a.work, a.base, message)
+        site.store.send(commit)
+    else:
+        return Parked(task.key, step.parking, reason)
+    branch, commit = keep_on_branch(site.target.git, task.item.id, commit, own)
+    return Parked(task.key, step.parking, reason, branch, commit, step.by_git)
+
+
+def _hand_over(site: Site, progress: Progress, candidate: str) -> None:
+    """The receipt goes first, so that no crash leaves a commit without one."""
+    site.store.send(candidate)
+    attach(site.target.git, candidate, receipt_of(progress, site.store.git))

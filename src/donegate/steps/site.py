@@ -1,0 +1,105 @@
+"""What every step works with: the repository, its settings, the workspaces and the agents."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from donegate import prompts
+from donegate.agents.choose import agent_for
+from donegate.agents.protocol import Call, Reply, Role
+from donegate.config import FILE_NAME, Config
+from donegate.core.decide import Step
+from donegate.core.events import AgentCall, AgentUnavailable
+from donegate.core.state import Progress
+from donegate.judging.gate import commands_for
+from donegate.judging.lab import Lab
+from donegate.repo.branches import Target
+from donegate.repo.commands import detect_commands
+from donegate.repo.store import Store
+from donegate.repo.workspace import Workspace
+from donegate.repo.workspaces import Workspaces
+from donegate.reporting.places import log_folder
+from donegate.taskfiles.queue import Queue
+
+TIER = "standard"
+
+
+class Unavailable(Exception):
+    """Ends a step whose agent cannot be reached. The executor returns the event."""
+
+    def __init__(self, event: AgentUnavailable) -> None:
+        self.event = event
+
+
+@dataclass(frozen=True)
+class Site:
+    root: Path
+    state: Path
+    config: Config
+    queue: Queue
+    target: Target
+    store: Store
+    workspaces: Workspaces
+    on_action: Callable[[str], None]
+
+    @property
+    def protected(self) -> tuple[str, ...]:
+        """Files that no agent's change to ever lands."""
+        return (*self.queue.bookkeeping(self.root), FILE_NAME)
+
+    def log(self, step: Step, suffix: str = "") -> Path:
+        return log_folder(self.state, step.progress.task) / f"{step.progress.results:02}-{step.name}{suffix}.log"
+
+    def commands(self, commit: str) -> dict[str, str]:
+        found = detect_commands(self.store.tree(commit), self.config.verify)
+        named = {"build": found.build, "lint": found.lint, "typecheck": found.typecheck, "test": found.test}
+        return {name: command for name, command in named.items() if command}
+
+    @contextlib.contextmanager
+    def lab(self, step: Step, base: str, head: str) -> Iterator[Lab]:
+        with self.workspaces.lease("gate") as workspace:
+            yield Lab(
+                self.store,
+                workspace,
+                self.config.verify,
+                commands_for(self.store, base, head, self.config.verify),
+                self.config.run.check_timeout,
+                self.state / "results",
+                self.log(step),
+                self.queue.bookkeeping(self.root),
+                self.on_action,
+            )
+            workspace.checkout(base)  # Without a sandbox, leave no hidden check lying about.
+
+    def furnish(self, workspace: Workspace, step: Step, commit: str) -> None:
+        """Check out `commit` as uncommitted changes to the base. A set-up that fails is the agent's to find."""
+        workspace.checkout(commit, head=step.progress.attempt.base)
+        commands = detect_commands(self.store.tree(commit), self.config.verify)
+        workspace.prepare(commands, self.config.run.check_timeout, self.log(step, "-setup"))
+
+    def task_text(self, progress: Progress) -> str:
+        return self._render("_task", progress)
+
+    def prompt(self, role: Role, step: Step, **values: object) -> str:
+        return self._render(role, step.progress, notes=step.notes, checks=step.progress.attempt.checks, **values)
+
+    def ask(self, role: Role, step: Step, workspace: Workspace, prompt: str) -> tuple[Reply, AgentCall]:
+        agent, task, log = agent_for(self.config, role, self.root), step.progress.task, self.log(step)
+        log.parent.mkdir(parents=True, exist_ok=True)
+        log.with_suffix(".prompt.md").write_text(prompt, errors="replace")
+        call = Call(role, task.item.id, TIER, prompt, self.config.run.agent_timeout, log)
+        reply = agent.ask(workspace, call, self.on_action)
+        paid = AgentCall(role, agent.name, reply.model, reply.cost)
+        failure = reply.failure
+        if failure and failure.kind != "timeout" and failure.kind != "crash":
+            calls = (paid,) if paid.cost else ()
+            raise Unavailable(
+                AgentUnavailable(task.key, failure.kind, failure.message, failure.retry_after, calls=calls)
+            )
+        return reply, paid
+
+    def _render(self, template: str, progress: Progress, **values: object) -> str:
+        folder = self.queue.folder_of(progress.task.item, self.root)
+        inner = folder.relative_to(self.root).as_posix() if self.root in folder.parents else ""
+        return prompts.render(template, item=progress.task.item, folder=inner, answers=progress.answers, **values)

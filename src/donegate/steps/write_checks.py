@@ -1,0 +1,66 @@
+"""The check-writer, in a fresh context, and the red run of what it wrote."""
+
+import msgspec
+
+from donegate.core.checks import Checks, Hidden
+from donegate.core.decide import Step
+from donegate.core.events import ChecksRejected, ChecksWritten, RedSeen
+from donegate.judging.baseline import observe_base
+from donegate.judging.hidden.extraction import extract
+from donegate.judging.hidden.red import Bad, red_run
+from donegate.judging.hidden.reply import read_checks
+from donegate.judging.lab import SetupFailed
+from donegate.judging.output import first_errors
+from donegate.repo.commands import detect_commands, format_command
+from donegate.repo.workspace import Workspace
+from donegate.steps.site import Site
+
+
+def write_checks(site: Site, step: Step) -> ChecksWritten | ChecksRejected:
+    key, a = step.progress.task.key, step.progress.attempt
+    previous = msgspec.json.format(msgspec.json.encode(a.checks)).decode() if a.checks else ""
+    prompt = site.prompt("check-writer", step, commands=site.commands(a.base), previous=previous)
+    with site.workspaces.lease("checks") as workspace:
+        site.furnish(workspace, step, a.base)
+        reply, call = site.ask("check-writer", step, workspace, prompt)
+        checks = read_checks(reply.text)
+        if isinstance(checks, str):
+            workspace.checkout(a.base)
+            return ChecksRejected(key, reply.failure.message if reply.failure else checks, calls=(call,))
+        hidden = _tidied(site, step, workspace, checks)
+        workspace.checkout(a.base)
+    site.store.keep(f"{key}/{step.progress.results}/checks", hidden.commit)
+    return ChecksWritten(key, checks, hidden, calls=(call,))
+
+
+def _tidied(site: Site, step: Step, workspace: Workspace, checks: Checks) -> Hidden:
+    """The files as the formatter and the hooks leave them, so that neither changes them after they are hashed."""
+    base, text, timeout = step.progress.attempt.base, site.task_text(step.progress), site.config.run.check_timeout
+    # With no check to run them, tests would land without ever having been seen to pass.
+    written = extract(site.store, base, workspace.snapshot() if checks.checks else base, checks, text, site.protected)
+    if not written.hashes:
+        return written
+    workspace.checkout(written.commit, head=base)
+    if formatter := format_command(detect_commands(site.store.tree(base), site.config.verify), written.hashes):
+        workspace.run(formatter, timeout=timeout, log=site.log(step, "-format"))
+    # A hook that runs the tests refuses these red ones. That is no fault: only its rewrites matter here.
+    hooked = workspace.commit_through_hooks("test: add checks", timeout).commit
+    tidy = site.store.edit(written.commit, {p: site.store.tree(hooked).entries.get(p) for p in written.hashes})
+    return msgspec.structs.replace(
+        extract(site.store, base, tidy, checks, text, site.protected), discarded=written.discarded
+    )
+
+
+def see_red(site: Site, step: Step) -> RedSeen | ChecksRejected:
+    key, a = step.progress.task.key, step.progress.attempt
+    assert a.checks is not None
+    assert a.hidden is not None
+    if not a.checks.checks:
+        return RedSeen(key, ())
+    with site.lab(step, a.base, a.base) as lab:
+        baseline, _ = observe_base(lab, a.base, site.root)
+        try:
+            reds = red_run(lab, a.base, baseline, a.checks, a.hidden, site.task_text(step.progress))
+        except SetupFailed as failure:
+            reds = Bad(f"Your test dependencies do not install:\n{first_errors(failure.result.output)}")
+    return ChecksRejected(key, reds.reason, reds.already_green) if isinstance(reds, Bad) else RedSeen(key, reds)
