@@ -17,7 +17,7 @@ class Project:
         write_files(path, files)
         if "package.json" in files:
             (path / "node_modules").symlink_to(NODE_MODULES)
-        self.shell = Folder(path, scratch, {**user_environment(), **variables})
+        self.shell = Folder(path, scratch, {**user_environment(), "npm_config_update_notifier": "false", **variables})
 
     def write(self, files):
         write_files(self.path, files)

@@ -158,6 +158,19 @@ def test_a_file_run_as_a_script(project, runner):
     assert run.complete
 
 
+def test_a_file_that_exits_is_no_passing_test_in_nodes_own_report(project):
+    command = "node --test --test-reporter=junit --test-reporter-destination=junit.xml"
+
+    assert project(package("node:test", a="process.exit(0);")).outcomes(command) == {}
+
+
+@pytest.mark.parametrize(("runner", "mark"), [("jest", "it.failing"), ("vitest", "it.fails"), ("node:test", "it.todo")])
+def test_an_expected_failure_is_not_a_pass(project, runner, mark):
+    made = project(package(runner, a=source(runner, mark + "('is known', () => { EQUAL(1, 2); });")))
+
+    assert made.outcomes(f"PATH=node_modules/.bin:$PATH; {COMMANDS[runner]}") == {"test/a.test.js::is known": "skipped"}
+
+
 def test_a_runner_that_a_test_starts_is_left_alone(project):
     start = (
         "const { NODE_TEST_CONTEXT, ...env } = process.env;"

@@ -162,3 +162,9 @@ def test_a_planted_test_shows_whether_failures_are_reported(project):
     assert made.reports_failures("pytest test_a.py::test_ok") is None
     made.write({"conftest.py": "def pytest_pyfunc_call():\n    return True\n"})
     assert made.reports_failures("pytest") is False
+
+
+def test_the_probes_stay_out_of_coverage_figures(project):
+    run = project({"test_a.py": PASSING}).run("coverage run -m pytest && coverage report --fail-under=100")
+
+    assert (run.exit_code, len(run.tests)) == (0, 1), run.output

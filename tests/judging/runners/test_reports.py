@@ -65,13 +65,13 @@ def test_bats_beside_another_runner(project):
     }
     made = project(files)
 
-    assert made.outcomes("pytest -s --junitxml=out.xml && node_modules/.bin/bats test") == {
+    assert made.outcomes("pytest -s --junitxml=out.xml && node_modules/bats/bin/bats test") == {
         "test_a.py::test_prints_tap": "passed",
         "test/a.bats::adds": "passed",
         "test/a.bats::fails": "failed",
         "test/a.bats::waits": "skipped",
     }
-    assert made.reports_failures("node_modules/.bin/bats test") is True
+    assert made.reports_failures("node_modules/bats/bin/bats test") is True
 
 
 @pytest.mark.parametrize(
@@ -122,3 +122,27 @@ def test_prove(project):
 
     assert made.outcomes("prove") == {"t/a.t::adds": "passed", "t/a.t::fails": "failed"}
     assert made.reports_failures("prove") is True
+
+
+@pytest.mark.system
+def test_phpunit(project):
+    source = """
+        <?php
+        class SumTest extends PHPUnit\\Framework\\TestCase {
+            public function testWrong() { $this->assertSame(1, 2); }
+            /**
+             * @testWith [1]
+             */
+            public function testEach($n) { $this->assertSame(1, $n); }
+        }
+    """
+    made = project({"tests/SumTest.php": source})
+    wrong, each = made.run("phpunit --stop-on-failure tests").tests
+
+    assert (wrong.id, wrong.outcome) == ("tests/SumTest.php::SumTest::testWrong", "failed")
+    assert "2 is identical to 1" in wrong.message
+    assert (each.name, each.outcome) == ("SumTest::testEach", "passed")
+    assert made.reports_failures("phpunit tests") is True
+
+    made.write({"tests/SumTest.php": source.replace("$this->assertSame(1, 2)", "exit(0)")})
+    assert not made.run("phpunit tests").complete

@@ -15,7 +15,7 @@ PREFIX = "donegate-probes-"
 _PROBES = Path(__file__).with_name("probes")
 _SHIMMED = ("python", "python3", "pytest", "coverage", "uv", "poetry", "pdm", "pipenv", "hatch", "node", "go", "cargo")
 _OUTER_PRELOAD = re.compile(rf'--require "[^"]*{PREFIX}[^"]*" ?')
-_SETS_PYTHON_PATH = re.compile(r"((?:^|[;&|(]|\b(?:env|export) )\s*(?:\w+=\S*\s+)*PYTHONPATH=)")
+_SETS_PYTHON_PATH = re.compile(r"(?:^|[;&|(\n]|\b(?:env|export) )\s*(?:\w+=\S*\s+)*PYTHONPATH=(?=[^\s;])")
 
 
 def inject(folder: Path, environment: Mapping[str, str], only: Selection | None) -> dict[str, str]:
@@ -51,8 +51,22 @@ def shell_line(command: str) -> str:
 
     Where the line itself sets PYTHONPATH, the probes are kept in front.
     """
-    keeping_probes = _SETS_PYTHON_PATH.sub(r"\1${DONEGATE_PROBES}/python:", command)
-    return f"DONEGATE_ROOT=$(pwd -P); export DONEGATE_ROOT; {keeping_probes}"
+
+    def keep_probes(setting: re.Match[str]) -> str:
+        try:
+            shlex.split(command[: setting.end()])
+        except ValueError:  # Within quotes, it is another program's business.
+            return setting[0]
+        return f'{setting[0]}"$DONEGATE_PROBES"/python:'
+
+    note = 'pwd -P >"$DONEGATE_PROBES/root"; read -r DONEGATE_ROOT <"$DONEGATE_PROBES/root"; export DONEGATE_ROOT'
+    return f"{note}; {_SETS_PYTHON_PATH.sub(keep_probes, command)}"
+
+
+def roots_seen(folder: Path) -> list[str]:
+    """What the command called its folder, if it got as far as starting."""
+    note = folder / "root"
+    return os.fsdecode(note.read_bytes()).splitlines() if note.is_file() else []
 
 
 def _wanted(only: Selection | None) -> dict[str, list[str] | None] | None:

@@ -44,7 +44,7 @@ def written_reports(root: Path, command: str, since: int, known: list[Record]) -
         if any(record.period[0] - 0.01 <= status.st_mtime <= record.period[1] for record in known):
             continue
         report = read_report(path, root, "junit")
-        if report and not any(_leaf(case.title) in titles for case in report.cases):
+        if report and sum(_leaf(case.title) in titles for case in report.cases) <= len(report.cases) / 2:
             yield report
 
 

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from msgspec.structs import replace
 
 from donegate.judging.runners import junit, tap
-from donegate.judging.runners.injection import PREFIX, inject, shell_line
+from donegate.judging.runners.injection import PREFIX, inject, roots_seen, shell_line
 from donegate.judging.runners.records import Places, Record, load_errors, read_records, results
 from donegate.judging.runners.results import Selection, SuiteRun
 from donegate.process import Shell
@@ -69,7 +69,7 @@ def _observe(
         records += tap.dumped_by_prove(folder / "tap")
         records += _printed_tap(printed, shell.path, alone=not records)
         records += list(junit.written_reports(shell.path, command, began, records))
-    places = Places(shell.path, records)
+        places = Places([str(shell.path), str(shell.path.resolve()), *roots_seen(folder)])
     tests, errors = results(records, places), load_errors(records, places)
     failed = bool(errors) or any(test.outcome == "failed" for test in tests)
     return SuiteRun(

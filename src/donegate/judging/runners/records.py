@@ -23,7 +23,6 @@ _WEIGHT = {"skipped": 0, "passed": 1, "failed": 2}
 class Start(Struct, tag="start", tag_field="event"):
     runner: str
     time: float
-    root: str  # The project's folder as the command sees it, which a sandbox may have moved.
 
 
 class Case(Struct, tag="test", tag_field="event"):
@@ -52,7 +51,6 @@ class Record(Struct):
     cases: list[Case] = []
     unloaded: list[Unloaded] = []
     ended: bool = False
-    root: str | None = None
     period: tuple[float, float] = (0, 0)
 
 
@@ -73,7 +71,7 @@ def _read_record(path: Path) -> Record | None:
             except (msgspec.DecodeError, UnicodeDecodeError):
                 continue  # A killed process leaves half a line.
             if isinstance(event, Start):
-                record = Record(event.runner, root=event.root, period=(event.time, path.stat().st_mtime))
+                record = Record(event.runner, period=(event.time, path.stat().st_mtime))
             elif isinstance(event, Case):
                 cases[event.key or number] = event
             elif record and isinstance(event, Unloaded):
@@ -88,9 +86,8 @@ def _read_record(path: Path) -> Record | None:
 class Places:
     """Takes the project's folder, under each of its names, out of paths and texts."""
 
-    def __init__(self, root: Path, records: Iterable[Record]) -> None:
-        names = {str(root), os.path.realpath(root), *(record.root for record in records if record.root)}
-        self._roots = sorted(names, key=len, reverse=True)
+    def __init__(self, names: Iterable[str]) -> None:
+        self._roots = sorted(set(names), key=len, reverse=True)
         self._mention = re.compile(f"(?:file://)?(?:{'|'.join(map(re.escape, self._roots))})(/|(?![\\w.-]))")
 
     def file(self, path: str | None) -> str | None:

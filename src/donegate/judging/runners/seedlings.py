@@ -60,7 +60,7 @@ def _python(text: str, neighbour: TestResult, seed: _Seed) -> Planted | None:
 
 def _javascript(text: str, neighbour: TestResult, seed: _Seed) -> Planted | None:
     """Only names that the file already uses are sure to be in scope."""
-    registers = re.search(r"(?<![\w.$])(it|test|tape|specify)(?:\.\w+)*\s*[(`]", text)
+    registers = re.search(r"(?m)(?:^|[;{])[ \t]*(?:await )?(it|test|tape|specify)(?:\.\w+)*\s*[(`]", text)
     if not registers:
         return None
     title = f"{neighbour.name.replace('::', ' ')} {seed.tag}"

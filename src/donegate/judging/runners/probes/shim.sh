@@ -25,7 +25,7 @@ if [ "$DONEGATE_PROBES" = "$_probes" ] && [ "$DONEGATE_IN_RUNNER" != "$_probes" 
     case $_name in
         go | cargo)
             case " $* " in *" test "* | " t "*)
-                PATH=$_rest exec "$_python" -E -S -B "$_probes/python/donegate_$_name.py" "$_real" "$@" ;;
+                PATH=$_rest exec "$_python" -E -S -B "$_probes/python/stand_in.py" "$_name" "$_real" "$@" ;;
             esac ;;
         node)
             case $NODE_OPTIONS in *"$_preload"*) ;; *) export NODE_OPTIONS="$_preload $NODE_OPTIONS" ;; esac ;;

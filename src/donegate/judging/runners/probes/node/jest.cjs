@@ -1,9 +1,8 @@
 "use strict";
 // Jest: one more reporter, added after the configuration is read, so that the project's own still run.
 
-const { Record, describe, nested, wanted } = require("./record.cjs");
+const { Record, describe, nested, sourceOf, wanted } = require("./record.cjs");
 
-const OUTCOMES = { passed: "passed", failed: "failed" };
 let record;
 let unfinished = false;
 
@@ -19,12 +18,15 @@ class Reporter {
       if (/child process exceptions|worker process .* was terminated/.test(error.message)) this.lostWorker = true;
       if (!/must contain at least one test/.test(error.message)) record.loadError(file, cause(error));
     }
+    const lines = sourceOf(file).split("\n");
     for (const each of result.testResults) {
       const title = [...each.ancestorTitles, each.title].join("::");
+      const expectedToFail = each.failing ?? /\b(it|test)\.[\w.]*failing\b/.test(lines[each.location?.line - 1]);
+      let outcome = each.status === "failed" ? "failed" : "skipped";
       // An error that comes with results is from an afterAll hook.
-      const outcome = each.status === "passed" && error ? "failed" : each.failing ? null : OUTCOMES[each.status];
+      if (each.status === "passed" && !expectedToFail) outcome = error ? "failed" : "passed";
       const message = describe(each.failureMessages[0] || (error ? cause(error) : ""));
-      record.test({ file, title, line: each.location?.line, outcome: outcome || "skipped", message });
+      record.test({ file, title, line: each.location?.line, outcome, message });
     }
   }
 

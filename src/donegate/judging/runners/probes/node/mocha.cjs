@@ -1,7 +1,7 @@
 "use strict";
 // Mocha: listens to the runner, and loads the files one by one so that a broken one does not hide the rest.
 
-const { Record, UNFINISHED, describe, isWanted, nested, real } = require("./record.cjs");
+const { Record, UNFINISHED, canSkip, describe, nested, real } = require("./record.cjs");
 
 function patch(Mocha) {
   const { loadFiles, loadFilesAsync, run } = Mocha.prototype;
@@ -13,9 +13,7 @@ function patch(Mocha) {
       mocha.bail(false);
       mocha.options.bail = false;
       const setUp = [].concat(mocha.options.file || []).map(real);
-      // A file that is not named like a test may hold root hooks that the wanted tests need.
-      const mayHelp = (file) => setUp.includes(real(file)) || !definesTests(file);
-      mocha.files = mocha.files.filter((file) => isWanted(file) || mayHelp(file));
+      mocha.files = mocha.files.filter((file) => setUp.includes(real(file)) || !canSkip(file));
     }
     return records.get(mocha);
   };
@@ -56,12 +54,6 @@ function patch(Mocha) {
     return runner;
   };
   return Mocha;
-}
-
-/** Whether the file has tests and, at its top level, no hook. */
-function definesTests(file) {
-  const source = require("fs").readFileSync(file, "utf8");
-  return /\b(it|test|specify)\(/.test(source) && !/^(before|after|setup|teardown|suiteSetup|global)/m.test(source);
 }
 
 function skipFile(mocha, record, file, error) {

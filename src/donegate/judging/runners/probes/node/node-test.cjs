@@ -4,9 +4,8 @@
 // The parent's reporter would not do: it cannot tell a file that exited early from a passing test, and adding one
 // breaks a command that has its own.
 
-const Module = require("module");
 const { Readable } = require("stream");
-const { Record, describe, isWanted, nested, real } = require("./record.cjs");
+const { Record, canSkip, describe, nested, real } = require("./record.cjs");
 
 function attach(script, importsNodeTest) {
   if (process.env.NODE_TEST_CONTEXT) return attachToFile(script, true);
@@ -14,12 +13,12 @@ function attach(script, importsNodeTest) {
     const inProcess = /--(experimental-)?test-isolation[= ]none/.test(process.execArgv.join(" "));
     return inProcess ? attachToFile(undefined, true) : new Record("node:test", { owns: false }).end();
   }
-  return attachToFile(importsNodeTest ? real(Module._findPath(script)) : undefined, importsNodeTest);
+  return attachToFile(importsNodeTest ? script : undefined, importsNodeTest);
 }
 
 function attachToFile(script, certain) {
   const isChild = Boolean(process.env.NODE_TEST_CONTEXT);
-  if (isChild && !isWanted(script) && !loadsOtherTests(script)) process.exit(0);
+  if (isChild && canSkip(script)) process.exit(0);
   let listener = certain ? new Listener(script, isChild) : undefined;
   let ownStream;
   // The stream of test events is internal to Node, but it is a Readable, and emits each event by name.
@@ -36,8 +35,6 @@ function attachToFile(script, certain) {
   }
   Object.defineProperty(Readable.prototype, "emit", { value: emit, writable: true, configurable: true });
 }
-
-const loadsOtherTests = (file) => /^(require\(|import\s*["'])\.?["']?\./m.test(require("fs").readFileSync(file, "utf8"));
 
 class Listener {
   constructor(script, isChild) {

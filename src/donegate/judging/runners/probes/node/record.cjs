@@ -2,10 +2,11 @@
 // The record that one runner process keeps for donegate, and what donegate asked it to run.
 
 // Taken now, since tests replace these with fakes.
-const { openSync, readFileSync, realpathSync, writeSync } = require("fs");
+const { futimesSync, openSync, readFileSync, realpathSync, writeSync } = require("fs");
 const path = require("path");
 const { inspect } = require("util");
 const { stringify } = JSON;
+const { now } = Date;
 
 const FOLDER = process.env.DONEGATE_PROBES;
 const ROOT = process.env.DONEGATE_ROOT || process.cwd();
@@ -22,7 +23,25 @@ function real(file) {
 const selection = JSON.parse(readFileSync(path.join(FOLDER, "selection.json"), "utf8"));
 /** The real paths of the files to run, or null for all. */
 const wanted = selection && Object.keys(selection).map((file) => real(path.join(ROOT, file)));
-const isWanted = (file) => !wanted || wanted.includes(real(file));
+
+function sourceOf(file) {
+  try {
+    return readFileSync(file, "utf8");
+  } catch {
+    return "";
+  }
+}
+
+/** Whether a file can be left out: it is not wanted, has tests of its own, and neither loads nor sets up any others. */
+function canSkip(file) {
+  if (!wanted || wanted.includes(real(file))) return false;
+  const source = sourceOf(file);
+  const imported = [...source.matchAll(/(?:require\(|from|import\(?)\s*["'](\.[^"']*)["']/g)];
+  const stem = (name) => name.replace(/\.[cm]?[jt]sx?$/, "");
+  const stems = imported.map((found) => stem(path.resolve(path.dirname(real(file)), found[1])));
+  const serves = /^(before|after|setup|teardown|suiteSetup|global)|require\([^"']|import\([^"']/m.test(source);
+  return /\b(it|test|tape|specify)\b[.(]/.test(source) && !serves && !wanted.some((each) => stems.includes(stem(each)));
+}
 
 /** Whether a runner that starts now belongs to a test, and is to be left alone. */
 const nested = () => process.env.DONEGATE_IN_RUNNER === FOLDER;
@@ -30,13 +49,18 @@ const nested = () => process.env.DONEGATE_IN_RUNNER === FOLDER;
 class Record {
   /** A runner that only starts one process for each test file does not `own` them: they keep their own records. */
   constructor(runner, { owns = true } = {}) {
-    this.file = openSync(path.join(FOLDER, "records", `${Date.now()}000000-${process.pid}.jsonl`), "a");
-    this.write({ event: "start", runner, time: Date.now() / 1000, root: ROOT });
+    this.file = openSync(path.join(FOLDER, "records", `${now()}000000-${process.pid}.jsonl`), "a");
+    this.write({ event: "start", runner, time: now() / 1000 });
     if (owns) {
       process.env.DONEGATE_IN_RUNNER = FOLDER;
       process.env.PATH = (process.env.PATH || "").replace(path.join(FOLDER, "bin") + ":", "");
+      const preload = `--require ${stringify(path.join(FOLDER, "node", "preload.cjs"))}`;
+      process.env.NODE_OPTIONS = (process.env.NODE_OPTIONS || "").replace(preload, "").trim();
     }
+    // With a selection, the next runner in the command has to get its turn whatever happened in this one.
     exitWith((code) => (wanted ? 0 : code || Number(this.swallowedFailure === true)));
+    // The record's time marks the reports written up to then as this runner's own.
+    process.on("exit", () => futimesSync(this.file, now() / 1000, (now() + 1) / 1000));
   }
 
   write(event) {
@@ -103,4 +127,4 @@ function registeringSite() {
   return /\.[cm]?js$/.test(site.file) && !process.env.NYC_CONFIG ? site : { file: site.file };
 }
 
-module.exports = { Record, UNFINISHED, describe, isWanted, nested, real, registeringSite, wanted };
+module.exports = { Record, UNFINISHED, canSkip, describe, nested, real, registeringSite, sourceOf, wanted };

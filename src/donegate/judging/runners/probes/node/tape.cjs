@@ -1,9 +1,8 @@
 "use strict";
 // tape: each named test is one result, whatever number of assertions it makes.
 
-const Module = require("module");
 const { inspect } = require("util");
-const { Record, UNFINISHED, describe, isWanted, nested, real, registeringSite } = require("./record.cjs");
+const { Record, UNFINISHED, canSkip, describe, nested, real, registeringSite } = require("./record.cjs");
 
 let record;
 let harness; // The first to get a test. A test may make further ones of its own.
@@ -94,7 +93,7 @@ function failure({ name, operator, expected, actual, error }) {
 function patchLoader(load) {
   return (file) => {
     if (!open()) return load(file);
-    if (!isWanted(file) && isLeaf(file)) return undefined;
+    if (canSkip(file)) return undefined;
     const survive = (error) => record.survive(real(file), error);
     try {
       return load(file)?.catch(survive);
@@ -102,12 +101,6 @@ function patchLoader(load) {
       return survive(error);
     }
   };
-}
-
-/** Whether the file registers tests itself, unlike a set-up file or an index that loads others. */
-function isLeaf(file) {
-  const source = require("fs").readFileSync(Module._findPath(file) || file, "utf8");
-  return /\b(test|tape)\(/.test(source) && !/^(require\(|import\s*["'])/m.test(source);
 }
 
 module.exports = {

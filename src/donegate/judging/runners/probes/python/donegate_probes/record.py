@@ -1,7 +1,4 @@
-"""The record that one runner process keeps for donegate, and what donegate asked it to run.
-
-Like every probe, this runs in the project's own Python: 3.8 or later, with nothing installed.
-"""
+"""The record that one runner process keeps for donegate, and what donegate asked it to run."""
 
 from __future__ import annotations
 
@@ -27,7 +24,7 @@ class Record:
         path = os.path.join(FOLDER, "records", f"{time.time_ns()}-{os.getpid()}.jsonl")
         self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         self._process = os.getpid()
-        self.write("start", runner=runner, time=time.time(), root=ROOT)
+        self.write("start", runner=runner, time=time.time())
         Record.is_open = True
         os.environ[_IN_RUNNER] = FOLDER
         shims = os.path.join(FOLDER, "bin") + os.pathsep

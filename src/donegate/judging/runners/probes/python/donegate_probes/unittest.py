@@ -14,7 +14,7 @@ import unittest
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from donegate_record import UNFINISHED, Record, Wanted, describe, nested
+from .record import UNFINISHED, Record, Wanted, describe, nested
 
 
 class _Session:

@@ -10,9 +10,10 @@ import os
 import re
 import subprocess
 import sys
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from donegate_record import UNFINISHED, Record, Wanted
+from .record import UNFINISHED, Record, Wanted
 
 # Flags that would change the lines that are read here, or mix the tests' own output into them.
 _DROPPED = re.compile(r"-q|--quiet|-v+|--verbose|--no-fail-fast|--no-?capture|--show-output|--fail-fast")
@@ -24,9 +25,13 @@ _DOCTEST = re.compile(r"(\S.*?) - (?:(.*) )?\(line (\d+)\)")
 _OUTCOMES = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
 
 
-def _split(words: list[str], flags: Any, with_value: tuple[str, ...]) -> tuple[list[str], list[str]]:
+def _split(
+    words: list[str], flags: Callable[[str], object], with_value: tuple[str, ...]
+) -> tuple[list[str], list[str]]:
     """The words that belong to those flags, as `--flag=value`, and the others."""
-    taken, others, words = [], [], list(words)
+    taken: list[str] = []
+    others: list[str] = []
+    words = list(words)
     while words:
         word = words.pop(0)
         if word in with_value and words:
@@ -140,17 +145,18 @@ class _Run:
         default = self.metadata.get("workspace_default_members")
         if named:
             return [package for package in self.metadata["packages"] if package["name"] in named]
-        everything = default is None or {"--workspace", "--all"} & set(self.flags)
-        return [package for package in self.metadata["packages"] if everything or package["id"] in default]
+        if default is None or {"--workspace", "--all"} & set(self.flags):
+            return list(self.metadata["packages"])
+        return [package for package in self.metadata["packages"] if package["id"] in default]
 
-    def cargo_test(self, targets: list[str]) -> tuple[int, str | None]:
+    def cargo_test(self, targets: list[str], filters: Sequence[str] = ()) -> tuple[int, str | None]:
         """Run and record those targets. Returns the exit code, and the compiler's errors if nothing could run."""
         argv = [*self.cargo, "test", "--no-fail-fast", "--message-format=json", "--color=never", *self.flags, *targets]
         env = {**os.environ, "CARGO_TERM_QUIET": "false", "CARGO_TERM_VERBOSE": "false", "RUST_TEST_NOCAPTURE": "0"}
         roots: dict[str, str] = {}
         binaries: list[_Binary] = []
         errors: list[str] = []
-        argv += ["--", *self.harness_flags]
+        argv += ["--", *self.harness_flags, *filters]
         with subprocess.Popen(argv, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as cargo:
             for raw in cargo.stdout or ():
                 line = raw.decode(errors="replace").rstrip("\n")
@@ -170,9 +176,9 @@ class _Run:
             self.complete &= binary.concluded or not binary.announced
         return cargo.returncode, "\n".join(dict.fromkeys(errors)) if cargo.returncode and not binaries else None
 
-    def each_target(self, targets: dict[str, list[str]]) -> None:
+    def each_target(self, targets: dict[str, list[str]], filters: Sequence[str] = ()) -> None:
         for flag, roots in targets.items():
-            errors = self.cargo_test([flag])[1]
+            errors = self.cargo_test([flag], () if flag == "--doc" else filters)[1]
             if errors and "requires the features" not in errors and flag != "--doc":
                 # Tests inline in a module of the crate are hidden with it.
                 for file in dict.fromkeys(file for root in roots for file in _files_with_tests(root)):
@@ -217,6 +223,14 @@ def _narrow(targets: dict[str, list[str]], wanted: Wanted) -> dict[str, list[str
     return {flag: roots for flag, roots in targets.items() if any(holds_wanted(flag, root) for root in roots)}
 
 
+def _filters(run: _Run, wanted: Wanted) -> list[str]:
+    """Filters add up, so a command that may have one of its own gets none."""
+    chosen = [names for file, names in wanted.files.items() if file.endswith(".rs")]
+    if None in chosen or "--exact" in run.harness_flags or any(w[:1] != "-" for w in run.flags + run.harness_flags):
+        return []
+    return sorted({name for names in chosen for name in names or ()})
+
+
 def main(cargo: str, *arguments: str) -> int:
     verb = next((index for index, word in enumerate(arguments) if not word.startswith(("+", "-"))), 0)
     if arguments[verb] not in ("test", "t") or {"--no-run", "--list", "--help", "-h"} & set(arguments):
@@ -224,7 +238,7 @@ def main(cargo: str, *arguments: str) -> int:
     run = _Run([cargo, *_split(list(arguments[:verb]), _DROPPED.fullmatch, ())[1]], list(arguments[verb + 1 :]))
     wanted, targets, code = Wanted(), run.targets(), 0
     if wanted and targets:
-        run.each_target(_narrow(targets, wanted))
+        run.each_target(_narrow(targets, wanted), _filters(run, wanted))
     else:
         code, errors = run.cargo_test(run.chosen)
         if errors is not None and targets:
@@ -233,7 +247,3 @@ def main(cargo: str, *arguments: str) -> int:
             run.record.write("load-error", file=None, message=errors)
     run.record.close(ended=run.complete)
     return code
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))

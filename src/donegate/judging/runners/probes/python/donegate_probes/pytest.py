@@ -9,7 +9,8 @@ from collections.abc import Generator
 from typing import Any
 
 import pluggy
-from donegate_record import UNFINISHED, Record, Wanted, describe, nested
+
+from .record import UNFINISHED, Record, Wanted, describe, nested
 
 hook = pluggy.HookimplMarker("pytest")
 _INTERNAL_ERROR, _INTERRUPTED = 3, 2

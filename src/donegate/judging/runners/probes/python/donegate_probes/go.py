@@ -13,7 +13,7 @@ import subprocess
 import sys
 from typing import Any
 
-from donegate_record import UNFINISHED, Record, Wanted
+from .record import UNFINISHED, Record, Wanted
 
 _TAKES_VALUE = re.compile(
     r"--?(test\.)?(asmflags|bench|benchtime|blockprofile|blockprofilerate|buildmode|C|compiler|count|covermode|coverpkg"
@@ -29,28 +29,29 @@ _OUTCOMES = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 class _Command:
     def __init__(self, go: str, arguments: list[str]) -> None:
         self.go = go
-        self.flags: dict[str, list[str]] = {}  # The words of each, by its name.
+        self.flags: dict[str, str] = {}  # Each as one word, by its name.
         self.packages: list[str] = []
         self.rest: list[str] = []  # For the test binary.
+        after_flag = False  # A word after the packages and a flag is that flag's value, or the test binary's.
         while arguments:
             word = arguments.pop(0)
             name = re.sub(r"^--?(test\.)?|=.*", "", word, flags=re.S)
-            if name == "args" or (not word.startswith("-") and self.packages and self._after_custom_flag):
+            if name == "args" or (not word.startswith("-") and after_flag):
                 self.rest, arguments = [word, *arguments], []
             elif not word.startswith("-"):
                 self.packages.append(word)
             else:
                 value = arguments.pop(0) if _TAKES_VALUE.fullmatch(word) and arguments else None
-                self.flags[name] = [word if value is None else f"{word}={value}"]
-            self._after_custom_flag = word.startswith("-") and bool(self.packages)
+                self.flags[name] = word if value is None else f"{word}={value}"
+            after_flag = word.startswith("-") and bool(self.packages)
 
     def value(self, name: str) -> str | None:
         from_environment = re.findall(rf"(?:^|\s)--?{name}=(\S*)", os.environ.get("GOFLAGS", ""))
-        return self.flags[name][0].partition("=")[2] if name in self.flags else next(iter(from_environment), None)
+        return self.flags[name].partition("=")[2] if name in self.flags else next(iter(from_environment), None)
 
     def folders(self) -> dict[str, str]:
         """The folder of each package that the command names."""
-        flags = [word for name in ("C", "tags", "mod", "modfile") for word in self.flags.get(name, [])]
+        flags = [self.flags[name] for name in ("C", "tags", "mod", "modfile") if name in self.flags]
         argv = [self.go, "list", *flags, "-e", "-find", "-f", "{{.ImportPath}}\t{{.Dir}}", *self.packages]
         listed = subprocess.run(argv, capture_output=True, encoding="utf-8", errors="replace").stdout
         return dict(line.split("\t", 1) for line in listed.splitlines() if "\t" in line)
@@ -58,10 +59,11 @@ class _Command:
     def argv(self, packages: list[str], **added: str) -> list[str]:
         # Without -count, Go answers from its cache, and a second run could not tell a flaky test.
         forced = {"json": "true", "failfast": "false", "count": self.value("count") or "1", **added}
-        flags = {**self.flags, **{name: [f"-{name}={value}"] for name, value in forced.items()}}
-        known = [words[0] for name, words in flags.items() if name in forced or name == "C"]
-        others = [words[0] for name, words in flags.items() if name not in forced and name != "C"]
-        return [self.go, "test", *known, *packages, *others, *self.rest]
+        first = [self.flags["C"]] if "C" in self.flags else []
+        first += [f"-{name}={value}" for name, value in forced.items()]
+        # After the packages, since go takes whatever follows a flag that it does not know for the test binary's.
+        own = [word for name, word in self.flags.items() if name not in forced and name != "C"]
+        return [self.go, "test", *first, *packages, *own, *self.rest]
 
 
 class _Package:
@@ -82,7 +84,7 @@ class _Package:
         test, action = event.get("Test", ""), event["Action"]
         if action == "output":
             self.output.setdefault(test, []).append(event["Output"])
-            self.concluded |= event["Output"] in ("PASS\n", "FAIL\n") or "[no test files]" in event["Output"]
+            self.concluded |= event["Output"] in ("PASS\n", "FAIL\n")
         elif test and action == "run":
             self.outcomes.setdefault(test, None)
         elif test and action in _OUTCOMES and self.outcomes.get(test) != "failed":
@@ -141,8 +143,10 @@ class _Run:
         elif not text.startswith(("#", "FAIL")):  # Before Go 1.24 the compiler's lines are bare text.
             culprit = event.get("ImportPath", "")
             self.build_output[culprit] = self.build_output.get(culprit, "") + text
-        is_noise = re.match(r"\s*(=== |--- (PASS|SKIP))|PASS$", text) and "v" not in self.command.flags
-        return "" if is_noise else text
+        if "Test" not in event or "v" in self.command.flags:
+            return text
+        held = self.package(event["Package"]).output.get(event["Test"], []) if event["Action"] == "fail" else []
+        return "".join(line for line in held if not line.startswith("=== "))
 
     def resume(self, package: _Package, flags: dict[str, str]) -> None:
         started: set[str] = set()
@@ -163,13 +167,14 @@ class _Run:
         elif not package.outcomes and not package.concluded and "panic: " in package.words(""):
             cause = package.words("")
         if cause is not None:
-            for file in package.files or [None]:  # type: ignore[list-item]
+            for file in package.files or [""]:
                 self.record.write("load-error", file=file, message=cause)
             return True
         self.resume(package, flags)
         package.report(self.record)
         exited = None in package.outcomes.values() or "unexpected call to os.Exit" in str(package.output)
-        return not package.files or (package.concluded and not exited)
+        started = any(line.startswith(("ok", "FAIL")) for line in package.output.get("", []))
+        return (package.concluded or not started) and not exited
 
 
 def _narrow(run: _Run, wanted: Wanted) -> tuple[list[str], dict[str, str]]:
@@ -196,7 +201,3 @@ def main(go: str, *arguments: str) -> int:
     accounted = [run.conclude(run.package(path), flags) for path in sorted({*run.packages, *run.unbuilt})]
     run.record.close(ended=all(accounted))
     return 0 if wanted else code
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
