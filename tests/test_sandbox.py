@@ -51,21 +51,24 @@ def test_the_state_is_hidden_and_the_checkout_read_only(repo, tmp_path, all_writ
 
 
 def test_configured_paths_and_caches_are_writable_even_if_missing(repo):
-    with sandboxed(repo, ["~/new/folder", "/proc/cannot/be/made", "a/below-a-file"]) as workspace:
+    with sandboxed(repo, ["~/new/folder", "/proc/cannot/be/made", "a/below-a-file", "~/absent.json"]) as workspace:
         sh(workspace, "touch ~/new/folder/f ~/.cache/f ~/.npm/f")
         assert fails(workspace, "touch ~/.bashrc")
     assert (Path.home() / "new/folder/f").exists()
+    assert not (Path.home() / "absent.json").exists()
 
 
 def test_access_holds_for_one_command_and_a_private_folder_is_empty(repo):
     agent = Path.home() / ".agent"
-    write_files(agent, {"login": "me", "transcripts/check-writer": "secret"})
-    access = Access(writable=(agent,), private=(agent / "transcripts", agent / "missing"))
+    write_files(agent, {"login": "me", "history": "secret", "transcripts/check-writer": "secret"})
+    access = Access(writable=(agent,), private=(agent / "transcripts", agent / "missing", agent / "history"))
     with sandboxed(repo) as workspace:
-        script = "cd ~/.agent; cat login; ls transcripts; touch new transcripts/builder missing/x"
+        script = (
+            "cd ~/.agent; echo x >> history; cat login history; ls transcripts; touch new transcripts/builder missing/x"
+        )
         assert sh(workspace, script, access=access) == "me"
         assert fails(workspace, "touch ~/.agent/newer")
-    assert set(contents(agent)) == {agent / "login", agent / "new", agent / "transcripts/check-writer"}
+    assert set(contents(agent)) == {agent / name for name in ("login", "new", "history", "transcripts/check-writer")}
 
 
 def test_tmp_is_the_workspaces_own_but_for_what_a_command_names(repo):

@@ -20,6 +20,7 @@ _ISOLATION = (
 )
 _IN_REPLACED_FOLDER = re.compile(r"(?=(/tmp|/dev/shm)/+([^/\n]{1,255}))")
 _END_OF_NAME = re.compile(r"[^\w.-]|$")
+_FILE_SUFFIXES = (".json", ".jsonl", ".toml", ".yaml", ".yml", ".txt", ".log", ".lock", ".db", ".sqlite", ".sock")
 # The program that needs it, the variable that moves it, where it is otherwise, and the part that is a cache.
 _CACHES = (
     ("sh", "XDG_CACHE_HOME", "~/.cache", ""),
@@ -94,7 +95,7 @@ class Sandbox:
         for path in self.protected:
             mounts[path] = ("--ro-bind-try", str(path))
         for path in (*self.hidden, *_present(access.private)):
-            mounts[path] = ("--tmpfs",)
+            mounts[path] = ("--tmpfs",) if path.is_dir() else ("--dev-bind", os.devnull)
         for path in self.own:
             mounts[path] = ("--bind", str(path))
 
@@ -112,13 +113,14 @@ def _mount(path: Path, how: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _present(paths: Iterable[Path]) -> Iterator[Path]:
-    """The real paths, since only what exists can be mounted. A missing one is made a folder, or else left out."""
+    """The real paths, since only what exists can be mounted. A missing folder is made, a missing file left out."""
     for path in paths:
         with contextlib.suppress(OSError, RuntimeError):
             real = path.resolve()
-            if not real.exists():
+            if not real.exists() and real.suffix not in _FILE_SUFFIXES:
                 real.mkdir(parents=True, exist_ok=True)
-            yield real
+            if real.exists():
+                yield real
 
 
 def _temporary_entries(texts: Iterable[str]) -> set[Path]:

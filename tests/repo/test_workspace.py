@@ -96,6 +96,15 @@ def test_a_snapshot_leaves_out_litter_and_what_the_user_ignores(make_repo):
         assert sh(workspace, "cat .env") == "KEY=2"
 
 
+def test_a_lock_file_is_work_only_where_it_is_more_than_a_side_effect(make_repo):
+    repo = make_repo({"old/Cargo.toml": "", "asked/Cargo.toml": "", "asked/.gitignore": "Cargo.lock"})
+    store, pool = open_pool(repo.path)
+    with pool.lease("build") as workspace:
+        workspace.checkout(head := repo.git("rev-parse", "HEAD"))
+        sh(workspace, "mkdir new; touch old/Cargo.lock asked/Cargo.lock new/Cargo.lock; rm asked/.gitignore")
+        assert store.changed(head, workspace.snapshot()) == ["asked/.gitignore", "asked/Cargo.lock", "new/Cargo.lock"]
+
+
 def test_line_ends_and_filters_work_as_in_the_checkout(make_repo):
     repo = make_repo()
     repo.git("config", "core.autocrlf", "true")

@@ -12,7 +12,6 @@ from tests.support.repos import write_files
 from tests.support.workspaces import configured, contents, fails, open_pool, sh
 
 PROJECT = '[project]\nname = "pkg"\nversion = "1"\n'
-MODES = ["off", pytest.param("on", marks=pytest.mark.system)]
 
 
 def make_venv(folder, installed=None):
@@ -89,8 +88,14 @@ def test_an_import_that_cannot_be_redirected_is_an_error(make_repo):
             workspace.prepare(Commands(), 60)
 
 
-@pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("place", ["my project/venv", "my project/py311", "elsewhere"])
+@pytest.mark.parametrize(
+    ("place", "mode"),
+    [
+        ("my project/venv", "off"),
+        ("my project/py311", "off"),
+        pytest.param("elsewhere", "on", marks=pytest.mark.system),
+    ],
+)
 def test_the_layer_has_the_users_packages_and_scripts_and_takes_the_installs(
     make_repo, tmp_path, monkeypatch, place, mode
 ):

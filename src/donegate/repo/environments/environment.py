@@ -48,9 +48,11 @@ class Environment:
     def is_work(self, path: str) -> bool:
         """Whether an untracked file is more than the product of a set-up or a package manager."""
         state, file = self._shelf.current, self._path / path
-        if not disk.within(path, state.made):
-            return path not in self._survey.loose_locks
-        return not is_lock_file(path) and (not os.path.lexists(file) or file.lstat().st_mtime_ns > state.time)
+        is_made = disk.within(path, state.made)
+        if is_lock_file(path) and (is_made or self._source.does_without(path)):
+            # Where the checkout ignores it, it shows here only because the work has changed that rule.
+            return self._source.ignores(path)
+        return not is_made or not os.path.lexists(file) or file.lstat().st_mtime_ns > state.time
 
     def discard_if_edited(self) -> None:
         if not self._shelf.is_untouched():

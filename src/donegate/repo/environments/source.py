@@ -18,6 +18,7 @@ from donegate.repo.git import Git
 EXTENSION = re.compile(r".*\.(cpython-[^/]+|pypy[^/]+|abi3)\.so|.*\.pyd")
 _NATIVE_SOURCES = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
 _ASKS_OWN_VERSION = re.compile(r"^__version__\b.*= (\w+\.)*version\(", re.MULTILINE)
+_LOCKED_BY_ANY_RUN = {"Cargo.lock": "Cargo.toml", "uv.lock": "pyproject.toml"}
 _PACKAGE_FOLDERS = {"package.json": "node_modules", "composer.json": "vendor"}
 # What package managers rewrite at each install.
 _INSTALL_RECORDS = (
@@ -44,7 +45,7 @@ class Survey:
         state: dict[str, str] = {}
         compiles = any(map(EXTENSION.fullmatch, self.generated))
         for path in paths:
-            if manifests.is_manifest(path) and not litter.is_fixture(path) and path not in self.loose_locks:
+            if _declares(path) and path not in self.loose_locks:
                 state[path] = _dependencies(path, requirements.read(root / path))
             elif compiles and path.endswith(_NATIVE_SOURCES):
                 state[path] = digest(requirements.read(root / path))
@@ -85,6 +86,15 @@ class Source:
         skipped = [":(exclude,glob)**/node_modules/**", *(f":(exclude){name}" for name in [self.venv] if name)]
         listed = self._git.fields("ls-files", "-z", "--others", "--ignored", f"--exclude-from={rules}", "--", *skipped)
         return [path.rstrip("/") for path in listed]
+
+    def does_without(self, lock_file: str) -> bool:
+        """Whether the user has this lock file uncommitted, or a project where just running the tests makes it."""
+        file = self.root / lock_file
+        manifest = _LOCKED_BY_ANY_RUN.get(file.name)
+        return file.exists() or bool(manifest and file.with_name(manifest).exists())
+
+    def ignores(self, path: str) -> bool:
+        return self._git.maybe("check-ignore", "--", path) is not None
 
     def survey(self) -> Survey:
         tracked = set(self._git.fields("ls-files", "-z"))
@@ -135,8 +145,7 @@ class Source:
         if any(map(_ASKS_OWN_VERSION.search, entries)) and requirements.project_name(workspace) not in installed:
             return True
 
-        declaring = (path for path in paths if manifests.is_manifest(path) and not litter.is_fixture(path))
-        folders = {path.rpartition("/")[0] for path in declaring} - {""}
+        folders = {path.rpartition("/")[0] for path in filter(_declares, paths)} - {""}
         # A project below the root counts if the set-up goes there.
         for folder in ("", *(folder for folder in folders if f"./{folder}" in commands.setup)):
             here, twin, prefix = workspace / folder, self.root / folder, f"{folder}/" if folder else ""
@@ -150,6 +159,12 @@ class Source:
             ):
                 return True
         return False
+
+
+@functools.cache
+def _declares(path: str) -> bool:
+    """Cached, since it is asked of every path of every tree."""
+    return manifests.is_manifest(path) and not litter.is_fixture(path)
 
 
 def is_lock_file(path: str) -> bool:
