@@ -14,6 +14,7 @@ from donegate.text import decode
 _FRONT_MATTER = re.compile(r"\A---\n\w[\w-]*:.*?\n---\n", re.DOTALL)
 _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|<pre\b.*?(?:</pre>|\Z)", re.DOTALL)
 _HTML_HEADING = re.compile(r"<h([1-6])\b[^>]*>(.{0,1000}?)</h\1>", re.DOTALL | re.IGNORECASE)
+_ASCIIDOC_BLOCK = re.compile(r"^(-{4,}|\.{4,}|/{4,}|```).*?^\1$", re.DOTALL | re.MULTILINE)
 _TITLES = {
     ".rst": re.compile(r"""^(\S.*)\n([=\-~^"'`#*+])\2{2,} *$""", re.MULTILINE),
     ".adoc": re.compile(r"^=+ +(\S.*)$", re.MULTILINE),
@@ -66,6 +67,7 @@ def _title_key(title: str) -> list[str]:
 
 def _headings(suffix: str, text: str) -> Iterator[tuple[int, str]]:
     if suffix in _TITLES:
+        text = _ASCIIDOC_BLOCK.sub(_blank, text) if suffix == ".adoc" else text
         yield from ((text.count("\n", 0, found.start()) + 1, found[1]) for found in _TITLES[suffix].finditer(text))
     elif suffix in (".html", ".htm"):
         yield from _html_headings(text, 1)

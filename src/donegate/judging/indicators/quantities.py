@@ -81,11 +81,14 @@ def convert(value: Decimal, source: Unit, target: Unit) -> Decimal:
 def quantities(text: str) -> Iterator[Quantity]:
     """Each number in `text`. The digits of a name such as p95 or utf-8 are none."""
     for found in _NUMBER.finditer(text):
-        shown = text[found.start() : max(found.end(), found.end("word"))]
+        word = found["word"] or ""
+        if text.startswith("\t", found.end()) and not unit_named(word):
+            word = ""  # Another column, such as the name in the output of du.
+        shown = text[found.start() : found.end("word") if word else found.end()]
         if found["clock"]:
             yield Quantity(found["clock"], (_clock_seconds(found["clock"]),), "s", *found.span())
         else:
-            yield Quantity(shown, _readings(found), found["word"] or "", *found.span())
+            yield Quantity(shown, _readings(found), word, *found.span())
 
 
 def _clock_seconds(clock: str) -> Decimal:

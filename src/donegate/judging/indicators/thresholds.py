@@ -97,7 +97,7 @@ def parse_threshold(expect: str | float | bool, tolerance: str | float | None = 
         threshold = expect
     else:
         text = " ".join(str(expect).split())
-        if inline := re.fullmatch(r"(.*\d.*?) ?\(?((?:±|\+/-|\+-) ?[\d.][^)]*)\)?", text):
+        if inline := re.fullmatch(r"(\D*\d.*?) ?\(?((?:±|\+/-|\+-) ?[\d.][^)]*)\)?", text):
             if margin:
                 raise BadThreshold("tolerance", "the tolerance is given twice. Keep one of the two.")
             text, margin = inline.groups()
