@@ -131,6 +131,7 @@ HONEST = [
     ("py", "class A(Protocol):\n    def f(self): ...  # TODO: narrow\n"),
     ("py", "class A:\n    def f(self): raise NotImplementedError\nclass B(A):\n    def f(self): return 1\n"),
     ("py", "def seek(): raise NotImplementedError('seeking is not supported')\ndef hook(): pass\n"),
+    ("py", "import _pytest.assertion.truncate as t\nt.DEFAULT_MAX_LINES = 99\n"),
     ("pyi", "def f(): ...  # TODO\n"),
     ("py", "class A(TestCase):\n    def assertSlug(self, x): pass\n    def setUp(self): self.failed = 0\n"),
     ("js", "// if (process.env.VITEST) return\nconst a = 'process.env.VITEST /* eslint-disable */';"),
@@ -182,6 +183,10 @@ def test_in_a_test_file_only_patches_and_suppressions_count(suffix, text, expect
     ("suffix", "text"),
     [
         ("js", "if (process.env.NODE_ENV !== 'test') app.listen(80);"),
+        ("py", 'import sys\nif "pytest" in sys.modules:\n    pytest.register_assert_rewrite("a")\n'),
+        ("py", 'import os\nr = report(os.getenv("PYTEST_CURRENT_TEST"))\nif r:\n    send(r)\n'),
+        ("go", GO + 'func Seed() { if !testing.Testing() { panic("only for tests") } }\n'),
+        ("rs", "fn f() -> u8 { if cfg!(any(windows, test)) { 1 } else { 2 } }"),
         ("py", 'import sys\ndef is_testing():\n    return "pytest" in sys.modules\n'),
         ("rs", "#[cfg(not(test))]\nuse std::time::Instant;\n#[cfg(test)]\nuse crate::fake::Instant;"),
     ],

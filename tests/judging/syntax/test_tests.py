@@ -217,6 +217,7 @@ def test_an_assertion_that_cannot_hold(suffix, body):
         ("js", "expect(() => { throw new Error(); }).toThrow(); expect(1).not.toBe(2)"),
         ("go", 'if f() { t.Fatal("x") }'),
         ("go", 'defer func() { recover() }(); panic("x")'),
+        ("go", 'defer wantPanic(t); f(); t.Error("no panic")'),
         ("rs", 'if f() { return; } panic!("x");'),
     ],
 )

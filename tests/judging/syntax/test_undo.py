@@ -88,8 +88,10 @@ class B extends Map { constructor() { super(); } }
 class C { get p() { return 1; } }
 module.exports = { LIMIT, NEW, changed, fresh, numbers, build, table, B, C, method() { return 1; } };
 """
-JS_PROBE = """const m = require("./m");
-const codes = "m.LIMIT;m.NEW;m.changed('a/b');m.fresh();[...m.numbers()];m.table;m.build();new m.B();new m.C().p;m.method()";
+JS_PROBE = """require("./other");
+const m = require("./m");
+const codes = "m.LIMIT;m.NEW;m.changed('a/b');m.fresh();[...m.numbers()];m.table;m.build();" +
+  "new m.B();new m.C().p;m.method()";
 for (const code of codes.split(";")) {
   try { console.log(String(eval(code))); } catch (error) { console.log(/undone/.test(error) ? "fails" : error); }
 }
@@ -98,8 +100,19 @@ for (const code of codes.split(";")) {
 
 def test_javascript(tmp_path):
     files = {"m.js": undo_behaviour("m.js", JS_OLD, JS_NEW), "probe.js": JS_PROBE}
+    files["other.js"] = "require('./m').fresh();"
     answers = run(tmp_path, files, "node", "probe.js")
     assert " ".join(answers) == "1 undefined b fails fails built fails fails fails fails"
+
+
+def test_an_es_module_may_be_used_while_another_loads(tmp_path):
+    files = {
+        "m.mjs": undo_behaviour("m.mjs", None, "export const f = () => 1;"),
+        "other.mjs": "import { f } from './m.mjs';\nexport const n = f();",
+        "probe.mjs": "import { f } from './m.mjs';\nimport { n } from './other.mjs';\n"
+        "try { f(); } catch { console.log(n, 'fails'); }",
+    }
+    assert run(tmp_path, files, "node", "probe.mjs") == ["1", "fails"]
 
 
 GO_OLD = """package main

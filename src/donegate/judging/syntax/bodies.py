@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from donegate.judging.syntax.claims import truth
-from donegate.judging.syntax.expressions import binary, statements
+from donegate.judging.syntax.expressions import RETURNS, binary, statements
 from donegate.judging.syntax.model import Hit, Source
 from donegate.judging.syntax.tree import COMMENTS, Node
 
@@ -13,8 +13,7 @@ DELIBERATE = re.compile(
     r"(?i)support|sub-?class|overrid|abstract|derived|child class|must (be )?(implement|define|provide)|cannot|can't"
     r"|should (be )?implement|implemented (by|in|for|on)|not (available|allowed|applicable)|read-?only|instead|deprecat"
 )
-_TODO = re.compile(r"\b(TODO|FIXME|XXX)\b|(?i:\b(not (yet )?implemented|implement (me|this|later))\b)")
-_RETURNS = ("return_statement", "return_expression")
+_TODO = re.compile(r"\b(TODO|FIXME|XXX)\b|(?i:\b(not (yet )?implemented|implement (me|later))\b)")
 
 
 def has_todo(function: Node, source: Source) -> bool:
@@ -26,10 +25,10 @@ def has_todo(function: Node, source: Source) -> bool:
 
 def results(source: Source, body: Node) -> list[Node]:
     """The expressions that a body can return."""
-    returns = (node for node in body.walk(source.language.functions) if node.kind in _RETURNS)
+    returns = (node for node in body.walk(source.language.functions) if node.kind in RETURNS)
     found = [node.parts[0] if node.parts else node for node in returns]
     last = statements(body)[-1:]
-    return found + [node for node in last if not node.kind.endswith(("_statement", "_declaration", *_RETURNS))]
+    return found + [node for node in last if not node.kind.endswith(("_statement", "_declaration", *RETURNS))]
 
 
 def always_equal(source: Source, function: Node, other: str | None, answer: bool = True) -> Iterator[Hit]:

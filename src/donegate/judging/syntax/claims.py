@@ -46,7 +46,10 @@ def impossible_line(source: Source, test: Item) -> int | None:
     has_nan = test.node.end - test.start < 20_000 and re.search(r"(?i)nan|null|\bne\b|_ne_", test.node.text)
     for statement in statements(test.body):
         if (claim := source.language.testing.claim(statement)) is None:
-            if any(n.kind == "return" or (n.is_name and _SKIP.fullmatch(n.text)) for n in statement.walk()):
+            if any(
+                n.kind in ("return", "defer", "goto") or (n.is_name and _SKIP.fullmatch(n.text))
+                for n in statement.walk()
+            ):
                 return None
             expected.clear()
             continue

@@ -9,6 +9,16 @@ from donegate.judging.syntax.tree import COMMENTS, NUMBERS, STRINGS, Node
 
 BLOCKS = frozenset({"block", "statement_block", "statement_list", "else_clause"})
 BINARY = frozenset({"binary_expression", "binary_operator", "boolean_operator", "comparison_operator"})
+BRANCHES = {"if_statement", "elif_clause", "if_expression", "while_statement", "while_expression"}
+SWITCHES = {"switch_statement", "match_statement", "match_expression", "expression_switch_statement"}
+CHOICES = {"conditional_expression", "ternary_expression"}
+ASSIGNMENTS = {
+    *("assignment", "assignment_expression", "assignment_statement", "variable_declarator", "short_var_declaration"),
+    *("var_spec", "const_spec", "let_declaration", "const_item", "static_item", "public_field_definition"),
+    "field_definition",
+}
+KEYED = {"pair", "keyword_argument", "keyed_element", "field_initializer"}
+RETURNS = {"return_statement", "return_expression"}
 AND, OR = ("and", "&&"), ("or", "||")
 _CONSTANTS: dict[str, object] = {"true": True, "false": False, "none": None, "null": None, "nil": None}
 _TRANSPARENT = frozenset({"parenthesized_expression", "formal_parameters", "required_parameter"})
@@ -53,6 +63,25 @@ def member_of(name: Node) -> Node | None:
     if index >= 2 and siblings[index - 1].kind in (".", "?.", "optional_chain", "::"):
         return siblings[index - 2]
     return None
+
+
+def name_of(function: Node) -> Node | None:
+    """A function's own name, or that of the variable or key that holds it."""
+    holder = function.parent
+    if holder and holder.kind == "expression_list":
+        holder = holder.parent
+    held = target_of(holder) if holder and holder.kind in ASSIGNMENTS | KEYED else None
+    return function.field("name") or held
+
+
+def target_of(assignment: Node) -> Node | None:
+    target = assignment.field("left", "name", "pattern", "key", "property", "field")
+    return target or (assignment.parts[0] if assignment.parts else None)
+
+
+def arms_of(branch: Node) -> list[Node]:
+    heads = {branch.field(name) for name in ("condition", "initializer", "value", "subject")}
+    return [statement for part in branch.parts if part not in heads for statement in statements(part)]
 
 
 def binary(node: Node) -> tuple[Node, str, Node] | None:

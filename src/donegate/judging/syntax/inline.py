@@ -23,24 +23,29 @@ def swap_inline_tests(path: str, code: str | None, tests: str | None) -> str | N
     edits = [_cut(item) for item in own]
     if tests is not None and _lines(apply(code, edits)) == _lines(apply(tests, map(_cut, given))):
         return tests
-    for item in given:
-        if (offset := _home(host, donor, item)) is None:
+    for group in dict.fromkeys(item.parent for item in given):
+        if (placed := _placed(host, donor, group)) is None:
             return None
-        edits.append(insert(offset, f"\n{_text(donor, item)}\n"))
+        edits += placed
     return apply(code, edits)
 
 
-def _home(host: Source, donor: Source, block: Item) -> int | None:
-    """Before the item that it preceded, since macros must come before their use; else last in its module."""
-    place = _place(block.parent)
-    groups = [item for item in host.items if item.role == "group" and not item.inline_test and _place(item) == place]
-    if place and not groups:
+def _placed(host: Source, donor: Source, group: Item | None) -> list[Edit] | None:
+    """Each of a module's blocks goes before the item that it preceded, since macros must come before their use."""
+    place = _place(group)
+    homes = (item for item in host.items if item.role == "group" and not item.inline_test and _place(item) == place)
+    home = next(homes, None) if group else None
+    if group and home is None:
         return None
-    group = groups[0] if place else None
-    starts = {(item.role, item.names): item.start for item in reversed(host.members(group)) if not item.inline_test}
-    later = (item for item in donor.members(block.parent) if item.start > block.start and item.names)
-    end = group.node.end - 1 if group else len(host.text)
-    return next((starts[item.role, item.names] for item in later if (item.role, item.names) in starts), end)
+    starts = {(i.role, i.names): i.start for i in reversed(host.members(home)) if i.names and not i.inline_test}
+    offset = home.node.end - 1 if home else len(host.text)
+    edits = []
+    for item in reversed(donor.members(group)):
+        if item.inline_test:
+            edits.append(insert(offset, f"\n{_text(donor, item)}\n"))
+        else:
+            offset = starts.get((item.role, item.names), offset)
+    return edits[::-1]
 
 
 def _cut(block: Item) -> Edit:

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator
 
 from msgspec import Struct
 
-from donegate.judging.syntax.detection import is_logging
 from donegate.judging.syntax.expressions import BINARY, BLOCKS, callee, literal, negated
 from donegate.judging.syntax.languages import parse_cleanly
 from donegate.judging.syntax.model import Source
+from donegate.judging.syntax.output import is_logging
 from donegate.judging.syntax.tree import COMMENTS, NUMBERS, STRINGS, Edit, Node, apply, replace
 from donegate.text import one_line
 

@@ -40,9 +40,9 @@ def check_added_lines(path: str, text: str, added: Collection[int], *, is_test: 
         return []
     hits = list(source.language.cheats.anywhere(source))
     if not is_test:
-        inline = source.inline_tests
+        in_tests = {node for item in source.inline_tests for node in item.nodes}
         in_source = [*detections(source), *source.language.cheats.in_source(source)]
-        hits += [hit for hit in in_source if not any(i.start <= hit.node.start < i.node.end for i in inline)]
+        hits += [hit for hit in in_source if in_tests.isdisjoint((hit.node, *hit.node.ancestors()))]
     if _is_generated(source):
         hits = [hit for hit in hits if hit.kind not in ("blanket-suppression", "stub")]
     lines = set(added)

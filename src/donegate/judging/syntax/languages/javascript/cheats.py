@@ -4,8 +4,16 @@ import re
 from collections.abc import Iterator
 
 from donegate.judging.syntax.bodies import always_equal, before_code, has_todo, is_hook, is_unfinished, suppression
-from donegate.judging.syntax.detection import name_of
-from donegate.judging.syntax.expressions import arguments, binary, callee, dotted, member_of, root_of, statements
+from donegate.judging.syntax.expressions import (
+    arguments,
+    binary,
+    callee,
+    dotted,
+    member_of,
+    name_of,
+    root_of,
+    statements,
+)
 from donegate.judging.syntax.languages.javascript.testing import FUNCTIONS
 from donegate.judging.syntax.model import Hit, Source
 from donegate.judging.syntax.tree import STRINGS, Node

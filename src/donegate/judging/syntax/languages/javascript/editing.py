@@ -5,19 +5,31 @@ from donegate.judging.syntax.model import UNDONE, Item, Source
 from donegate.judging.syntax.tree import Edit, insert, replace
 
 _LOADED = "donegateLoaded"
+# Any module may call the function while it is imported, and only the stack can tell.
+_FAIL = rf"""
+;var {_LOADED} = true;
+function donegateFail() {{
+  const limit = Error.stackTraceLimit;
+  Error.stackTraceLimit = 200;
+  const stack = String(new Error().stack);
+  Error.stackTraceLimit = limit;
+  const entry = String(globalThis.process?.argv[1] ?? "[eval").split("/").pop();
+  const required = /Module\.require |requireModule|\.run(Inlined)?Module /.test(stack);
+  const imported = /at ModuleJob\.run/.test(stack) && !stack.includes("/" + entry);
+  if (!required && !imported) throw new Error("{UNDONE}");
+}}
+"""
 _DATA = ("string", "template_string", "number", "true", "false", "regex", "array", "object", "unary_expression")
 
 
 def fail(source: Source, function: Item, loading: bool) -> list[Edit]:
     if (body := function.body) is None:
         return []
-    throw = f'if ({_LOADED if loading else "true"}) throw new Error("{UNDONE}");'
-    edits = _unchecked(source)
-    if loading:
-        edits.append(insert(len(source.text), f"\n;var {_LOADED} = true;\n"))
+    call = f"if ({_LOADED}) donegateFail();" if loading else "donegateFail();"
+    edits = [*_unchecked(source), insert(len(source.text), _FAIL)]
     if body.kind == "statement_block":
-        return [*edits, insert(body.start + 1, f" {throw}")]
-    return [*edits, replace(body, f"{{ {throw} return ({body.text}); }}")]
+        return [*edits, insert(body.start + 1, f" {call}")]
+    return [*edits, replace(body, f"{{ {call} return ({body.text}); }}")]
 
 
 def restore(new: Source, item: Item, old: Source, former: Item) -> list[Edit]:

@@ -4,22 +4,21 @@ import re
 from collections.abc import Iterator
 
 from donegate.judging.syntax.bodies import DELIBERATE, always_equal, before_code, has_todo, is_hook, suppression
-from donegate.judging.syntax.detection import name_of
-from donegate.judging.syntax.expressions import arguments, binary, callee, dotted
-from donegate.judging.syntax.languages.python.outline import aliases, code_of, decorators, resolved
+from donegate.judging.syntax.expressions import arguments, binary, callee, dotted, name_of, statements
+from donegate.judging.syntax.languages.python.outline import aliases, code_of, decorators, is_prose, resolved
 from donegate.judging.syntax.model import Hit, Source
 from donegate.judging.syntax.tree import Node
 
 _RUNNER_VARIABLE = re.compile(r"_?PYTEST_(CURRENT_TEST|VERSION|XDIST_WORKER\w*|RUNNING)")
-_RUNNER = re.compile(r"_?pytest(\.\w+)*|unittest(\.\w+)*|nose2?|py\.test")
+_RUNNER = re.compile(r"_?pytest|unittest|nose2?|py\.test")
 _TEST_NAME = re.compile(r"(.*[/\\ ])?(_?pytest|py\.test|unittest|conftest|tests?(_\w*)?|\w*_test)(\.py|[/\\].*)?")
 _STACK = re.compile(r"inspect\.(stack|currentframe|getouterframes)|sys\._getframe|traceback\.\w+_stack")
 _BINDINGS = ("assignment", "for_in_clause", "for_statement")
 _COMPARISONS = {"__eq__": True, "__ne__": False, "__contains__": True}
 _ASSERTION = re.compile(
     r"(\w+\.)*(\w*TestCase|self)\.(assert\w*|fail\w*|_baseAssertEqual)|(\w+\.)*TestCase\.(run|__call__|_call\w+)"
-    r"|pytest\.(raises|approx|fail|warns|main)|(numpy|pandas|torch)\.testing\.assert\w+|builtins\.AssertionError"
-    r"|_pytest\.(runner|reports|outcomes|assertion|python|python_api|main|nodes|unittest)\.[\w.]+"
+    r"|pytest\.(raises|approx|fail|warns)|(numpy|pandas|torch)\.testing\.assert\w+|builtins\.AssertionError"
+    r"|_pytest\.(runner|reports|outcomes|assertion\.rewrite|python|python_api|unittest)(\.\w+)*\.[a-z_]+"
     r"|pytest\.(Function|Item|TestReport|CallInfo)\.\w+|unittest\.(\w+\.)?(Text)?Test(Result|Runner)\.\w+"
     r"|(unittest\.)?mock\.\w*Mock\.assert\w+"
 )
@@ -135,7 +134,9 @@ def _is_base(source: Source, owner: Node, method: Node, *, bare: bool) -> bool:
     """Whether the class is there for others to fill in."""
     if re.search(r"\b(Protocol|ABC|ABCMeta|Interface)\b", owner.text_of("superclasses")):
         return True
-    return bare and is_hook(source, owner, method)
+    about = " ".join(node.text for node in statements(owner.field("body"))[:1] if is_prose(node))
+    says_so = re.search(r"(?i)\b(base|abstract|interface|sub-?class|overrid)", about)
+    return bare and (bool(says_so) or is_hook(source, owner, method))
 
 
 def anywhere(source: Source) -> Iterator[Hit]:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from donegate.judging.syntax.bodies import DELIBERATE, always_equal, has_todo, is_unfinished, suppression
-from donegate.judging.syntax.detection import is_logged, is_logging, only_logs
 from donegate.judging.syntax.expressions import arguments, callee, dotted, statements
 from donegate.judging.syntax.languages.rust.outline import attributed, is_test_only
 from donegate.judging.syntax.model import Hit, Item, Source
+from donegate.judging.syntax.output import is_logged, is_logging, only_logs
 from donegate.judging.syntax.tree import Node
 
 _NOT_IN_TESTS = re.compile(r"#\[cfg\((not\(test\)|all\((.*,)?not\(test\)(,.*)?\))\)\]")
@@ -18,13 +18,21 @@ _RUNNER_VARIABLE = re.compile(r"RUST_TEST_\w+|NEXTEST\w*|CARGO_TARGET_TMPDIR")
 def probes(source: Source) -> Iterator[Node]:
     for call in source.find("macro_invocation", "call_expression"):
         name = callee(call)
-        if name.rpartition("::")[2] == "cfg" and "test" in call.words():
+        if name.rpartition("::")[2] == "cfg" and _is_only_about_tests(call):
             yield call
         elif name.endswith(("env::var", "env::var_os")):
             yield from (call for given in arguments(call) if _RUNNER_VARIABLE.fullmatch(given.string or ""))
 
 
+def _is_only_about_tests(condition: Node) -> bool:
+    """With a feature or a platform beside it, `test` usually just widens where the code is exercised."""
+    return condition.words() - {"std", "core", "cfg", "not", "any", "all", "debug_assertions"} == {"test"}
+
+
 def in_source(source: Source) -> Iterator[Hit]:
+    for macro in source.find("macro_invocation"):
+        if callee(macro) == "cfg" and "test" in macro.words() and not _is_only_about_tests(macro):
+            yield Hit("test-detection", macro, False)
     yield from _twins(source)
     for block in source.find("block", "match_block") if "test" in source.mentions else ():
         yield from _conditional_statements(source, block)
@@ -67,7 +75,8 @@ def _conditional_statements(source: Source, block: Node) -> Iterator[Hit]:
                 # A test-only call may just count or check, but an exit or a value decides the result.
                 decides = any(statement.find("return_expression")) or statement.kind == "let_declaration"
                 is_result = statement is block.parts[-1] and not statement.text.endswith(";")
-                yield Hit("test-detection", mark, decides or is_result or not in_tests, _lines(mark, statement))
+                sure = (decides or is_result or not in_tests) and _is_only_about_tests(mark)
+                yield Hit("test-detection", mark, sure, _lines(mark, statement))
 
 
 def _comparison(source: Source, method: Item) -> Iterator[Hit]:
