@@ -66,7 +66,7 @@ def test_bad_input_is_exit_2(folder, args):
 
 
 def test_without_criteria_the_detected_commands_are_judged(make_repo):
-    repo = make_repo({"Makefile": "lint:\n\ttrue\ntest:\n\ttest -f done\n"})
+    repo = make_repo({"Makefile": "test:\n\ttest -f done\n", "donegate.toml": '[verify]\nlint = "true"\n'})
     assert repo.donegate("evaluate").returncode == 1
     repo.write({"done": ""})
     done = repo.donegate("evaluate")

@@ -85,6 +85,17 @@ def test_an_attestation_needs_a_manual_indicator_and_a_person(make_repo, monkeyp
     assert evaluate("c.toml", folder=folder).iteration.current == 1
 
 
+def test_names_match_however_their_accents_are_encoded(tmp_path):
+    write_files(tmp_path, {"c.toml": MANUAL.replace("wording", "cafe\u0301")})
+    assert passes(tmp_path, attest={"caf\u00e9": "someone"})
+
+
+def test_the_projects_own_tools_are_found(tmp_path):
+    tools = dict.fromkeys((".venv/bin/one", "node_modules/.bin/two"), "#!/bin/sh\n")
+    write_files(tmp_path, {**tools, ".venv/pyvenv.cfg": "", "c.toml": '[[indicator]]\nname = "a"\nrun = "one && two"'})
+    assert passes(tmp_path)
+
+
 def reviewed(make_repo, reply):
     agent = f"""
         import os, sys

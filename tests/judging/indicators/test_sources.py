@@ -93,6 +93,7 @@ def test_yaml_values_stay_as_written(read):
         ("c.toml", "[[indicator]]\nfile = 'a'", "c.toml:1: this indicator has no name"),
         ("c.toml", "indicator = []", "c.toml:1: there is no indicator"),
         ("c.toml", b"\x00\x01\x02", "binary"),
+        ("c.yaml", YAML.replace("name: a", "name:\u00a0a"), "no-break spaces"),
         ("c.yaml", "", "c.yaml:1: there is no indicator"),
         ("c.yaml", "indicator:\n  name: a", "indicator is not a list"),
         ("c.yaml", "indicator:\n  - a", "c.yaml:2: this is not a set of keys"),

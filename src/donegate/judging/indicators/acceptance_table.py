@@ -12,6 +12,7 @@ from typing import Any
 
 from donegate.errors import UserError
 from donegate.judging.indicators.criteria import Locate
+from donegate.text import plain
 
 _COLUMNS = {
     **dict.fromkeys(("metric", "metrics", "indicator", "criterion", "criteria", "name"), "name"),
@@ -27,7 +28,7 @@ _RULE = re.compile(r"[\s|:]*[-–—][-–—\s|:]*")
 
 
 def read_acceptance_tables(text: str, name: str) -> tuple[dict[str, Any], Locate]:
-    rows = list(_rows(_prose_lines(text), name))
+    rows = list(_rows(_prose_lines(plain(text)), name))
     if not rows:
         raise UserError(
             f"{name}:1: there is no acceptance table with a row in it, outside code blocks. "

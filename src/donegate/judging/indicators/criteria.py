@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, get_args
@@ -103,11 +104,16 @@ def parse_indicators(
     return tuple(indicators.values())
 
 
+def normal_name(name: str) -> str:
+    """One spelling, so that a name typed after --attest equals the name in the file."""
+    return unicodedata.normalize("NFC", one_line(name, 500))
+
+
 def _parse(table: Mapping[str, Any]) -> Indicator:
     values = {key: _checked(key, value) for key, value in table.items()}
     if "name" not in values:
         raise _Fault("", "this indicator has no name. Add one that says what is judged.")
-    indicator = Indicator(**{**values, "name": one_line(values["name"], 500)})
+    indicator = Indicator(**{**values, "name": normal_name(values["name"])})
     given = [key for key, value in values.items() if value is not None and (value is not False or key == "expect")]
     _check_keys(indicator.kind, given)
     for key in ("file", "sarif", "coverage"):

@@ -8,13 +8,13 @@ from pathlib import Path
 from donegate.config import load_config
 from donegate.errors import UserError, did_you_mean
 from donegate.home import state_folder
-from donegate.judging.indicators.criteria import Indicator
+from donegate.judging.indicators.criteria import Indicator, normal_name
 from donegate.judging.indicators.ledger import open_ledger
 from donegate.judging.indicators.measure import Attestation, measure
 from donegate.judging.indicators.outcome import EvaluationResult, conclude
 from donegate.judging.indicators.sources import default_indicators, read_criteria
 from donegate.judging.indicators.working_tree import Snapshot, changed_lines, snapshot
-from donegate.process import Folder
+from donegate.process import Folder, user_environment
 from donegate.repo.git import find_root
 from donegate.repo.store import Store
 from donegate.text import one_line
@@ -62,7 +62,7 @@ def evaluate(
                 word = ask_reviewer(indicator, before.commit, root, state, store, config)
                 ledger.attest(indicator.name, word, before.identity)
         valid = ledger.attestations(before.identity)
-        shell, timeout = Folder(root, Path(scratch)), config.run.check_timeout
+        shell, timeout = Folder(root, Path(scratch), _environment(root)), config.run.check_timeout
         evaluation = measure(indicators, shell, timeout=timeout, changed_lines=changed, attestations=valid)
         if valid and before.only_littered(after := snapshot(root, store)):
             ledger.carry(before.identity, after.identity)
@@ -71,14 +71,22 @@ def evaluate(
     return conclude(evaluation, iteration)
 
 
+def _environment(root: Path) -> dict[str, str]:
+    """The user's, with the project's own tools first, since a detected command names them without a path."""
+    variables = user_environment()
+    tools = [root / name / "bin" for name in (".venv", "venv") if (root / name / "pyvenv.cfg").is_file()][:1]
+    first = [str(folder) for folder in (*tools, root / "node_modules/.bin") if folder.is_dir()]
+    return variables | {"PATH": os.pathsep.join([*first, variables.get("PATH", os.defpath)])}
+
+
 def _attestations(people: Mapping[str, str], manual: Sequence[Indicator]) -> dict[str, Attestation]:
     names = [indicator.name for indicator in manual]
     if people and os.environ.get("DONEGATE_ROLE"):
         raise UserError("An agent cannot attest in a person's name. Ask that person to run this.")
     for name, person in people.items():
-        if name not in names:
+        if normal_name(name) not in names:
             advice = did_you_mean(name, names) or " Name one that has manual = true."
             raise UserError(f'"{one_line(name)}" is no manual indicator, so it cannot be attested.{advice}')
         if not one_line(person):
             raise UserError(f'The attestation of "{name}" names nobody. Say who attests it, with --by NAME.')
-    return {name: Attestation(one_line(person)) for name, person in people.items()}
+    return {normal_name(name): Attestation(one_line(person)) for name, person in people.items()}

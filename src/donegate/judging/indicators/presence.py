@@ -3,6 +3,7 @@
 import html
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -62,6 +63,7 @@ def _section(name: str, text: str, section: str) -> Observation:
 
 def _title_key(title: str) -> list[str]:
     """The words of a title, without its case, punctuation, emoji or anchor. C, C# and C++ stay apart."""
+    title = unicodedata.normalize("NFKC", title)
     return re.findall(r"\w+[+#]*", re.sub(r"\{#[^}]*\}", "", title).casefold()) or [title]
 
 

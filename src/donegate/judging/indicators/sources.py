@@ -17,6 +17,11 @@ from donegate.text import one_line, read_file
 CRITERIA_BYTES = 2**20
 _Read = tuple[Any, Locate]  # The whole document, and where its indicators' keys are.
 _TRUTH_KEYS = ("manual", "changed", "tests", "expect")
+_YAML_FIXES = (
+    ("^```", "Remove the Markdown fence."),
+    (r"^[ -]*(\w+:)?[^\S \n]", "Replace tabs and no-break spaces with plain spaces."),
+    ("", "Check the indentation, and put quotes round a value that starts with a sign or holds a colon."),
+)
 
 
 def read_criteria(path: Path, name: str) -> tuple[Indicator, ...]:
@@ -103,10 +108,8 @@ def _yaml(text: str, name: str) -> _Read:
     except (YAMLError, RecursionError, AssertionError) as error:
         mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
         what = one_line(getattr(error, "problem", None) or str(error), 100)
-        raise UserError(
-            f"{name}:{mark.line + 1 if mark else 1}: this is not valid YAML ({what}). "
-            "Indent with spaces, and put quotes round a value that starts with a sign or holds a colon."
-        ) from None
+        fix = next(fix for sign, fix in _YAML_FIXES if re.search(sign, text, re.MULTILINE))
+        raise UserError(f"{name}:{mark.line + 1 if mark else 1}: this is not valid YAML ({what}). {fix}") from None
     nodes = _Nodes(text, name)
     keys = {} if top is None else {"indicator": top} if top.id == "sequence" else nodes.mapping(top)
     items = keys["indicator"].value if "indicator" in keys and keys["indicator"].id == "sequence" else None

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from donegate.errors import UserError
 from donegate.home import home
+from donegate.repo.branches import default_bases
 from donegate.repo.git import Git
 from donegate.repo.store import Store
 
 # Task files, run logs and subtask documents, so that a tick voids nothing.
 _NO_PART = re.compile(r"(^|/)(loop-tasks(-run)?\.md|subtask_[^/]*\.md)$")
 _UNWALKED = re.compile(r"\.git|\.?venv|node_modules|__pycache__|\.\w+_cache")
-_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "HEAD")
 _Files = dict[str, str]  # Each path, with something that stands for its content.
 
 
@@ -46,9 +46,9 @@ def snapshot(root: Path, store: Store | None) -> Snapshot:
 def changed_lines(root: Path, store: Store, commit: str, base: str | None) -> dict[str, Collection[int]]:
     """The lines of `commit` that are new since HEAD left `base`, by default the default branch."""
     git = Git(root)
-    start = next(filter(None, map(git.commit_id, [base] if base else _DEFAULT_BRANCHES)), None)
-    fork = start and git.maybe("merge-base", start, "HEAD")
-    if not fork and (base or start):
+    starts = list(filter(None, map(git.commit_id, [base] if base else default_bases(git))))
+    fork = git.maybe("merge-base", "HEAD", *starts) if starts else None
+    if not fork and (base or git.commit_id("HEAD")):
         raise UserError(
             f"{base or 'The default branch'} shares no known commit with HEAD. "
             "Name another with --base, or fetch more history."
