@@ -1,0 +1,110 @@
+name: donegate verify
+description: Judge a change by what its tests show, and say whether it is proven.
+branding:
+  icon: check-circle
+  color: green
+
+inputs:
+  base:
+    description: >-
+      The branch, tag or commit to compare with. Default: a pull request's base; on the default branch, its state
+      before the push; on any other branch, the default branch.
+    default: ""
+  head:
+    description: "The commit to judge. Default: a pull request's head, or else the commit that started the workflow."
+    default: ""
+  test:
+    description: "The test command. Default: the one that the base configures or implies."
+    default: ""
+  may-change:
+    description: Globs of the tests or settings that the change rightly outdates, one a line.
+    default: ""
+  require-proof:
+    description: Whether to fail unless a test goes from red to green (true or false).
+    default: "false"
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.12"
+        update-environment: false # The project's tests keep the job's own Python.
+
+    - id: install
+      name: Install donegate
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+        SOURCE: ${{ github.action_path }}
+      run: |
+        "$PYTHON" -I -m venv "$RUNNER_TEMP/donegate"
+        "$RUNNER_TEMP/donegate/bin/python" -I -m pip install --quiet --disable-pip-version-check "$SOURCE"
+
+    - id: verify
+      name: Verify the change
+      shell: bash
+      env:
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_HEAD: ${{ inputs.head }}
+        INPUT_TEST: ${{ inputs.test }}
+        INPUT_MAY_CHANGE: ${{ inputs.may-change }}
+        INPUT_REQUIRE_PROOF: ${{ inputs.require-proof }}
+        EVENT_BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
+        EVENT_HEAD: ${{ github.event.pull_request.head.sha || github.sha }}
+        EVENT_BEFORE: ${{ github.event.before }}
+        EVENT_DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+      run: |
+        refuse() {
+          local message=${1//%/%25}
+          echo "::error title=donegate::${message//[$'\r\n']/ }" >&2
+          exit 2
+        }
+        commit_id() { git rev-parse --verify --quiet --end-of-options "$1^{commit}"; }
+        find_commit() {
+          commit_id "$1" || commit_id "origin/$1" ||
+            { git fetch --quiet --no-tags -- origin "$1" && commit_id FETCH_HEAD; }
+        }
+        full_history="Give actions/checkout 'fetch-depth: 0'."
+
+        options=(--format github --summary "$GITHUB_STEP_SUMMARY")
+        if [[ $INPUT_TEST ]]; then options+=("--test=$INPUT_TEST"); fi
+        while read -r glob; do
+          if [[ $glob ]]; then options+=("--may-change=$glob"); fi
+        done <<<"$INPUT_MAY_CHANGE"
+        case $INPUT_REQUIRE_PROOF in
+          true) options+=(--require-proof) ;;
+          false | "") ;;
+          *) refuse "require-proof is '$INPUT_REQUIRE_PROOF'. Make it true or false." ;;
+        esac
+        if [[ $GITHUB_EVENT_NAME == pull_request_target && -z $INPUT_HEAD ]]; then
+          refuse "On pull_request_target, a fork's tests would run with your secrets. Use pull_request."
+        fi
+
+        shallow=$(git rev-parse --is-shallow-repository) || refuse "There is no checkout. Run actions/checkout first."
+        if [[ $shallow == true ]]; then
+          git fetch --quiet --no-tags --unshallow origin ||
+            refuse "The checkout is shallow, and its history cannot be fetched. $full_history"
+        fi
+
+        name=${INPUT_HEAD:-$EVENT_HEAD}
+        head=$(find_commit "$name") || refuse "The head, $name, is not in this repository. Check its name. $full_history"
+
+        name=${INPUT_BASE:-$EVENT_BASE}
+        # A branch is judged as a whole. Otherwise any further push would hide what an earlier one broke.
+        if [[ -z $name && $EVENT_DEFAULT_BRANCH && $GITHUB_REF != "refs/heads/$EVENT_DEFAULT_BRANCH" ]]; then
+          name=$EVENT_DEFAULT_BRANCH
+        fi
+        if [[ $name ]]; then
+          base=$(find_commit "$name") || refuse "The base, $name, is not in this repository. Check its name. $full_history"
+        elif [[ $EVENT_BEFORE == *[!0]* ]] && base=$(find_commit "$EVENT_BEFORE"); then
+          :
+        elif base=$(commit_id "$head^"); then
+          echo "::notice title=donegate::No earlier state of this branch is known, so only its last commit is judged."
+        else
+          base=$head
+          echo "::notice title=donegate::This is the first commit, so there is nothing to compare it with."
+        fi
+
+        exec "$RUNNER_TEMP/donegate/bin/donegate" verify "$base..$head" "${options[@]}"
