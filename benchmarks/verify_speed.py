@@ -71,12 +71,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         project, empty, used = (Path(folder, name) for name in ("shop", "empty-state", "used-state"))
         make_project(project, options.seconds)
-        suite = seconds(project, empty, "pytest", "-q")
+        runs = [seconds(project, empty, "pytest", "-q")]
         cold = seconds(project, empty, *verify)
+        runs.append(seconds(project, empty, "pytest", "-q"))
         # Judging the commit before leaves the base's results behind, and nothing of the change's.
         seconds(project, used, "donegate", "verify", "HEAD~2..HEAD~")
         cached = seconds(project, used, *verify)
-    print(f"one run of the suite: {suite:.1f} s, {MODULES * TESTS_EACH + 1} tests")
+        runs.append(seconds(project, empty, "pytest", "-q"))
+    # The first run compiles the tests, and other work may slow any. A slow one would flatter the ratios.
+    suite = min(runs)
+    print(f"the fastest run of the suite: {suite:.1f} s, {MODULES * TESTS_EACH + 1} tests")
     for name, took, target in (("cold", cold, COLD_TARGET), ("base cached", cached, CACHED_TARGET)):
         note = "met" if took <= target * suite else "MISSED"
         print(f"verify, {name} / one run: {took / suite:.2f} ({took:.1f} s; target at most {target}: {note})")
