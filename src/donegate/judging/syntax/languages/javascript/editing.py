@@ -13,9 +13,10 @@ function donegateFail() {{
   Error.stackTraceLimit = 200;
   const stack = String(new Error().stack);
   Error.stackTraceLimit = limit;
-  const entry = String(globalThis.process?.argv[1] ?? "[eval").split("/").pop();
+  const entry = String(globalThis.process?.argv[1] ?? "[eval1]").split("/").pop();
   const required = /Module\.require |requireModule|\.run(Inlined)?Module /.test(stack);
-  const imported = /at ModuleJob\.run/.test(stack) && !stack.includes("/" + entry);
+  const [running, ...loaders] = stack.split("at ModuleJob.run");
+  const imported = loaders.length > 0 && !running.includes("/" + entry + ":");
   if (!required && !imported) throw new Error("{UNDONE}");
 }}
 """
