@@ -69,7 +69,7 @@ def package(runner, **files):
 
 @pytest.mark.parametrize("runner", HEADS)
 def test_names_every_outcome_and_goes_past_failures(project, runner):
-    broken = source(runner, "require('./nowhere');\nit('is hidden', () => {});")
+    broken = source(runner, "it('is hidden', () => {});\nrequire('./nowhere');")
     run = project(package(runner, a=broken, b=source(runner, SUITE))).run("npm test")
 
     assert {test.id: test.outcome for test in run.tests} == {

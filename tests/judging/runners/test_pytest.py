@@ -3,6 +3,7 @@ import sys
 import pytest
 
 from donegate.judging.runners.results import LoadError, Selection
+from donegate.process import Folder, arguments
 
 PASSING = "def test_ok():\n    pass\n"
 MIXED = {
@@ -168,3 +169,18 @@ def test_the_probes_stay_out_of_coverage_figures(project):
     run = project({"test_a.py": PASSING}).run("coverage run -m pytest && coverage report --fail-under=100")
 
     assert (run.exit_code, len(run.tests)) == (0, 1), run.output
+
+
+@pytest.mark.system
+def test_ids_hold_where_a_sandbox_shows_the_folder_under_another_name(project, tmp_path):
+    made = project({"test_a.py": PASSING})
+    (tmp_path / "elsewhere").mkdir()
+    moved = ["bwrap", "--dev-bind", "/", "/", "--bind", str(made.path), str(tmp_path / "elsewhere")]
+
+    class Moved(Folder):
+        def run(self, command, **options):
+            return super().run([*moved, "--chdir", moved[-1], *arguments(command)], **options)
+
+    made.shell = Moved(made.path, made.shell.scratch)
+
+    assert made.outcomes("pytest", only=Selection(files=frozenset({"test_a.py"}))) == {"test_a.py::test_ok": "passed"}

@@ -82,6 +82,15 @@ def test_a_selection_runs_nothing_else(project, wanted):
     assert made.run("python -m unittest", only=Selection(tests=tests)).tests == tests != ()
 
 
+def test_a_class_that_fails_to_set_up_is_not_taken_for_an_earlier_test(project):
+    broken = "class B(A):\n    @classmethod\n    def setUpClass(cls):\n        raise OSError\n"
+
+    assert project({"test_a.py": SCRIPT + broken}).outcomes("python -m unittest") == {
+        "test_a.py::A::test_ok": "passed",
+        "test_a.py::B::test_ok": "failed",
+    }
+
+
 def test_a_file_run_as_a_script(project):
     made = project({"tests/test_a.py": SCRIPT})
     assert made.outcomes("python tests/test_a.py") == {"tests/test_a.py::A::test_ok": "passed"}

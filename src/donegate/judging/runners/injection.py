@@ -14,6 +14,7 @@ from donegate.judging.runners.results import Selection
 PREFIX = "donegate-probes-"
 _PROBES = Path(__file__).with_name("probes")
 _SHIMMED = ("python", "python3", "pytest", "coverage", "uv", "poetry", "pdm", "pipenv", "hatch", "node", "go", "cargo")
+_TOX_OVERRIDE = ";".join(f"{table}.pass_env+=PYTHONPATH,DONEGATE_*" for table in ("testenv", "env_run_base"))
 _OUTER_PRELOAD = re.compile(rf'--require "[^"]*{PREFIX}[^"]*" ?')
 _SETS_PYTHON_PATH = re.compile(r"(?:^|[;&|(\n]|\b(?:env|export) )\s*(?:\w+=\S*\s+)*PYTHONPATH=(?=[^\s;])")
 
@@ -42,6 +43,8 @@ def inject(folder: Path, environment: Mapping[str, str], only: Selection | None)
         "NODE_OPTIONS": f"{preload} {_OUTER_PRELOAD.sub('', environment.get('NODE_OPTIONS', ''))}".strip(),
         # An empty entry stands for PHP's own folder of settings.
         "PHP_INI_SCAN_DIR": ":".join([*(entries("PHP_INI_SCAN_DIR") or [""]), str(folder / "php")]),
+        # tox gives its commands only the variables that it is told to pass on.
+        "TOX_OVERRIDE": ";".join(filter(None, (environment.get("TOX_OVERRIDE"), _TOX_OVERRIDE))),
         "PERL_TEST_HARNESS_DUMP_TAP": str(folder / "tap"),
     }
 

@@ -39,21 +39,34 @@ function attachToFile(script, certain) {
 class Listener {
   constructor(script, isChild) {
     this.record = new Record("node:test");
-    Object.assign(this, { script, isChild, open: [], uncaught: new Set(), ended: false, started: false });
+    Object.assign(this, { script, isChild, open: [], uncaught: new Set(), ended: false, reported: false });
     process.on("uncaughtExceptionMonitor", (error) => this.uncaught.add(error));
     process.on("beforeExit", () => (this.ended = true));
-    process.on("exit", () => {
-      for (const error of this.uncaught) this.record.loadError(script, error);
-      if (this.ended || (this.uncaught.size && !this.started)) this.record.end();
-    });
+    process.on("exit", () => this.conclude());
+    // node:test throws an error again when it belongs to no test, and then the process dies without an exit event.
+    const { emit } = process;
+    process.emit = (type, ...rest) => {
+      try {
+        return emit.call(process, type, ...rest);
+      } catch (error) {
+        if (type === "uncaughtException") this.conclude();
+        throw error;
+      }
+    };
+  }
+
+  /** An error that no test answered for is the file's. Before any result it is a load error and nothing worse. */
+  conclude() {
+    for (const error of this.uncaught) this.record.loadError(this.script, error);
+    if (this.ended || (this.uncaught.size && !this.reported)) this.record.end();
   }
 
   /** Tests are reported in order of definition, each `start` and its result around those of its children. */
   hear(type, data) {
-    this.started = true;
     if (type === "test:plan" && data.nesting === 0) this.ended = true;
     if (type === "test:start") this.open[data.nesting] = { children: [] };
     if (type !== "test:pass" && type !== "test:fail") return;
+    this.reported = true;
     const node = { children: [], ...this.open[data.nesting], data, failed: type === "test:fail" };
     this.open.length = data.nesting;
     if (data.nesting) this.open[data.nesting - 1]?.children.push(node);

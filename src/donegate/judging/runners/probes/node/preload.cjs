@@ -25,6 +25,7 @@ function start() {
   const startsOtherFiles = /\brun\b.*["']node:test["']|\btest\.run\(/.test(source);
 
   if (/\/vitest\/(vitest\.mjs|dist\/cli\.m?js)$/.test(script)) require("./vitest.cjs").attach();
+  else if (script.endsWith("/tape/bin/tape")) tape.watchCommand();
   else if (imports("tape") && !process.execArgv.includes("--test")) tape.watchScript(script);
   else nodeTest.attach(script, imports("node:test") && !startsOtherFiles);
 }

@@ -1,6 +1,7 @@
 "use strict";
 // tape: each named test is one result, whatever number of assertions it makes.
 
+const Module = require("module");
 const { inspect } = require("util");
 const { Record, UNFINISHED, canSkip, describe, nested, real, registeringSite } = require("./record.cjs");
 
@@ -103,7 +104,17 @@ function patchLoader(load) {
   };
 }
 
+/** Before version 5, tape's command requires each file itself, by its absolute path. */
+function watchCommand() {
+  const original = Module.prototype.require;
+  Module.prototype.require = function (id) {
+    const load = (file) => original.call(this, file);
+    return this === process.mainModule && id.startsWith("/") ? patchLoader((file) => void load(file))(id) : load(id);
+  };
+}
+
 module.exports = {
+  watchCommand,
   watchScript,
   patches: { "/tape/lib/results.js": patchResults, "/tape/bin/import-or-require.js": patchLoader },
 };

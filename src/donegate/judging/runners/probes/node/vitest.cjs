@@ -22,18 +22,17 @@ function reporterFor(vitest) {
     if (whole && !interrupted) record.end();
   };
   const start = vitest.start;
-  vitest.start = async (filters = []) => {
+  vitest.start = (filters = []) => {
     for (const { config } of [vitest, ...(vitest.projects || [])]) {
       Object.assign(config, { bail: 0, includeTaskLocation: true });
     }
-    try {
-      return await start.call(vitest, wanted ? narrowed(filters) : filters);
-    } catch (error) {
-      if (error.code === "VITEST_FILES_NOT_FOUND") finish();
-      throw error;
-    }
+    return start.call(vitest, wanted ? narrowed(filters) : filters);
   };
+  let foundFiles = false;
+  process.on("exit", () => foundFiles || finish());
   return {
+    onPathsCollected: (paths = []) => (foundFiles ||= paths.length > 0), // Up to Vitest 3.
+    onTestRunStart: (files) => (foundFiles ||= files.length > 0),
     onFinished: (files) => finish(files), // Up to Vitest 3.
     onTestRunEnd: (modules, _, reason) => finish(modules.map((each) => each.task), reason === "interrupted"),
   };

@@ -161,7 +161,6 @@ def _run_suite(original: Any, suite: Any, result: Any, *args: Any, **kwargs: Any
 class _Listener:
     def __init__(self, session: _Session, suite: Any) -> None:
         self._record = session.record
-        self._cases: dict[int, dict[str, Any]] = {}
         self._scopes: dict[str, list[dict[str, Any]]] = {}  # The cases under each class's or module's fixtures.
 
         def admit(test: Any) -> bool:
@@ -173,7 +172,7 @@ class _Listener:
             case = _identify(test)
             if not session.wanted.test(case["file"], case["name"]):
                 return False
-            self._cases[id(test)] = case
+            test._donegate_case = case
             for scope in (type(test).__module__, f"{type(test).__module__}.{type(test).__qualname__}"):
                 self._scopes.setdefault(scope, []).append(case)
             return True
@@ -202,8 +201,8 @@ class _Listener:
                 vars(result).pop(name, None)
 
     def _start(self, test: Any) -> None:
-        if id(test) in self._cases:
-            self._record.write("test", **self._cases[id(test)], **UNFINISHED)
+        if hasattr(test, "_donegate_case"):
+            self._record.write("test", **test._donegate_case, **UNFINISHED)
 
     def _fail(self, test: Any, err: Any) -> None:
         message = describe(err[1])
@@ -213,8 +212,8 @@ class _Listener:
 
     def _settle(self, test: Any, outcome: str, message: str = "") -> None:
         test = getattr(test, "test_case", test) if type(test).__name__ == "_SubTest" else test
-        if id(test) in self._cases:
-            cases = [self._cases[id(test)]]
+        if hasattr(test, "_donegate_case"):
+            cases = [test._donegate_case]
         else:  # A stand-in such as "setUpClass (module.Class)".
             cases = self._scopes.get(str(getattr(test, "description", "")).partition(" (")[2][:-1], [])
         for case in cases:
