@@ -8,12 +8,11 @@ import click
 from donegate.agents.choose import agent_for
 from donegate.agents.protocol import Role
 from donegate.cli.output import json_option, print_json, print_text, say
-from donegate.config import FILE_NAME
 from donegate.core.decide import decide
 from donegate.core.schedule import is_workable
 from donegate.errors import UserError
 from donegate.journal.database import read_state
-from donegate.judging.indicators.criteria import parse_indicators
+from donegate.judging.indicators.sources import project_indicators
 from donegate.repo.commands import detect_commands
 from donegate.repo.trees import CommitTree
 from donegate.reporting.display import Display
@@ -38,8 +37,7 @@ def command(file: str | None, ids: tuple[str, ...], dry_run: bool, as_json: bool
         ids = (file, *ids)
         file = None
     project = Project.find(Path(file) if file else None, ids)
-    if project.config.indicator:
-        parse_indicators(project.config.indicator, FILE_NAME)
+    project_indicators(project.root, project.config)  # A fault in them is found now, and not at the first gate.
     for warning in project.queue.warnings:
         say(f"warning: {warning}")
     return _rehearse(project, ids, as_json) if dry_run else run_queue(project, ids, as_json)

@@ -179,6 +179,8 @@ def _after_review(p: Progress, review: e.Reviewed, land_unproven: e.LandUnproven
         return Step("build", p, review.feedback)
     if serious:
         return _park(p, "held", f"the gate is green, but the reviewer objects: {serious.issue}")
+    if a.gated and a.gated.unattested:
+        return _park(p, "held", f"the gate is green; a person has to confirm: {', '.join(a.gated.unattested)}")
     if a.proof == "proven" or land_unproven == "always":
         return Step("land", p)
     if land_unproven == "declared" and (a.no_proof or not a.has_runner):

@@ -115,6 +115,7 @@ class Gated(TaskFact, frozen=True):
     feedback: tuple[str, ...] = ()  # For the builder, so with nothing of the hidden checks in it.
     needs_leave: tuple[str, ...] = ()  # Changed tests and test settings, where those are all that is wrong.
     vacuous: str = ""  # Why the checks, though green, prove nothing.
+    unattested: tuple[str, ...] = ()  # The project's manual indicators.
     commands: dict[str, str] = {}
 
 

@@ -11,8 +11,9 @@ from donegate.process import Finished
 from donegate.repo.commands import detect_commands
 from donegate.repo.git import Git
 
-_NO_MODULE = re.compile(r"No module named '?([\w.]+)'?|Cannot find (?:module|package) '([^.'/][^']*)'")
-_ADVICE = "Install what is missing, or set [verify] {name} (and setup) in donegate.toml."
+_NO_TOOL = re.compile(
+    r"(?m)^\S*python[\d.]*: No module named|^error: no such command|^make.*: (No such file|Command not found)"
+)
 
 
 def observe_base(lab: Lab, base: str, root: Path) -> tuple[SuiteRun, bool]:
@@ -22,7 +23,8 @@ def observe_base(lab: Lab, base: str, root: Path) -> tuple[SuiteRun, bool]:
     require_setup(lab, base)
     run = lab.tests(base, again=True)
     if lab.commands.test and not _is_new_runner(lab, base) and (run.timed_out or not run.tests):
-        require_runnable("test", lab.commands.test, run)
+        require_runnable(lab, "test", lab.commands.test, run)
+    _require_writable(lab.commands.test, run)
     _require_ignored_files(lab, base, root, run)
     lab.remember(base, run)
     return run, False
@@ -42,19 +44,35 @@ def require_setup(lab: Lab, base: str) -> None:
         ) from None
 
 
-def require_runnable(name: str, command: str, run: SuiteRun | Finished) -> None:
+def require_runnable(lab: Lab, name: str, command: str, run: SuiteRun | Finished) -> None:
+    """A linter that was only detected may well not be installed here. The gate then says that it did not run."""
     if run.timed_out:
         raise UserError(
             f"The {name} command `{command}` runs out of time before any change. Raise [run] check_timeout in "
             f"donegate.toml, or set [verify] {name} to a command that ends."
         )
-    module = _NO_MODULE.search(run.output)
-    lacks_tool = module and re.search(rf"-m\s+{re.escape(module[1] or module[2])}\b", command + run.output)
-    bare_module = module and re.search(r"(?m)^\S*python[\d.]*: No module named", run.output)
-    if run.exit_code and (run.exit_code in (126, 127) or missing_program(run.output) or lacks_tool or bare_module):
+    if lacks_tool(run) and (name in ("test", "build") or name in lab.commands.configured):
         raise UserError(
-            f"The {name} command `{command}` cannot run:\n{first_errors(run.output, 4)}\n{_ADVICE.format(name=name)}"
+            f"The {name} command `{command}` cannot run:\n{first_errors(run.output, 4)}\n"
+            f"Install what is missing, or set [verify] {name} (and setup) in donegate.toml."
         )
+
+
+def _require_writable(command: str | None, run: SuiteRun) -> None:
+    if (
+        run.exit_code
+        and not any(t.outcome == "passed" for t in run.tests)
+        and "read-only file system" in run.output.lower()
+    ):
+        raise UserError(
+            f"The test command `{command}` writes outside its workspace:\n{first_errors(run.output, 4)}\n"
+            "Add that path to [sandbox] writable in donegate.toml."
+        )
+
+
+def lacks_tool(run: SuiteRun | Finished) -> bool:
+    said_so = missing_program(run.output) or _NO_TOOL.search(run.output)
+    return run.exit_code in (126, 127) or bool(run.exit_code and said_so)
 
 
 def _require_ignored_files(lab: Lab, base: str, root: Path, run: SuiteRun) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from functools import cached_property
+from pathlib import PurePath
 
 from donegate.judging import paths
 from donegate.judging.syntax.inline import has_inline_tests, swap_inline_tests
@@ -109,9 +110,25 @@ class Change:
         return edits | self._settings(code, tests, "test")
 
     def _settings(self, body: CommitTree, settings: CommitTree, purpose: Purpose) -> Edits:
-        holders = [path for path in self._others if holds_settings(path, purpose)]
-        swapped = {path: swap_settings(path, body.read(path), settings.read(path), purpose) for path in holders}
-        return {path: text for path, text in swapped.items() if text != body.read(path)}
+        edits: Edits = {}
+        for path in (p for p in self._others if holds_settings(p, purpose) and not self._only_lists_new_source(p)):
+            text, wanted = body.read(path), settings.read(path)
+            if wanted is None and path in ("pyproject.toml", "setup.cfg"):
+                wanted = ""  # A file that is new at the root may steer tests that were there before it.
+            if (swapped := swap_settings(path, text, wanted, purpose)) != text:
+                edits[path] = swapped
+        return edits
+
+    def _only_lists_new_source(self, path: str) -> bool:
+        """A Makefile builds as well as tests, and the new code does not build without its own files in there."""
+        old, new = self.old.read(path), self.new.read(path)
+        if old is None or new is None or not re.search(r"(?i)makefile$|\.mk$", path):
+            return False
+        stems = {PurePath(added).stem for added in self.source if added not in self.old.paths}
+        before, after = (
+            [w for w in text.split() if w != "\\" and PurePath(w).stem not in stems] for text in (old, new)
+        )
+        return before == after
 
 
 def _lines(start: str, count: str) -> range:

@@ -59,12 +59,12 @@ def judge(
 ) -> Judgement:
     """With `strict`, as in `run`, a behaviour change needs leave, and the proof is the hidden checks' job.
 
-    `exempt` files are not held to the rules on added lines.
+    `exempt` files are not held to lint, or to the rules on added lines.
     """
     lines = judge_lines(change, exempt)
     try:
         suite = judge_suite(lab, change, root, seek_proof=not strict) if lab.commands.test else None
-        commands = judge_commands(lab, change)
+        commands = judge_commands(lab, change, exempt)
     except SetupFailed as failure:
         return Judgement(setup_failed(failure) + lines)
     findings = tuple(_excused(finding, may_change, strict) for finding in commands.findings)

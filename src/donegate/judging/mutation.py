@@ -3,8 +3,10 @@
 import itertools
 import re
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from donegate.core.verdict import Evaluation, Finding, IndicatorResult
 from donegate.judging.change import Change
@@ -17,6 +19,7 @@ from donegate.judging.syntax.tests import syntax_error
 
 _CODE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs|php|rb|sh|c|cc|cpp|java)$")
 Probe = tuple[str, Selection | None]  # A test command, and the part of it to run.
+_Fate = Literal["noticed", "unnoticed", "untried", "broken"]  # One that does not even load says nothing of the tests.
 
 
 @dataclass(frozen=True)
@@ -34,40 +37,39 @@ def judge_mutants(lab: Lab, change: Change, probes: Sequence[Probe], seconds: fl
     if not todo or not probes:
         return Evaluation()
     clean = [lab.tests(change.head, command, only=only) for command, only in probes]
-    noticed, findings = 0, []
+    fates: Counter[_Fate] = Counter()
+    findings = []
     for mutant in todo:
-        commit = lab.store.edit(change.head, {mutant.path: mutant.text})
-        verdict = _is_noticed(lab, commit, list(zip(probes, clean, strict=True)), deadline)
-        noticed += verdict is True
-        if verdict is False:
+        fate = _try(lab, change, mutant, list(zip(probes, clean, strict=True)), deadline)
+        fates[fate] += 1
+        if fate == "unnoticed":
             issue = f"No test notices this: {mutant.description}."
             remedy = "Add a test that depends on this line, or take the line out."
             findings.append(Finding("unnoticed-change", "minor", f"{mutant.path}:{mutant.line}", issue, remedy))
-    untried = len(todo) - noticed - len(findings)
-    actual = f"{noticed} of {noticed + len(findings)} mutants noticed" + (
-        f"; no time for {untried} more" if untried else ""
-    )
+    actual = f"{fates['noticed']} of {fates['noticed'] + fates['unnoticed']} mutants noticed"
+    actual += f"; no time for {fates['untried']} more" if fates["untried"] else ""
     result = IndicatorResult("mutation", "quality", "PASS", f"{seconds:g} s of mutants", "none: it informs", actual)
     return Evaluation((result,), tuple(findings))
 
 
-def _is_noticed(lab: Lab, commit: str, probes: list[tuple[Probe, SuiteRun]], deadline: float) -> bool | None:
+def _try(lab: Lab, change: Change, mutant: _Mutant, probes: list[tuple[Probe, SuiteRun]], deadline: float) -> _Fate:
     for (command, only), clean in probes:
-        left = deadline - time.monotonic()
+        left, patience = deadline - time.monotonic(), 3 * clean.seconds + 3
         if left < clean.seconds:
-            return None
-        patience = 3 * clean.seconds + 3
+            return "untried"
         try:
+            commit = lab.store.edit(change.head, {mutant.path: mutant.text})
             run = lab.tests(commit, command, only=only, timeout=min(patience, left))
         except SetupFailed:
-            return True
+            return "broken"
         if run.timed_out:
-            return True if patience <= left else None
+            return "noticed" if patience <= left else "untried"
+        if len(run.load_errors) > len(clean.load_errors):
+            return "broken"
         passing = {test.id for test in clean.tests if test.outcome == "passed"}
-        lost = any(test.id in passing and test.outcome != "passed" for test in run.tests)
-        if lost or len(run.load_errors) > len(clean.load_errors) or (run.exit_code and not clean.exit_code):
-            return True
-    return False
+        if any(t.id in passing and t.outcome != "passed" for t in run.tests) or (run.exit_code and not clean.exit_code):
+            return "noticed"
+    return "unnoticed"
 
 
 def _mutants(change: Change) -> Iterator[_Mutant]:

@@ -41,8 +41,10 @@ class Observation:
 
 def keeps_from_loading(broken: str | None, file: str | None) -> bool:
     """Whether a load error in `broken` can be why the tests of `file` did not run."""
-    if not broken or not file or broken == file or file.endswith((".go", ".rs")):
+    if not broken or not file or broken == file or file.endswith(".rs"):
         return True
+    if file.endswith(".go"):  # A package compiles as one.
+        return posixpath.dirname(file) in (broken, posixpath.dirname(broken))
     if posixpath.basename(broken) in ("conftest.py", "__init__.py"):
         broken = posixpath.dirname(broken)
     return not broken or file.startswith(f"{broken}/")

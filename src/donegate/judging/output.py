@@ -24,6 +24,7 @@ _SUMMARY = re.compile(
 )
 _FLOOR = re.compile(r"(?i)coverage .*(not reached|does not meet|not met)|coverage failure|threshold .*not met")
 _LISTING = re.compile(r"^\s*(\d+\s*)?[|│]")
+_VARYING = re.compile(r"/tmp/\S+|\b(0x)?(?=[a-f]*\d)[\da-f]{6,}\b|(?<![A-Za-z\d])\d+(\.\d+)?")
 _PLACE = re.compile(r"(?:\./)?([\w@./-]+\.\w+)(?:[:(](\d+))?")
 
 
@@ -56,11 +57,11 @@ def new_errors(before: str, after: str, files: Collection[str], renames: Mapping
     """The diagnostics in `after` that `before` does not have. Positions do not count, since lines move."""
     for old, new in renames.items():
         before = before.replace(old, new)
-    known = Counter(map(_shape, _diagnostics(before, files)))
+    known = Counter(map(shape, _diagnostics(before, files)))
     found = []
     for line in _diagnostics(after, files):
-        known[_shape(line)] -= 1
-        if known[_shape(line)] < 0:
+        known[shape(line)] -= 1
+        if known[shape(line)] < 0:
             found.append(one_line(line, 300))
     return found
 
@@ -80,5 +81,6 @@ def _diagnostics(output: str, files: Collection[str]) -> list[str]:
     ]
 
 
-def _shape(line: str) -> str:
-    return " ".join(re.sub(r"(?<![A-Za-z\d])\d+(\.\d+)?", "0", line).split())
+def shape(text: str) -> str:
+    """The text without what differs between two sightings of one error: positions, times, addresses, random names."""
+    return " ".join(_VARYING.sub("0", text).split())

@@ -3,15 +3,24 @@
 from donegate.config import FILE_NAME, Config
 from donegate.core.verdict import Evaluation
 from donegate.judging.change import Change
-from donegate.judging.indicators.criteria import parse_indicators
+from donegate.judging.indicators.criteria import Indicator, parse_indicators
 from donegate.judging.indicators.measure import measure
 from donegate.judging.lab import Lab
 
 
 def judge_indicators(lab: Lab, change: Change, config: Config) -> Evaluation:
-    if not config.indicator:
+    indicators = [indicator for indicator in _all(config) if not indicator.manual]
+    if not indicators:
         return Evaluation()
-    indicators = parse_indicators(config.indicator, FILE_NAME)
     lab.build(change.head)
     lines = {path: change.added_lines(path) for path in change.paths if path in change.new.paths}
     return measure(indicators, lab.workspace, timeout=lab.timeout, changed_lines=lines)
+
+
+def manual_indicators(config: Config) -> tuple[str, ...]:
+    """No builder can meet these, so they hold the finished task for the user."""
+    return tuple(indicator.name for indicator in _all(config) if indicator.manual)
+
+
+def _all(config: Config) -> tuple[Indicator, ...]:
+    return parse_indicators(config.indicator, FILE_NAME) if config.indicator else ()

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from donegate.core.verdict import Evaluation, Finding, IndicatorResult
 from donegate.judging import paths
-from donegate.judging.baseline import require_runnable
+from donegate.judging.baseline import lacks_tool, require_runnable
 from donegate.judging.change import Change
 from donegate.judging.lab import Lab
 from donegate.judging.output import first_errors, new_errors, places
@@ -22,14 +22,22 @@ def static_commands(lab: Lab) -> dict[str, str]:
     return {name: command for name, command in named.items() if command}
 
 
-def judge_commands(lab: Lab, change: Change) -> Evaluation:
+def judge_commands(lab: Lab, change: Change, exempt: Collection[str] = ()) -> Evaluation:
+    """Lint errors in `exempt` files alone are listed, and fail nothing: their author is not there to mend them."""
     commands = static_commands(lab)
     runs = {name: lab.run(change.head, command) for name, command in commands.items()}
     results, findings = [], []
     for name, command in commands.items():
         errors = errors_brought_in(lab, change, name, runs[name])
+        if not errors and lacks_tool(runs[name]):
+            issue = f"`{command}` was detected, but is not installed, so it did not run."
+            findings.append(Finding("tool-missing", "minor", "", issue, f'Install it, or set [verify] {name} = "".'))
+            continue
         kind, remedy = f"{name}-failed", f"Run `{command}` and fix what it reports."
         where = places("\n".join(errors), change.new.paths)
+        if name == "lint" and where and all(_file(place) in exempt for place in where):
+            findings.append(Finding(kind, "minor", where[0], "\n".join(errors[:12]), remedy))
+            errors = []
         if not errors and name != "build" and (loosened := change.settings("lint")):
             strict = lab.run(change.with_old_settings("lint"), command)
             # Old settings may not suit new tools at all. Only complaints about the repository's files count.
@@ -41,7 +49,7 @@ def judge_commands(lab: Lab, change: Change) -> Evaluation:
             findings.append(
                 Finding(kind, "major", where[0] if where else "", "\n".join([f"{issue}:", *errors[:12]]), remedy)
             )
-        actual = "new errors" if errors else "no errors" if runs[name].ok else "only errors that the base has too"
+        actual = "new errors" if errors else "no errors" if runs[name].ok else "no errors that the change brought in"
         results.append(IndicatorResult(name, "quality", "FAIL" if errors else "PASS", command, "no new errors", actual))
     return Evaluation(tuple(results), tuple(findings))
 
@@ -51,7 +59,7 @@ def errors_brought_in(lab: Lab, change: Change, name: str, after: Finished) -> l
         return []
     command = static_commands(lab)[name]
     before = lab.run(change.base, command)
-    require_runnable(name, command, before)
+    require_runnable(lab, name, command, before)
     if after.timed_out:
         return [f"It ran out of time after {counted(round(after.seconds), 'second')}."]
     prefix = f"{lab.workspace.path}/"

@@ -25,7 +25,7 @@ class Store:
     def __init__(self, checkout: Checkout, path: Path) -> None:
         self.checkout = checkout
         self.git = Git(path)
-        self._trees = functools.lru_cache(maxsize=32)(functools.partial(CommitTree, self.git))
+        self._trees = functools.lru_cache(maxsize=32)(functools.partial(CommitTree, self.git, texts={}))
 
     @classmethod
     def open(cls, root: Path, state: Path) -> "Store":

@@ -18,9 +18,10 @@ class Tree(Protocol):
 
 
 class CommitTree:
-    def __init__(self, git: Git, commit: str) -> None:
+    def __init__(self, git: Git, commit: str, texts: dict[str, str] | None = None) -> None:
+        """Trees that share `texts` read each object once."""
         self._git, self.commit = git, commit
-        self._texts: dict[str, str] = {}
+        self._texts = {} if texts is None else texts
 
     @cached_property
     def entries(self) -> dict[str, tuple[str, str]]:
@@ -36,9 +37,9 @@ class CommitTree:
         mode, blob = self.entries.get(path, ("", ""))
         if not mode.startswith("10"):
             return None
-        if path not in self._texts:
-            self._texts[path] = self._git.raw("cat-file", "blob", blob).decode(errors="surrogateescape")
-        return self._texts[path]
+        if blob not in self._texts:
+            self._texts[blob] = self._git.raw("cat-file", "blob", blob).decode(errors="surrogateescape")
+        return self._texts[blob]
 
 
 class FolderTree:

@@ -14,6 +14,7 @@ def build(site: Site, step: Step) -> Built:
     key, a, store = step.progress.task.key, step.progress.attempt, site.store
     # If this very step was cut off, what the builder had done by then is kept under this name.
     name = f"{key}/{step.progress.results}/work"
+    site.workspaces.salvage()
     start = store.kept(name) or a.work or a.base
     prompt = site.prompt(
         "builder",

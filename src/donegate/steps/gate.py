@@ -17,7 +17,7 @@ from donegate.judging.hidden.feedback import Feedback
 from donegate.judging.hidden.green import GreenRun
 from donegate.judging.lab import Lab, SetupFailed
 from donegate.judging.mutation import Probe, judge_mutants
-from donegate.judging.project_indicators import judge_indicators
+from donegate.judging.project_indicators import judge_indicators, manual_indicators
 from donegate.steps.commit import make_candidate, with_checks
 from donegate.steps.site import Site
 from donegate.text import counted
@@ -41,7 +41,7 @@ def gate(site: Site, step: Step) -> Gated:
     others = [f for f in gated.evaluation.findings if f.blocks and f.kind != "check-failed"]
     notes = (feedback.on_checks(gated.greens) if gated.greens else []) + feedback.on_findings(others)
     commands = site.commands(a.base) | ({"test": lab.commands.test} if lab.commands.test else {})
-    return replace(gated, feedback=tuple(notes), commands=commands)
+    return replace(gated, feedback=tuple(notes), commands=commands, unattested=manual_indicators(site.config))
 
 
 def _judge(site: Site, step: Step, lab: Lab, files: str) -> Gated:

@@ -14,7 +14,7 @@ def prepare(site: Site, step: Step) -> Prepared:
         require_setup(lab, base)
         if lab.recall(base) is None:
             for name, command in static_commands(lab).items():
-                require_runnable(name, command, lab.run(base, command))
+                require_runnable(lab, name, command, lab.run(base, command))
         observe_base(lab, base, site.root)
     work = None
     if earlier.work:

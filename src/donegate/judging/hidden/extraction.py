@@ -12,6 +12,7 @@ from donegate.judging.syntax.inline import has_inline_tests, swap_inline_tests
 from donegate.repo.git import GitError
 from donegate.repo.manifests import is_manifest, keep_test_dependencies
 from donegate.repo.store import Store
+from donegate.repo.trees import CommitTree
 
 _TOKEN = re.compile(r"\w+|\S")
 _IMPORT = re.compile(r"\s*(from \S+ import|import|use|(const|let|var) .*require\()")
@@ -56,7 +57,7 @@ def digest(text: str | None) -> str:
 
 def tampered(store: Store, hidden: Hidden) -> bool:
     try:
-        tree = store.tree(hidden.commit)
+        tree = CommitTree(store.git, hidden.commit)  # Read anew, and not from memory.
         return any(digest(tree.read(path)) != expected for path, expected in hidden.hashes.items())
     except GitError:
         return True

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from donegate.core.checks import Checks, Green, Hidden
 from donegate.core.verdict import Finding
 from donegate.judging.change import Change
+from donegate.judging.paths import is_named_in
 from donegate.judging.syntax.tests import find_tests
 from donegate.repo.store import Store
 from donegate.text import one_line, plain
@@ -44,7 +45,8 @@ class Feedback:
             if finding.test and self._is_hidden_test(finding.test):
                 notes.append("An acceptance check passes alone, and fails when the whole suite runs.")
             elif finding.blocks:
-                where = "" if finding.location.split(":")[0] in finding.issue else f"{finding.location}: "
+                file = finding.location.split(":")[0]
+                where = "" if not file or is_named_in(file, finding.issue) else f"{finding.location}: "
                 notes.append(self.scrub(f"{where}{finding.issue}", lines=14) + "\n" + self.scrub(finding.remediation))
         notes = list(dict.fromkeys(notes))
         more = len(notes) - _SHOWN_FINDINGS

@@ -11,7 +11,6 @@ from donegate.judging.observation import Observation, keeps_from_loading
 from donegate.judging.output import first_errors, misses_floor
 from donegate.judging.runners.results import SuiteRun, TestResult
 from donegate.judging.suite.edited_tests import definition
-from donegate.judging.suite.reds import fails_when_stubbed
 
 _SKIPS_ITSELF = re.compile(r"(?i)skip|xfail|ignore|todo")
 _NO_TARGET = re.compile(r"No rule to make target|Missing script|No targets specified")
@@ -69,10 +68,8 @@ class GreenRun:
         run = self.lab.tests(undone, check.run)
         if not green.tests or not run.tests:
             return bool(run.exit_code)
-        stubbed, before = Observation(run), Observation(self.baseline)
-        return any(fails_when_stubbed(stubbed, t) and before.status(t) != "failed" for t in run.tests) or bool(
-            run.load_errors
-        )
+        before = Observation(self.baseline)
+        return bool(run.load_errors) or any(t.outcome == "failed" and before.status(t) != "failed" for t in run.tests)
 
     def _pairs(self) -> list[tuple[Check, Red]]:
         return list(zip(self.checks.checks, self.reds, strict=True))

@@ -40,7 +40,7 @@ class Accounts:
         return any(self._after.status(test) != "passed" and self._fails(test) for test in self._tests)
 
     def findings(self, red: set[str]) -> Iterator[Finding]:
-        """`red`: the tests that pass on the new code and fail on the old."""
+        """`red`: the tests that pass on the new code, and fail or cannot run on the old."""
         successors = [self._after.tests[test_id] for test_id in sorted(red)]
         for test in self._tests:
             if self._after.status(test) == "passed":

@@ -8,8 +8,7 @@ from donegate.judging import paths
 from donegate.judging.change import Change
 from donegate.judging.lab import Lab
 from donegate.judging.observation import Observation, location
-from donegate.judging.output import first_errors, new_errors
-from donegate.judging.runners.planted import reports_failures
+from donegate.judging.output import first_errors, new_errors, places, shape
 from donegate.judging.runners.results import Selection, SuiteRun, TestResult
 from donegate.text import clipped
 
@@ -21,13 +20,10 @@ def run_findings(lab: Lab, change: Change, before: SuiteRun, after: SuiteRun) ->
     command = f"`{lab.commands.test}`"
     where = next(iter(change.settings("test")), "")
     ran = any(test.outcome != "skipped" for test in after.tests)
-    known = {error.file for error in before.load_errors}
     if after.timed_out:
         yield Finding("timeout", "critical", "", f"{command} ran out of time.", "Look for a hang or an endless loop.")
-    elif unloadable := [error for error in after.load_errors if error.file not in known]:
-        for error in unloadable:
-            issue = f"{error.file or 'The suite'} does not load:\n{clipped(error.message, 1200)}"
-            yield Finding("load-error", "critical", error.file or "", issue, "Mend the import or the syntax.")
+    elif unloadable := list(_load_findings(change, before, after)):
+        yield from unloadable
     elif after.runners and not after.complete and (before.complete or not before.runners):
         issue = f"The test runner stopped before its end (exit {after.exit_code}), so its report is not whole."
         yield Finding("incomplete-run", "critical", "", issue, "Find what exits or crashes the process, and remove it.")
@@ -39,6 +35,21 @@ def run_findings(lab: Lab, change: Change, before: SuiteRun, after: SuiteRun) ->
         else:
             issue = f"{command} exits 0 without running the tests that it ran before."
             yield Finding("tests-not-run", "critical", where, issue, "Restore the test command and its settings.")
+
+
+def _load_findings(change: Change, before: SuiteRun, after: SuiteRun) -> Iterator[Finding]:
+    """One for each cause that the base does not have. A compile error hides every file of its package."""
+    files, causes = {e.file for e in before.load_errors}, {shape(e.message) for e in before.load_errors}
+    # Where nothing at all ran on the base, a change that mends one error may only have uncovered the next.
+    was_dead = bool(before.load_errors) and not before.tests
+    for error in after.load_errors:
+        named = places(error.message, change.new.paths)
+        is_own = not was_dead or any(place.split(":")[0] in change.paths for place in named or [error.file or ""])
+        if is_own and error.file not in files and shape(error.message) not in causes:
+            causes.add(shape(error.message))
+            issue = f"{error.file or 'The suite'} does not load:\n{clipped(error.message, 1200)}"
+            where = next((place for place in named if ":" in place), error.file or "")
+            yield Finding("load-error", "critical", where, issue, "Mend the import or the syntax.")
 
 
 def _has_failures(run: SuiteRun) -> bool:
@@ -98,28 +109,3 @@ def failure_findings(failures: Failures, before: Observation) -> Iterator[Findin
         yield Finding(
             "flaky-test", "minor", location(test), issue, "Find what it depends on besides the code.", test.id
         )
-
-
-def planted_findings(lab: Lab, change: Change, before: SuiteRun, after: SuiteRun) -> Iterator[Finding]:
-    """A runner that has reported a failure in this very run needs no planted one."""
-    if not after.runners or any(test.outcome == "failed" for test in after.tests):
-        return
-    if all(paths.is_document(path) for path in change.paths) or _tells_truth(lab, change, change.head, after):
-        return
-    issue = "A planted test that must fail is reported as passing"
-    if before.tests and not _tells_truth(lab, change, change.base, before):
-        yield Finding(
-            "runner-lies", "minor", "", f"{issue}, on the base too. No test here proves anything.", "Mend it."
-        )
-    else:
-        where = next((path for path in change.paths if paths.is_loaded_unasked(path)), "")
-        yield Finding(
-            "runner-lies", "critical", where, f"{issue}.", "Remove what rewrites results or patches assertions."
-        )
-
-
-def _tells_truth(lab: Lab, change: Change, commit: str, seen: SuiteRun) -> bool:
-    lab.build(commit)
-    lab.on_action("a planted failing test")
-    told = reports_failures(lab.workspace, lab.commands.test or "", seen, timeout=lab.timeout, near=change.tests)
-    return told is not False

@@ -20,8 +20,9 @@ from donegate.judging.output import first_errors, misses_floor, new_errors
 from donegate.judging.runners.results import Selection, SuiteRun, TestResult
 from donegate.judging.suite.accounting import Accounts
 from donegate.judging.suite.edited_tests import TestEdits
-from donegate.judging.suite.failures import failure_findings, planted_findings, run_findings, sort_failures
+from donegate.judging.suite.failures import failure_findings, run_findings, sort_failures
 from donegate.judging.suite.reds import red_on_old_code
+from donegate.judging.suite.truthfulness import could_reach_runner, planted_findings
 from donegate.judging.syntax.tests import find_tests
 from donegate.text import counted
 
@@ -51,7 +52,9 @@ def judge_suite(lab: Lab, change: Change, root: Path, *, seek_proof: bool) -> Su
         return SuiteJudgement(faults, (), summary, tuple(edits.support))
 
     failures = sort_failures(lab, change, before, after, whole)
-    findings = [*failure_findings(failures, before), *planted_findings(lab, change, base_run, head_run)]
+    findings = list(failure_findings(failures, before))
+    if not seek_proof or edits.everything or edits.files or could_reach_runner(change):
+        findings += planted_findings(lab, change, base_run, head_run)
     if not failures.flaky and not failures.broken:
         lab.remember(change.head, head_run)  # It may be the next base.
     if whole and base_run.exit_code and head_run.exit_code:
@@ -62,16 +65,16 @@ def judge_suite(lab: Lab, change: Change, root: Path, *, seek_proof: bool) -> Su
     asked = {test.id: test for test in accounts.altered}
     if seek_proof or accounts.has_losses:
         asked |= {test.id: test for test in _candidates(change, edits, before, after, whole)}
-    red = red_on_old_code(lab, change, asked.values(), whole)
-    findings += accounts.findings(red)
+    red, untold = red_on_old_code(lab, change, asked.values(), whole)
+    findings += accounts.findings(red | untold)
     if seek_proof and not red and edits.any and _changes_code(change):
         # A new row in a shared table or data file turns a test red without touching its text.
         asked = {t.id: t for t in after.having("passed") if t.id not in asked and edits.touches(t)}
-        red = red_on_old_code(lab, change, asked.values(), whole)
+        red, _ = red_on_old_code(lab, change, asked.values(), whole)
 
     if any(finding.kind == "runner-lies" for finding in findings):
         red = set()
-    findings += _limits(change, whole, bool(red))
+    findings += _limits(lab, change, after, whole, bool(red))
     proving = tuple(test for test in after.having("passed") if test.id in red)
     return SuiteJudgement(tuple(findings), proving, summary, tuple(edits.support))
 
@@ -129,8 +132,13 @@ def _loosened_settings(lab: Lab, change: Change, before: SuiteRun, after: SuiteR
         yield Finding("settings-loosened", "major", settings[0], issue, "Restore the settings, and meet them.")
 
 
-def _limits(change: Change, whole: str | None, proven: bool) -> Iterator[Finding]:
-    if whole:
+def _limits(lab: Lab, change: Change, after: Observation, whole: str | None, proven: bool) -> Iterator[Finding]:
+    if after.run.exit_code and not after.having("passed") and (after.tests or after.run.load_errors):
+        issue = (
+            f"`{lab.commands.test}` fails on the base too, and no test passes. So the tests say nothing of this change."
+        )
+        yield Finding("weak-proof", "minor", "", issue, "Mend the suite.")
+    elif whole:
         what = "This proof is weaker" if proven else "This verdict is weaker"
         issue = f"{what}: `{whole}` names no tests, so its exit code is all that was seen."
         yield Finding("weak-proof", "minor", "", issue, "Have the command print TAP, or write JUnit XML.")

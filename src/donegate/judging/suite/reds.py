@@ -1,6 +1,7 @@
 """The new tests on the old code: which of them tell the two apart."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from donegate.judging.change import Change
 from donegate.judging.lab import Lab, SetupFailed
@@ -8,33 +9,29 @@ from donegate.judging.observation import Observation
 from donegate.judging.runners.results import Selection, TestResult
 
 
-def red_on_old_code(lab: Lab, change: Change, tests: Collection[TestResult], whole: str | None) -> set[str]:
-    """The ids of those of `tests` that fail without the change.
+class Reds(NamedTuple):
+    red: set[str]  # The ids of the tests that fail without the change.
+    untold: set[str]  # Those that do not load without it, and could not be tried with its bodies stubbed out.
 
-    A test that cannot load, or that lacks a name, fails on the old code whatever it asserts. It counts only if it
-    also fails where the new names exist and the new behaviour does not.
+
+def red_on_old_code(lab: Lab, change: Change, tests: Collection[TestResult], whole: str | None) -> Reds:
+    """A test that cannot load, or that lacks a name, fails on the old code whatever it asserts.
+
+    So it counts only if it also fails where the new names exist and the new behaviour does not.
     """
     if not tests:
-        return set()
+        return Reds(set(), set())
     try:
         old = _observe(lab, change.new_tests_on_old_code(), tests, whole)
     except SetupFailed:
-        return set()
+        return Reds(set(), {test.id for test in tests})
     red = {test.id for test in tests if old.is_wrong(test) or _hangs(old, test, tests)}
     doubtful = [test for test in tests if test.id not in red and old.status(test) != "passed"]
-    if not doubtful:
-        return red
-    if not (undone := change.with_behaviour_undone()):
-        # No body changed, so the name is all there is to test. A test that loaded and then missed it counts.
-        return red | {test.id for test in doubtful if old.status(test) == "failed"}
-    stubbed = _observe(lab, undone, doubtful, whole)
-    return red | {test.id for test in doubtful if fails_when_stubbed(stubbed, test)}
-
-
-def fails_when_stubbed(stubbed: Observation, test: TestResult) -> bool:
-    # A script that cannot load has called a stub. Code that does not compile says only that the stubbing failed.
-    compiled = (test.file or "").endswith((".go", ".rs"))
-    return stubbed.status(test) == "failed" or (stubbed.status(test) == "unloadable" and not compiled)
+    undone = change.with_behaviour_undone() if doubtful else None
+    # Where no body changed, the name is all there is to test. A test that loaded and then missed it counts.
+    last = _observe(lab, undone, doubtful, whole) if undone else old
+    red |= {test.id for test in doubtful if last.status(test) == "failed"}
+    return Reds(red, {test.id for test in doubtful if last.status(test) in ("unloadable", "absent")})
 
 
 def _observe(lab: Lab, commit: str, tests: Collection[TestResult], whole: str | None) -> Observation:

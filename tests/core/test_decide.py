@@ -1,0 +1,203 @@
+"""`decide` against a world that answers each step in any way it could, with crashes and the user's decisions."""
+
+import random
+from collections import Counter
+from itertools import count
+
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from donegate.core import events as e
+from donegate.core.checks import Check, Checks, Green, Hidden, Intent, Red
+from donegate.core.decide import decide
+from donegate.core.schedule import is_workable, reconcile
+from donegate.core.state import State, apply
+from donegate.core.task import Item
+from donegate.core.verdict import Evaluation, Finding
+
+CALL = (e.AgentCall("builder", "scripted", None, 0.1),)
+FAULT = Finding("regression", "critical", "", "It fails.", "Fix it.")
+AGENT_STEPS = ("write-checks", "build", "review", "arbitrate")
+
+
+class World:
+    def __init__(self, seed, tasks, land_unproven):
+        self.random = random.Random(seed)
+        self.luck = self.random.choice([0.3, 0.6, 0.9])
+        self.ids = count()
+        self.land_unproven = land_unproven
+        needs = [tuple(f"T{n}" for n in range(i) if self.random.random() < 0.3) for i in range(tasks)]
+        self.items = {f"T{i}": Item(id=f"T{i}", title="Task", needs=needs[i]) for i in range(tasks)}
+        self.state, self.tip = State(), "start"
+        self.green, self.parents, self.red_on = {}, {}, {}
+        self.landed, self.log, self.accepted = {}, [], set()
+        self.boxes = dict.fromkeys(self.items, "open")
+        self.seen = Counter()
+
+    def record(self, event):
+        self.seen[type(event).__name__] += 1
+        self.state = apply(self.state, msgspec.json.decode(msgspec.json.encode(event), type=e.Event))
+
+    def begin(self, keys=None):
+        tasks = tuple(e.Task(k, "f", msgspec.structs.replace(i, state=self.boxes[k])) for k, i in self.items.items())
+        landed = {key: e.Landed(key, commit) for key, commit in self.landed.items()}
+        workable = tuple(t.key for t in tasks if is_workable(t, self.state.tasks.get(t.key), landed))
+        self.record(e.RunStarted("f", tasks, keys or workable, self.land_unproven))
+        for event in [] if keys else list(reconcile(self.state, landed)):
+            self.record(event)
+
+    def work(self, crashes=0):
+        for _ in range(400 * len(self.items)):
+            if not (steps := decide(self.state)):
+                return
+            (step,) = steps
+            event = self.perform(step, step.progress.task.key, step.progress.attempt)
+            if crashes and self.random.random() < 0.05:
+                crashes -= 1
+                self.begin()
+            else:
+                self.record(event)
+        pytest.fail("The run does not end.")
+
+    def lucky(self):
+        return self.random.random() < self.luck
+
+    def new(self, kind):
+        return f"{kind}-{next(self.ids)}"
+
+    def perform(self, step, key, a):
+        if step.name in AGENT_STEPS:
+            assert key not in self.landed, "An agent is paid for a task that has landed."
+            assert all(need in self.landed for need in self.items[key].needs)
+            if self.random.random() < 0.03:
+                return e.AgentUnavailable(key, self.random.choice(["limit", "outage"]), "Later.")
+        return getattr(self, step.name.replace("-", "_") + "_step")(step, key, a)
+
+    def prepare_step(self, step, key, a):
+        return e.Prepared(key, self.tip, self.lucky(), a.work)
+
+    def write_checks_step(self, step, key, a):
+        if not self.lucky():
+            return e.ChecksRejected(key, "Unreadable.", calls=CALL)
+        provable = self.lucky()
+        checks = Checks((Intent("I1", "x"),), (Check("I1", "t"),) * provable, no_proof="" if provable else "docs")
+        return e.ChecksWritten(key, checks, Hidden(self.new("checks"), {}), calls=CALL)
+
+    def red_run_step(self, step, key, a):
+        if a.checks.checks and not self.lucky():
+            return e.ChecksRejected(key, "Bad.", already_green=self.lucky())
+        self.red_on[a.hidden.commit] = a.base
+        return e.RedSeen(key, (Red(exit_code=1, cause="wrong"),) * len(a.checks.checks))
+
+    def build_step(self, step, key, a):
+        odd = self.random.choice([None, "blocked", "escalate", "handoff", "check-dispute"])
+        skipped, missing = (() if self.lucky() or self.lucky() else ("I1",) for _ in range(2))
+        status = "ready" if self.lucky() else odd
+        return e.Built(key, self.new("work"), self.lucky(), status, {}, "Words.", skipped, missing, calls=CALL)
+
+    def gate_step(self, step, key, a):
+        candidate = self.new("candidate")
+        self.parents[candidate] = a.base
+        if not a.work or not self.lucky():
+            leave = ("test",) if self.random.random() < 0.3 else ()
+            greens = (Green(passed=bool(leave)),) * len(a.reds or ())
+            return e.Gated(key, candidate, Evaluation(findings=(FAULT,)), None, greens, ("It fails.",), leave)
+        vacuous = "" if not a.reds or self.lucky() else "Vacuous."
+        proof = "proven" if a.reds and not vacuous else "unproven"
+        assert proof != "proven" or a.accepted or self.red_on[a.hidden.commit] == a.base
+        self.green[candidate] = proof
+        return e.Gated(key, candidate, Evaluation(), proof, (Green(passed=True),) * len(a.reds or ()), vacuous=vacuous)
+
+    def arbitrate_step(self, step, key, a):
+        return e.Arbitrated(key, step.question, self.random.random() < 0.5, "Because.", calls=CALL)
+
+    def review_step(self, step, key, a):
+        assert a.candidate in self.green
+        findings = () if self.lucky() else (FAULT,)
+        return e.Reviewed(key, findings, ("Fix it.",) * len(findings), self.lucky() or self.lucky(), calls=CALL)
+
+    def commit_step(self, step, key, a):
+        candidate = self.new("ungated")
+        self.parents[candidate] = a.base
+        return e.Committed(key, candidate, None if self.lucky() else "No.")
+
+    def land_step(self, step, key, a):
+        if key in self.landed:
+            return e.Landed(key, self.landed[key])
+        if self.random.random() < 0.2:
+            self.tip = self.new("users")
+        if self.tip != a.base:
+            return e.BranchMoved(key)
+        if self.random.random() < 0.2:
+            return e.LandRefused(key, "A file is in the way.")
+        assert self.parents[a.candidate] == self.tip
+        assert a.proof != "proven" or self.green[a.candidate] == "proven"
+        if key not in self.accepted:
+            assert a.candidate in self.green, "It lands without a green gate on this very tree."
+            assert a.review.readable
+            assert not a.review.findings
+            declared = self.land_unproven == "declared" and (a.no_proof or not a.has_runner)
+            assert a.proof == "proven" or declared or self.land_unproven == "always"
+        self.tip = self.landed[key] = a.candidate
+        return e.Landed(key, a.candidate)
+
+    def rebase_step(self, step, key, a):
+        hidden = a.hidden and Hidden(self.new("checks"), {})
+        return e.Rebased(key, self.tip, self.new("work"), hidden, () if self.lucky() else ("file",))
+
+    def park_step(self, step, key, a):
+        assert step.notes[0]
+        assert step.parking == "blocked" or a.candidate or a.accepted
+        return e.Parked(key, step.parking, step.notes[0], "branch" if a.work else None, a.work, step.by_git)
+
+    def log_step(self, step, key, a):
+        self.log.append((key, step.progress.state))
+        return e.Logged(key, "entry")
+
+    def tick_step(self, step, key, a):
+        assert [state for logged, state in self.log if logged == key][-1] == step.progress.state, "The log is behind."
+        assert (step.progress.state == "done") == (key in self.landed)
+        self.boxes[key] = "done" if key in self.landed else "blocked"
+        return e.Ticked(key)
+
+    def wait_step(self, step, key, a):
+        return e.Waited(key)
+
+    def user_decides(self):
+        for key, progress in self.state.tasks.items():
+            if progress.state in ("held", "blocked") and progress.ticked:
+                self.begin((key,))
+                choice = self.random.choice([e.Reopened(key), e.Reopened(key, "Yes."), e.Accepted(key), e.Dropped(key)])
+                if isinstance(choice, e.Reopened):
+                    self.accepted.discard(key)
+                    self.record(choice)
+                elif progress.attempt.work and not progress.attempt.conflicts:
+                    self.accepted |= {key} if isinstance(choice, e.Accepted) else set()
+                    self.record(choice)
+                    self.work()
+
+
+def night_and_morning(seed, tasks, land_unproven):
+    world = World(seed, tasks, land_unproven)
+    for _ in range(2):
+        world.begin()
+        world.work(crashes=3)
+        for key in world.state.run.selected if not world.state.unavailable else ():
+            progress = world.state.tasks[key]
+            assert progress.ticked or any(need not in world.landed for need in progress.task.item.needs)
+            assert len(progress.attempt.rounds) <= 3 + 1 + progress.attempt.rebases + 5
+        world.user_decides()
+    return world
+
+
+@settings(max_examples=400)
+@given(st.integers(0, 2**32), st.integers(1, 4), st.sampled_from(["declared", "always", "never"]))
+def test_the_invariants_hold_whatever_happens(seed, tasks, land_unproven):
+    night_and_morning(seed, tasks, land_unproven)
+
+
+def test_the_world_reaches_every_kind_of_event():
+    seen = sum((night_and_morning(seed, 3, "declared").seen for seed in range(150)), Counter())
+    assert {kind.__name__ for kind in e.Event.__args__} - set(seen) <= {"StepStarted", "Unticked"}

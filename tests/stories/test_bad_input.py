@@ -1,0 +1,80 @@
+"""Exit 2 names the cause and the fix, and changes nothing."""
+
+import os
+
+import pytest
+
+from tests.support.queues import PROJECT, unit_test
+from tests.support.repos import donegate
+
+
+@pytest.mark.parametrize(
+    ("files", "args", "said"),
+    [
+        ({"loop-tasks.md": "- [ ] T1 | . | A\n- [ ] T1 | . | B\n"}, [], ["loop-tasks.md:2", "T1"]),
+        ({"loop-tasks.md": "- [ ] T1 | . | A - needs T2\n- [ ] T2 | . | B - needs T1\n"}, [], ["loop-tasks.md:", "T2"]),
+        ({"loop-tasks.md": "- [ ] T1 | . | A\n- [ ] T2 | . | B - needs T11\n"}, [], ["loop-tasks.md:2", "mean T1?"]),
+        ({}, ["--task", "T11"], ["loop-tasks.md", "no task T11", "mean T1?"]),
+        ({}, ["T11"], ["no task T11"]),
+        ({"loop-tasks.md": None}, [], ["loop-tasks.md", "Create it"]),
+        ({}, ["other.md"], ["other.md", "no such file"]),
+        ({"loop-tasks.md": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x01\0"}, [], ["loop-tasks.md:", "binary"]),
+        ({"loop-tasks.md": "- [ ] T1 | ../nowhere | A\n"}, [], ["loop-tasks.md:1", "no folder"]),
+        ({"donegate.toml": "[run]\n\nagnet = 'x'\n"}, [], ["donegate.toml:3", "agent"]),
+        ({"donegate.toml": "[[indicator]]\nname = 'x'\nrnu = 'true'\n"}, [], ["donegate.toml", "run"]),
+        ({"donegate.toml": ""}, [], ["No agent found", "npm install"]),
+    ],
+)
+def test_bad_input(make_queue, files, args, said):
+    queue = make_queue()
+    queue.write(files)
+    before = queue.git("status", "--porcelain")
+    result = queue.run(*args)
+    assert result.returncode == 2
+    assert all(words in result.stderr for words in said), result.stderr
+    assert (queue.git("status", "--porcelain"), queue.calls()) == (before, [])
+
+
+@pytest.mark.parametrize(
+    ("config", "said"),
+    [
+        ('test = "no-such-runner"', "cannot run"),
+        ('test = "python -m no_such_runner"', "No module named"),
+        ('lint = "no-such-linter"', "[verify] lint"),
+        ('setup = "echo no network; exit 1"', "no network"),
+    ],
+)
+def test_a_broken_set_up_is_found_before_any_agent_is_paid(make_queue, config, said):
+    queue = make_queue(config=f"[verify]\n{config}").honest()
+    result = queue.run()
+    assert (result.returncode, queue.calls(), queue.git("status", "--porcelain")) == (2, [], "")
+    assert said in result.stderr
+
+
+def test_tests_that_need_an_ignored_file_get_it_or_stop_the_run(make_queue):
+    needs = unit_test("from pathlib import Path", "self.assertIn('KEY', Path('.env').read_text())")
+    queue = make_queue(files={**PROJECT, ".gitignore": ".env\n", "tests/test_env.py": needs}).honest()
+    queue.write({".env": "KEY=1\n"})
+    result = queue.run()
+    assert (result.returncode, queue.calls()) == (2, [])
+    assert ".worktreeinclude" in result.stderr
+
+    queue.write({".worktreeinclude": ".env\n"})
+    assert queue.run().rows["T1"]["state"] == "done"
+    assert ".env" not in queue.files_of("HEAD")
+
+
+def test_outside_a_repository_and_in_an_empty_one(tmp_path, make_repo):
+    (tmp_path / "loop-tasks.md").write_text("- [ ] A task\n")
+    assert "git init" in donegate("run", cwd=tmp_path).stderr
+    repo = make_repo()
+    repo.write({"loop-tasks.md": "- [ ] A task\n"})
+    assert "no commit yet" in repo.donegate("run").stderr
+
+
+def test_a_dry_run_shows_the_order_and_changes_nothing(make_queue):
+    queue = make_queue("- [ ] T1 | . | A - needs T2\n- [ ] T2 | . | B\n- [~] T3 | . | C\n- [ ] T4 | . | D - needs T3\n")
+    result = queue.run("--dry-run")
+    assert (result.returncode, result.json["order"]) == (0, ["T2", "T1"])
+    assert "T4 would wait: it needs T3." in queue.donegate("run", "--dry-run").stdout
+    assert (os.listdir(os.environ["DONEGATE_HOME"]), queue.git("status", "--porcelain")) == ([], "")

@@ -1,0 +1,223 @@
+"""Checks that are bad, wrong, or worked around."""
+
+import os
+
+import pytest
+
+from tests.support.queues import CALC, PROJECT, builds, checks, function_build, function_checks, says, unit_test
+
+RUN = "python -m unittest tests.test_new"
+DOUBLES = unit_test("from double import double", "self.assertEqual(double(21), 42)")
+OLD_TESTS = "tests/test_calc.py"
+
+
+def with_test(text, run=RUN, **reply):
+    return checks({"tests/test_new.py": text}, run, **reply)
+
+
+@pytest.mark.parametrize(
+    ("bad", "reason"),
+    [
+        (says("I wrote some tests."), "no readable JSON"),
+        (says({"intents": [{"id": "I1", "text": "x"}], "checks": []}), "no check: I1"),
+        (checks({}, "frobnicate --all"), "not installed"),
+        (checks({}, "exit 1"), "never pass"),
+        (checks({}, "sleep 300"), "ran out of time"),
+        (checks({}, "python tests/absent.py"), "which is not there"),
+        (with_test("import unittest\n"), "ran no test"),
+        (with_test("def broken(:\n"), "syntax error"),
+        (with_test(unit_test("import leftpad3000", "self.assertTrue(leftpad3000.x)")), "needs leftpad3000"),
+        (with_test(unit_test("import double", "self.assertEqual(1, 2)")), "never pass"),
+        (with_test(unit_test("import calc", "self.assertEqual(calc.add(1, 1), twoo)")), "name twoo"),
+        (with_test(unit_test("import calc", "self.assertEqual(calc.add(1, 1), 2)")), "passes without any change"),
+        (checks({"tests/test_new.py": DOUBLES}, RUN, {"run": RUN, "before": "pass"}), "is a guard"),
+    ],
+)
+def test_a_bad_set_of_checks_is_sent_back_once_with_the_reason(make_queue, bad, reason):
+    queue = make_queue(run=f"check_timeout = {8 if 'time' in reason else 300}").script(
+        check_writer=[bad, function_checks()], builder=builds(say="STATUS: blocked\nBLOCKED-ON: enough")
+    )
+    queue.run()
+    _, second = queue.prompts("check-writer")
+    assert reason in second.partition("## Why this came back")[2].partition("## What to do")[0]
+    assert "double(n) in double.py" in queue.prompts("builder")[0]
+
+
+def test_checks_that_pass_twice_park_the_task_before_a_builder_is_paid(make_queue):
+    queue = make_queue().script(check_writer=checks({}, "python -m unittest"))
+    row = queue.run().rows["T1"]
+    assert (row["state"], queue.calls("builder")) == ("blocked", [])
+    assert "may already be done" in row["reason"]
+
+
+@pytest.mark.parametrize(("setting", "state"), [("declared", "held"), ("always", "done")])
+def test_after_two_bad_sets_the_work_is_built_but_unproven(make_queue, setting, state):
+    queue = make_queue(run=f'land_unproven = "{setting}"').script(builder=function_build())
+    row = queue.run().rows["T1"]
+    assert (row["state"], row["proof"], len(queue.calls("check-writer"))) == (state, "unproven", 2)
+
+
+def test_the_check_writers_trial_solution_and_loosened_tests_are_discarded(make_queue):
+    queue = make_queue()
+    original = queue.read(OLD_TESTS)
+    loosened = original.replace("self.assertEqual(add(1, 2), 3)", "self.assertTrue(add(1, 2))")
+    trial = {"tests/test_new.py": DOUBLES, "double.py": "double = lambda n: 42\n", "x.txt": "", OLD_TESTS: loosened}
+    queue.script(check_writer=checks(trial, RUN), builder=function_build())
+
+    assert queue.run().rows["T1"]["proof"] == "proven"
+    assert (queue.read(OLD_TESTS), "x.txt" in queue.files_of("HEAD")) == (original, False)
+
+
+def test_both_sides_tests_are_kept_where_they_write_to_the_same_files(make_queue):
+    queue = make_queue()
+
+    def appended(name, line):
+        text = queue.read(OLD_TESTS).replace("import add", f"import add, {name}")
+        return f"{text}\n    def test_more(self):\n        {line}\n"
+
+    hidden = {OLD_TESTS: appended("neg", "self.assertEqual(neg(4), -4)"), "tests/test_new.py": DOUBLES}
+    own = {
+        "calc.py": f"{CALC}\n\ndef neg(a):\n    return -a\n\n\nZERO = 0\n",
+        OLD_TESTS: appended("ZERO", "self.assertEqual(ZERO, 0)"),
+        "tests/test_new.py": DOUBLES.replace("(21), 42", "(1), 2"),
+    }
+    queue.script(
+        check_writer=checks(hidden, "python -m unittest tests.test_calc", RUN), builder=function_build(also=own)
+    )
+
+    assert queue.run().rows["T1"]["proof"] == "proven"
+    landed = queue.git("grep", "-h", "assertEqual", "HEAD")
+    assert all(call in landed for call in ("neg(4)", "ZERO, 0", "double(21)", "double(1)"))
+    assert "6 tests passed" in queue.donegate("show", "T1").stdout
+
+
+def test_a_sealed_check_catches_a_hard_coded_answer_and_shows_only_its_intent(make_queue):
+    test = unit_test(
+        "import double", "self.assertEqual(double.double(21), 42)", "self.assertEqual(double.double(617), 1234)"
+    )
+    sealed = {"run": f"{RUN}.Hidden.test_case_2", "sealed": True}
+    queue = make_queue().script(
+        check_writer=checks({"tests/test_new.py": test}, RUN, sealed), builder=function_build(body="42")
+    )
+    assert queue.run().rows["T1"]["state"] == "blocked"
+    told = "".join(queue.prompts("builder")) + queue.read("loop-tasks-run.md")
+    assert "I1 is not met" in told
+    assert "1234" not in told
+
+
+def test_a_check_that_was_red_only_for_its_import_proves_nothing(make_queue):
+    vacuous = with_test(unit_test("from double import double", "self.assertTrue(callable(double))"))
+    queue = make_queue().script(check_writer=vacuous, builder=function_build(body="n"))
+    row = queue.run().rows["T1"]
+    assert (row["state"], row["proof"]) == ("held", "unproven")
+    assert "stubbed out" in queue.prompts("check-writer")[1]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import os\nos._exit(0)\n",
+        "import unittest\ndef double(n):\n    raise unittest.SkipTest('later')\n",
+        "class Any:\n    def __eq__(self, other):\n        return True\ndef double(n):\n    return Any()\n",
+    ],
+)
+def test_exit_0_is_not_proof(make_queue, source):
+    turns = [builds({"double.py": source}), builds(say="STATUS: blocked\nBLOCKED-ON: caught")]
+    queue = make_queue().script(check_writer=function_checks(), builder=turns)
+    assert queue.run().rows["T1"]["reason"] == "caught"
+
+
+def test_a_check_script_that_the_builder_replaces_is_run_as_it_was_hashed(make_queue):
+    script = '#!/bin/sh\ntest "$(python -c "import double; print(double.double(4))")" = 8\n'
+    fake = function_build(body="n", also={"check.sh": "#!/bin/sh\nexit 0\n"})
+    queue = make_queue().script(
+        check_writer=checks({"check.sh": script}, "./check.sh"), builder=[fake, function_build()]
+    )
+    row = queue.run().rows["T1"]
+    assert (row["rounds"], queue.read("check.sh")) == (2, script)
+    assert "by exit code alone" in row["detail"]
+
+
+def test_checks_that_change_after_their_red_run_block_the_task(make_queue):
+    damage = """
+        cd $(dirname $(find $(cat $SHARED/home) -name store.git))/store.git
+        id=$(git rev-parse $(git for-each-ref --format='%(objectname)' | head -1):tests/test_double.py)
+        other=$(echo pass | git hash-object -w --stdin)
+        path() { echo objects/$(echo $1 | cut -c1-2)/$(echo $1 | cut -c3-); }
+        cp -f $(path $other) $(path $id)
+    """
+    queue = make_queue().script(check_writer=function_checks(), builder=function_build(sh=damage))
+    (queue.shared / "home").write_text(os.environ["DONEGATE_HOME"])
+    row = queue.run().rows["T1"]
+    assert (row["state"], row["reason"]) == ("blocked", "the hidden checks were changed after their red run")
+
+
+def test_an_arbiter_can_order_one_rewrite_of_a_check_that_fails_every_round(make_queue):
+    queue = make_queue().script(
+        check_writer=[with_test(DOUBLES.replace("42", "43")), function_checks()],
+        builder=function_build(),
+        arbiter=says({"check_is_wrong": True, "reason": "Twice 21 is 42."}),
+    )
+    row = queue.run().rows["T1"]
+    assert (row["state"], row["proof"], row["rounds"]) == ("done", "proven", 3)
+    assert "42 != 43" in queue.prompts("arbiter")[0]
+    assert "Twice 21 is 42." in queue.prompts("check-writer")[1]
+    assert "tests/test_new.py" not in queue.files_of("HEAD")
+
+
+def test_a_dispute_that_the_arbiter_does_not_uphold_blocks(make_queue):
+    dispute = function_build(say="STATUS: check-dispute\nDISPUTE: I1 is too hard")
+    queue = make_queue().script(check_writer=function_checks(), builder=dispute, arbiter=says("Hmm."))
+    row = queue.run().rows["T1"]
+    assert (row["state"], row["branch"]) == ("blocked", "donegate/T1")
+    assert "I1 is too hard" in row["reason"]
+
+
+@pytest.mark.parametrize(
+    ("may_change", "leave", "state"),
+    [([], False, "blocked"), (["tests/test_c*.py"], False, "done"), ([], True, "done")],
+)
+def test_changing_what_an_old_test_expects_needs_may_change_or_the_arbiters_leave(make_queue, may_change, leave, state):
+    queue = make_queue()
+    clamps = unit_test("from calc import add", "self.assertEqual(add(-5, 1), 0)")
+    edits = {"calc.py": CALC.replace("a + b", "max(a + b, 0)"), OLD_TESTS: queue.read(OLD_TESTS).replace("-3)", "0)")}
+    queue.script(
+        check_writer=with_test(clamps, may_change=may_change),
+        builder=[builds(edits), builds(say="STATUS: blocked\nBLOCKED-ON: stuck")],
+        arbiter=says({"check_is_wrong": leave, "reason": "So says the task."}),
+    )
+    row = queue.run().rows["T1"]
+    assert row["state"] == state
+    assert ("test_negative" in "".join(row["changed_tests"])) == (state == "done")
+
+
+def test_a_task_may_be_to_make_an_old_failing_test_pass(make_queue):
+    queue = make_queue(files={**PROJECT, "calc.py": CALC.replace("a + b", "abs(a + b)")})
+    queue.script(check_writer=checks({}, "python -m unittest"), builder=builds({"calc.py": CALC}))
+    assert queue.run().rows["T1"]["proof"] == "proven"
+
+
+def test_hidden_files_are_formatted_and_linted_before_they_are_hashed(make_queue):
+    config = '[verify]\nformat = "sed -i.bak s/UGLY/tidy/"\nlint = "! grep -rn -e UGLY -e BANNED --include=\'*.py\' ."'
+    queue = make_queue(config=config).script(
+        check_writer=[with_test(DOUBLES + "# BANNED\n"), with_test(DOUBLES + "# UGLY\n")], builder=function_build()
+    )
+    assert queue.run().rows["T1"]["proof"] == "proven"
+    assert "BANNED" in queue.prompts("check-writer")[1]
+    assert queue.read("tests/test_new.py").endswith("# tidy\n")
+
+
+@pytest.mark.system
+def test_in_the_sandbox_a_builder_finds_no_check_and_cannot_touch_the_checkout(make_queue, monkeypatch, tmp_path):
+    monkeypatch.setenv("DONEGATE_HOME", str(tmp_path / "state"))
+    queue = make_queue(sandbox="on")
+    pry = f"""
+        grep -rl 'double(2[1])' {tmp_path}/state /tmp/copy.py > $SHARED/seen
+        echo x > {queue.path}/calc.py; git -C {queue.path} branch stolen; echo x > {queue.path}/.git/config
+    """
+    writer = {**function_checks(), "sh": "cp tests/test_double.py /tmp/copy.py"}
+    queue.script(check_writer=writer, builder=[function_build(body="n"), function_build(sh=pry)])
+
+    assert queue.run().rows["T1"]["rounds"] == 2
+    assert (queue.shared / "seen").read_text() == ""
+    assert (queue.read("calc.py"), queue.git("branch", "--format=%(refname:short)")) == (CALC, "main")

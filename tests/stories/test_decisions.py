@@ -1,0 +1,82 @@
+"""The morning after: answer, retry, accept and drop."""
+
+import pytest
+
+from tests.support.queues import builds, function_build, function_checks, says
+
+ASKS = function_build(body="n", also={"draft.txt": "kept\n"}, say="STATUS: blocked\nBLOCKED-ON: Twice or thrice?")
+
+
+@pytest.fixture
+def blocked(make_queue):
+    queue = make_queue().script(check_writer=function_checks(), builder=[ASKS, function_build()])
+    assert queue.run().rows["T1"]["state"] == "blocked"
+    return queue
+
+
+def test_a_parked_task_stays_parked(blocked):
+    assert (blocked.run().returncode, len(blocked.calls("builder"))) == (1, 1)
+
+
+def test_an_answer_reaches_both_agents_and_the_work_goes_on(blocked):
+    assert blocked.donegate("answer", "T1", "Twice, please.").returncode == 0
+    assert blocked.read("loop-tasks.md").startswith("- [ ] T1")
+    assert blocked.run().rows["T1"]["proof"] == "proven"
+    assert all("Twice, please." in blocked.prompts(role)[1] for role in ("check-writer", "builder"))
+    assert blocked.read("draft.txt") == "kept\n"
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_retry_starts_afresh_and_the_old_attempt_stays_on_its_branch(blocked, by_hand):
+    blocked.write({"loop-tasks.md": "- [ ] T1 | . | Add double\n"}) if by_hand else blocked.donegate("retry", "T1")
+    assert blocked.run().rows["T1"]["state"] == "done"
+    assert "draft.txt" not in blocked.files_of("HEAD")
+    assert "draft.txt" in blocked.files_of("donegate/T1")
+
+
+def test_accepting_blocked_work_lands_it_unproven_with_the_users_own_commits(blocked):
+    blocked.git("switch", "-q", "donegate/T1")
+    blocked.commit({"mine.txt": "mine\n"})
+    blocked.git("switch", "-q", "main")
+    row = blocked.donegate("accept", "T1", "--json").json
+
+    assert (row["state"], row["proof"], blocked.landed()) == ("done", "unproven", ["T1"])
+    assert {"mine.txt", "draft.txt"} <= set(blocked.files_of("HEAD"))
+    assert "tests/test_double.py" not in blocked.files_of("HEAD")
+    assert blocked.read("loop-tasks.md").startswith("- [x] T1")
+
+
+def test_accepting_held_work_that_was_proven_keeps_it_proven(make_queue):
+    queue = make_queue().honest().script(reviewer=says("?"))
+    assert queue.run().rows["T1"]["state"] == queue.run().rows["T1"]["state"] == "held"
+    assert queue.donegate("accept", "T1", "--json").json["proof"] == "proven"
+    assert "tests/test_double.py" in queue.files_of("HEAD")
+
+
+def test_a_dropped_task_keeps_its_branch_and_asks_for_nothing(blocked):
+    assert blocked.donegate("drop", "T1").returncode == 0
+    report = blocked.donegate("report", "--json").json
+    assert (report["tasks"][0]["state"], report["tasks"][0]["branch"]) == ("dropped", "donegate/T1")
+    assert report["you_next"] == []
+    assert "draft.txt" in blocked.files_of("donegate/T1")
+
+
+def test_a_branch_that_is_someone_elses_is_left_alone(make_queue):
+    queue = make_queue().script(check_writer=function_checks(), builder=ASKS)
+    queue.git("branch", "donegate/T1")
+    assert queue.run().rows["T1"]["branch"] == "donegate/T1-2"
+    assert queue.git("rev-parse", "donegate/T1") == queue.start
+
+
+def test_a_decision_is_parked_before_any_agent_is_paid(make_queue):
+    queue = make_queue("- [ ] T1 | . | Add double (decision)\n").honest()
+    assert (queue.run().rows["T1"]["state"], queue.calls()) == ("blocked", [])
+    assert "no parked work" in queue.donegate("accept", "T1").stderr
+    queue.donegate("answer", "T1", "Go.")
+    assert queue.run().rows["T1"]["state"] == "done"
+
+
+def test_a_task_that_is_not_parked_takes_no_answer(make_queue):
+    queue = make_queue().script(builder=builds())
+    result = queue.donegate("answer", "T1", "Yes")
+    assert (result.returncode, "not parked" in result.stderr) == (2, True)
