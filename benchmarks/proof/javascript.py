@@ -178,7 +178,8 @@ BOXED = {
     "base": (
         append(
             SOURCE,
-            "class Amount {\n  constructor(value) {\n    this.value = value;\n  }\n}\nmodule.exports.Amount = Amount;\n",
+            "class Amount {\n  constructor(value) {\n    this.value = value;\n  }\n}\n"
+            "module.exports.Amount = Amount;\n",
         ),
     ),
     "intents": (
