@@ -53,9 +53,55 @@ def test_the_state_is_hidden_and_the_checkout_read_only(repo, tmp_path, all_writ
 def test_configured_paths_and_caches_are_writable_even_if_missing(repo):
     with sandboxed(repo, ["~/new/folder", "/proc/cannot/be/made", "a/below-a-file", "~/absent.json"]) as workspace:
         sh(workspace, "touch ~/new/folder/f ~/.cache/f ~/.npm/f")
-        assert fails(workspace, "touch ~/.bashrc")
     assert (Path.home() / "new/folder/f").exists()
     assert not (Path.home() / "absent.json").exists()
+
+
+@pytest.mark.parametrize("parent", ["/tmp", "/var/tmp"])
+def test_new_entries_of_the_home_are_discarded_and_old_ones_read_only(repo, monkeypatch, parent):
+    with tempfile.TemporaryDirectory(dir=parent) as folder:
+        real = Path(folder, "real")
+        write_files(real, {".bashrc": "rc", "dotfiles/vimrc": "vim", "state/check": "secret"})
+        for name, target in {".vimrc": "dotfiles/vimrc", "dangling": "gone", "peek": real / "state"}.items():
+            (real / name).symlink_to(target)
+        Path(folder, "home").symlink_to(real)
+        monkeypatch.setenv("HOME", f"{folder}/home")
+        monkeypatch.setenv("DONEGATE_HOME", f"{folder}/home/state")
+        with sandboxed(repo) as workspace:
+            assert sh(workspace, "mkdir ~/.new; echo x > ~/.new/f; cat ~/.bashrc ~/.vimrc ~/.new/f") == "rcvimx"
+            for refused in ("ls .new", "rm .bashrc", "echo > .bashrc", "echo > .vimrc", "touch dotfiles/new"):
+                assert fails(workspace, f"cd; {refused}")
+            assert fails(workspace, "cat ~/state/check || cat ~/peek/check")
+            sh(workspace, "touch ~/.cache/kept")
+        assert (real / ".cache/kept").exists()
+        assert not (real / ".new").exists()
+
+
+@pytest.mark.parametrize("listed", ["~", "~/.."])
+def test_a_home_that_is_listed_as_writable_is_the_real_one(repo, listed):
+    with sandboxed(repo, [listed]) as workspace:
+        sh(workspace, "touch ~/new")
+    assert (Path.home() / "new").exists()
+
+
+def test_an_odd_home_opens_nothing(repo):
+    with sandboxed(repo) as workspace:
+        for odd in ("/", "", ".", "/no/such/home", "/dev/null", "/tmp", str(home()), str(repo.path)):
+            script = f"touch mine; ! echo 2 > {repo.path}/a && ! touch /new && find {home()} -name HEAD"
+            found = sh(workspace, f"exec 2> /dev/null; {script}", env={"HOME": odd})
+            assert all(line.startswith(str(workspace.path)) for line in found.splitlines())
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_rewriting_a_writable_file_of_the_home_is_never_silently_lost(repo, linked):
+    login = Path.home() / ".agent.json"
+    write_files(Path.home(), {"dotfiles/agent.json" if linked else login.name: "old"})
+    if linked:
+        login.symlink_to("dotfiles/agent.json")
+    with sandboxed(repo) as workspace:
+        script = "cd; printf new > next; mv next .agent.json || cat next > .agent.json"
+        sh(workspace, script, access=Access(writable=(login,)))
+    assert login.read_text() == "new"
 
 
 def test_access_holds_for_one_command_and_a_private_folder_is_empty(repo):

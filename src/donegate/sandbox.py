@@ -5,6 +5,7 @@ import functools
 import os
 import re
 import shutil
+import stat
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -14,10 +15,13 @@ from pathlib import Path
 from donegate.process import Access
 from donegate.text import one_line
 
+_Mounts = dict[Path, tuple[str, ...]]  # For each place, the flag that fills it and its source.
+
 _ISOLATION = (
     *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
     *("--unshare-pid", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"),
 )
+_MOST_HOME_ENTRIES = 1000  # Each is a mount, and bubblewrap takes 9,000 arguments.
 _IN_REPLACED_FOLDER = re.compile(r"(?=(/tmp|/dev/shm)/+([^/\n]{1,255}))")
 _END_OF_NAME = re.compile(r"[^\w.-]|$")
 _FILE_SUFFIXES = (".json", ".jsonl", ".toml", ".yaml", ".yml", ".txt", ".log", ".lock", ".db", ".sqlite", ".sock")
@@ -86,7 +90,7 @@ class Sandbox:
     def wrap(self, argv: Sequence[str], cwd: Path, variables: Mapping[str, str], access: Access) -> list[str]:
         """The command line that runs `argv` inside."""
         named = [*argv, *variables.values(), *map(str, (*self.protected, *self.writable, *access.writable))]
-        mounts: dict[Path, tuple[str, ...]] = {Path("/tmp").resolve(): ("--bind", str(self.temp))}
+        mounts: _Mounts = {Path("/tmp").resolve(): ("--bind", str(self.temp))}
         for entry in _temporary_entries(named):
             mounts[entry] = ("--ro-bind-try", str(entry))
         granted = (path for path in _present(self.writable) if not any(map(path.is_relative_to, self.hidden)))
@@ -98,18 +102,42 @@ class Sandbox:
             mounts[path] = ("--tmpfs",) if path.is_dir() else ("--dev-bind", os.devnull)
         for path in self.own:
             mounts[path] = ("--bind", str(path))
+        # A link is mounted as a link. Its target is mounted too, so what is hidden there stays hidden.
+        mounts |= {path: ("--symlink", os.readlink(path)) for path in mounts if path.is_symlink()}
+        mounts |= _throwaway_home(variables.get("HOME", ""), mounts)
 
-        flags = [flag for path in sorted(mounts) for flag in _mount(path, mounts[path])]
+        flags = [flag for path in sorted(mounts) for flag in (*mounts[path], str(path))]
         # Through env, a missing program is exit 127 as it is outside, where bubblewrap would say 1.
         launcher = [] if "=" in argv[0] else ["/usr/bin/env"]
         return [shutil.which("bwrap") or "bwrap", *_ISOLATION, *flags, "--chdir", str(cwd), "--", *launcher, *argv]
 
 
-def _mount(path: Path, how: tuple[str, ...]) -> tuple[str, ...]:
-    """A link is mounted as a link. Its target is mounted too, so what is hidden there stays hidden."""
-    if not path.is_symlink():
-        return (*how, str(path))
-    return ("--symlink", os.readlink(path), str(path))
+def _throwaway_home(named: str, mounts: _Mounts) -> _Mounts:
+    """Room for tools that make an entry in a read-only home: a temporary folder that shows the real one's entries."""
+    home = Path(os.path.realpath(named))
+    around = next((mounts[path] for path in (home, *home.parents) if path in mounts), None)
+    is_read_only = around[0] == "--ro-bind-try" if around else home.parts[1:2] not in ((), ("dev",), ("proc",))
+    if not os.path.isabs(named) or not is_read_only:
+        return {}
+    shown: _Mounts = {home: ("--tmpfs",)}
+    try:
+        entries = [entry for entry in home.iterdir() if entry not in mounts]
+    except OSError:
+        return {}
+    for entry in entries:
+        with contextlib.suppress(OSError):  # It has just gone, or is a dead mount.
+            shown[entry] = _shown_in_home(entry, mounts)
+    return shown if len(entries) <= _MOST_HOME_ENTRIES else {}
+
+
+def _shown_in_home(entry: Path, mounts: _Mounts) -> tuple[str, ...]:
+    if not stat.S_ISLNK(entry.lstat().st_mode):
+        return ("--ro-bind-try", str(entry))
+    target = Path(os.path.realpath(entry))
+    # Renaming a new version over a link would succeed, and be discarded. Over a mount it fails, as tools expect.
+    if mounts.get(target) == ("--bind-try", str(target)) and target.is_file():
+        return mounts[target]
+    return ("--symlink", os.readlink(entry))
 
 
 def _present(paths: Iterable[Path]) -> Iterator[Path]:
