@@ -17,6 +17,8 @@ settings.load_profile("seeded")
 _AGENT_VARIABLES = ("ANTHROPIC", "CLAUDE", "CODEX", "OPENAI", "GEMINI", "OPENCODE", "DONEGATE", "GIT_", "XDG_")
 _AGENTS = ("claude", "codex", "gemini", "opencode")
 _REAL_HOME = Path.home()
+# Under each test's fresh home, Go would compile its standard library again.
+_GO_CACHE = os.environ.get("GOCACHE", str(_REAL_HOME / ".cache" / "go-build"))
 
 
 @pytest.fixture(scope="session")
@@ -42,6 +44,7 @@ def isolated(tmp_path_factory, monkeypatch, path_without_agents):
             monkeypatch.delenv(name)
     monkeypatch.delenv("VIRTUAL_ENV", raising=False)
     monkeypatch.setenv("RUSTUP_HOME", os.environ.get("RUSTUP_HOME", str(_REAL_HOME / ".rustup")))
+    monkeypatch.setenv("GOCACHE", _GO_CACHE)
     monkeypatch.setenv("PATH", path_without_agents)
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("DONEGATE_HOME", str(tmp_path_factory.mktemp("state")))

@@ -31,8 +31,8 @@ func TestLater(t *testing.T) { t.Skip() }
 
 
 @pytest.fixture
-def module(project, tmp_path_factory):
-    return lambda files: project(files, GOCACHE=str(tmp_path_factory.getbasetemp() / "go"), GOFLAGS="-failfast")
+def module(project):
+    return lambda files: project(files, GOFLAGS="-failfast")
 
 
 def test_names_every_outcome_and_goes_past_a_panic(module):
@@ -58,6 +58,19 @@ def test_an_early_exit_is_not_complete(module, body):
     run = module({"go.mod": MODULE["go.mod"], "a_test.go": go_file("m", body + FINE, "os")}).run("go test")
 
     assert (run.runners, run.complete) == (("go",), False)
+
+
+@pytest.mark.parametrize("body", ["syscall.Exit(0)", 't.Run("row", func(*testing.T) { syscall.Exit(0) })'])
+def test_a_test_during_which_the_binary_exits_with_0_has_not_passed(module, body):
+    tests = f'func TestFirst(t *testing.T) {{ print("no newline") }}\nfunc TestLeaves(t *testing.T) {{ {body} }}\n'
+    run = module({"go.mod": MODULE["go.mod"], "a_test.go": go_file("m", tests + FINE, "syscall")}).run("go test ./...")
+
+    assert {(test.name, test.outcome) for test in run.tests} == {
+        ("TestFirst", "passed"),
+        ("TestLeaves", "failed"),
+        ("TestFine", "passed"),
+    }
+    assert not run.complete
 
 
 def test_a_selection_and_a_planted_test(module):

@@ -88,7 +88,9 @@ class _Package:
         elif test and action == "run":
             self.outcomes.setdefault(test, None)
         elif test and action in _OUTCOMES and self.outcomes.get(test) != "failed":
-            self.outcomes[test] = _OUTCOMES[action]
+            # If the binary exits with 0 inside a test, go credits that test with the package's success.
+            is_own = action != "pass" or "--- PASS: " in "".join(self.output.get(test, []))
+            self.outcomes[test] = _OUTCOMES[action] if is_own else None
 
     def words(self, test: str) -> str:
         """What the test, or else its subtests, printed; up to any stack."""
@@ -173,7 +175,7 @@ class _Run:
         self.resume(package, flags)
         package.report(self.record)
         exited = None in package.outcomes.values() or "unexpected call to os.Exit" in str(package.output)
-        started = any(line.startswith(("ok", "FAIL")) for line in package.output.get("", []))
+        started = package.outcomes or any(line.startswith(("ok", "FAIL")) for line in package.output.get("", []))
         return (package.concluded or not started) and not exited
 
 
