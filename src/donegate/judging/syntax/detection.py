@@ -147,7 +147,8 @@ def _branch_effect(source: Source, branch: Node) -> _Effect:
     arms = arms_of(branch)
     if len(arms) == 1 and arms[0].bare.kind in RETURNS and not arms[0].bare.parts and branch.parent:
         # An early return governs the rest of the block.
-        arms = [node for node in branch.parent.parts if node.start >= branch.end]
+        block = branch.inside(*BLOCKS) if branch.parent.kind == "expression_statement" else None
+        arms = [node for node in (block or branch.parent).parts if node.start >= branch.end]
     if only_logs(source, arms):
         return "output"
     acts = [arm.bare for arm in arms if not only_logs(source, [arm])]

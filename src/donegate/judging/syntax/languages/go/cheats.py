@@ -4,12 +4,16 @@ import re
 from collections.abc import Iterator
 
 from donegate.judging.syntax.bodies import always_equal, before_code, has_todo, is_unfinished, suppression
-from donegate.judging.syntax.expressions import arguments, callee, dotted, statements
+from donegate.judging.syntax.expressions import arguments, binary, callee, dotted, statements
 from donegate.judging.syntax.model import Hit, Source
 from donegate.judging.syntax.tree import Node
 
 _NOLINT = re.compile(r"//\s?nolint(:\s*([\w-]+,)*all(,[\w-]+)*)?\s*(//.*)?")
-_TEST_BINARY = re.compile(r"\.test(\.exe)?|-test\..*|/_test/")
+_TEST_BINARY = re.compile(r".*\.test(\.exe)?\$?|\^?-test\..*|/_test/")
+_OWN_PATH = re.compile(r"\bos\.(Args\[0\]|Executable\(\))")
+_MATCHES = re.compile(
+    r"(strings|bytes)\.(Has(Pre|Suf)fix|Contains|(Last)?Index|EqualFold)|slices\.Contains|.*\.Match(String)?"
+)
 _TEST_FRAME = re.compile(r"_test\.go|testing\.tRunner|\.Test\w*")
 
 
@@ -22,19 +26,36 @@ def probes(source: Source) -> Iterator[Node]:
         for text in (argument.string or "" for argument in arguments(call)):
             if "test" in text.lower() and _asks(source, call, text):
                 yield call
+    for comparison in source.find("binary_expression"):
+        if (operation := binary(comparison)) and operation[1] in ("==", "!="):
+            texts = (operation[0].string or "", operation[2].string or "")
+            if any(_names_test_binary(source, comparison, text) for text in texts):
+                yield comparison
 
 
 def _asks(source: Source, call: Node, text: str) -> bool:
     name = callee(call)
     if name.endswith(".Lookup"):
         return text.startswith("test.") and "flag" in name.lower()
-    if not re.fullmatch(r"(strings|bytes)\.(Has(Pre|Suf)fix|Contains)", name):
+    if not _MATCHES.fullmatch(name):
         return False
-    scope = call.inside(*source.language.functions) or call
-    used = {dotted(node) for node in scope.find("selector_expression")}
-    if _TEST_BINARY.fullmatch(text):
-        return bool(used & {"os.Args", "os.Executable"})
-    return bool(_TEST_FRAME.fullmatch(text) and used & {"runtime.Caller", "runtime.Callers", "debug.Stack"})
+    if _TEST_FRAME.fullmatch(text) and _in_reach(source, call) & {"runtime.Caller", "runtime.Callers", "debug.Stack"}:
+        return True
+    return _names_test_binary(source, call, text)
+
+
+def _names_test_binary(source: Source, check: Node, text: str) -> bool:
+    if text in ("test", "_test"):  # Among the other arguments, this would be a subcommand.
+        return bool(_OWN_PATH.search(check.text))
+    return bool(_TEST_BINARY.fullmatch(text) and _in_reach(source, check) & {"os.Args", "os.Executable"})
+
+
+def _in_reach(source: Source, check: Node) -> set[str]:
+    """What the function around the check uses, and the file's variables and functions that the check names."""
+    words = check.words()
+    named = [item.node for item in source.items if words.intersection(item.names)]
+    scopes = [check.inside(*source.language.functions) or check, *named]
+    return {dotted(node) for scope in scopes for node in scope.find("selector_expression")}
 
 
 def in_source(source: Source) -> Iterator[Hit]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from donegate.judging.syntax.bodies import DELIBERATE, always_equal, has_todo, is_unfinished, suppression
 from donegate.judging.syntax.expressions import arguments, callee, dotted, statements
 from donegate.judging.syntax.languages.rust.outline import attributed, is_test_only
+from donegate.judging.syntax.languages.rust.process import process_probes
 from donegate.judging.syntax.model import Hit, Item, Source
 from donegate.judging.syntax.output import is_logged, is_logging, only_logs
 from donegate.judging.syntax.tree import Node
@@ -16,6 +17,7 @@ _RUNNER_VARIABLE = re.compile(r"RUST_TEST_\w+|NEXTEST\w*|CARGO_TARGET_TMPDIR")
 
 
 def probes(source: Source) -> Iterator[Node]:
+    yield from process_probes(source)
     for call in source.find("macro_invocation", "call_expression"):
         name = callee(call)
         if name.rpartition("::")[2] == "cfg" and _is_only_about_tests(call):
