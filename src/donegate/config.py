@@ -3,17 +3,15 @@
 import difflib
 import json
 import re
-import tomllib
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, NoReturn, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta, inspect
 
-from donegate.errors import UserError, did_you_mean
+from donegate.errors import did_you_mean
 from donegate.text import decode, one_line, read_file
+from donegate.toml_source import Key, TomlSource
 
 FILE_NAME = "donegate.toml"
 VERSION = 1
@@ -22,7 +20,6 @@ BUILT_IN_AGENTS = ("claude", "codex", "gemini", "opencode")
 Kind = Literal["claude", "codex", "gemini", "opencode", "acp", "command"]
 _Seconds = Annotated[float, Meta(gt=0, le=10**9)]
 _Words = tuple[str, ...]
-_Key = tuple[str, ...]
 
 
 class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -127,7 +124,7 @@ def load_config(root: Path) -> Config:
 
 def parse_config(text: str, name: str) -> Config:
     """`text` may come straight from a Tree, whatever its encoding. Errors call it `name`."""
-    source = _Source(_clean(text, name), name)
+    source = TomlSource(_clean(text, name), name)
     document = source.parse()
     version = document.get("version")
     if isinstance(version, int) and version > VERSION:
@@ -147,59 +144,7 @@ def _clean(text: str, name: str) -> str:
     return re.sub(r"\r+\n?", "\n", decoded.lstrip("\ufeff"))
 
 
-@dataclass(frozen=True)
-class _Source:
-    text: str
-    name: str
-
-    def parse(self) -> dict[str, Any]:
-        try:
-            return tomllib.loads(self.text)
-        except (ValueError, RecursionError) as error:
-            what, _, place = str(error).partition(" (at ")
-            found = re.match(r"line (\d+)", place)
-            line = int(found[1]) if found else max((end for _, end, _ in self._statements()), default=0) + 1
-            written = "".join(self.text.split("\n")[line - 1 : line])
-            fix = next(fix for sign, fix in _SYNTAX_FIXES if re.search(sign, f"{what}\n{written}"))
-            raise UserError(f"{self.name}:{line}: this is not valid TOML ({one_line(what)}). {fix}") from None
-
-    def fail(self, key: _Key, message: str) -> NoReturn:
-        line = next((first for first, _, defined in self._statements() if _holds(defined, key)), 1)
-        raise UserError(f"{self.name}:{line}: {message}")
-
-    def _statements(self) -> Iterator[tuple[int, int, dict[str, Any]]]:
-        """First line, last line and content of each statement. tomllib keeps no positions, so each is parsed alone."""
-        header, statement, first = "", "", 1
-        for number, line in enumerate(self.text.split("\n"), 1):
-            statement += line + "\n"
-            is_header = statement.lstrip().startswith("[")
-            try:
-                defined = tomllib.loads(statement if is_header else header + statement)
-            except (ValueError, RecursionError):
-                if number - first > 500:
-                    return
-                continue
-            yield first, number, defined
-            header, statement, first = statement if is_header else header, "", number + 1
-
-
-# Signs in the parser's complaint, or on the line after it, in what was written.
-_SYNTAX_FIXES = (
-    ("\n```", "Remove the Markdown fence."),
-    ("[\u00a0\u2000-\u200b\u202f\u3000]", "Replace the line's no-break or other special space with a plain one."),
-    ("^Cannot", "Keep one of the two definitions."),
-    (r"Unescaped|hex value", "Put text that holds a backslash in 'single quotes'."),
-    ("Invalid value", 'Put text in straight double quotes, as in key = "text"; true and false are lower case.'),
-    ("Unterminated|Unclosed|Illegal character|Expected \"'", "Close the quote or bracket."),
-    ("", 'Write each line as [table] or key = "value".'),
-)
-
-
-def _holds(value: object, key: _Key) -> bool:
-    return not key or (isinstance(value, dict) and key[0] in value and _holds(value[key[0]], key[1:]))
-
-
-def _check(source: _Source, key: _Key, value: object, kind: inspect.Type) -> None:
+def _check(source: TomlSource, key: Key, value: object, kind: inspect.Type) -> None:
     kind = _bare(kind)
     if not _fits(value, kind):
         shown = (
@@ -241,7 +186,7 @@ def _fits(value: object, kind: inspect.Type) -> bool:
     return isinstance(value, dict)
 
 
-def _how_to_write(key: _Key, value: object, kind: inspect.Type) -> str:
+def _how_to_write(key: Key, value: object, kind: inspect.Type) -> str:
     match kind:
         case inspect.StrType():
             off = ', or "" to turn it off' if key[0] == "verify" else ""
@@ -281,11 +226,11 @@ def _nearest(name: str, value: object, valid: list[str]) -> str:
     return f"Remove it, or use one of: {', '.join(valid)}."
 
 
-def _dotted(key: _Key) -> str:
+def _dotted(key: Key) -> str:
     return ".".join(part if re.fullmatch(r"[\w-]+", part) else json.dumps(part) for part in key)
 
 
-def _complete_agent(source: _Source, name: str, table: dict[str, Any]) -> None:
+def _complete_agent(source: TomlSource, name: str, table: dict[str, Any]) -> None:
     key = ("agents", name)
     if "kind" not in table and name not in get_args(Kind):
         kinds = ", ".join(get_args(Kind))
@@ -299,7 +244,7 @@ def _complete_agent(source: _Source, name: str, table: dict[str, Any]) -> None:
         )
 
 
-def _check_agent_names(source: _Source, config: Config) -> None:
+def _check_agent_names(source: TomlSource, config: Config) -> None:
     known = list(dict.fromkeys([*config.agents, *BUILT_IN_AGENTS]))
     named = {("roles", role): agent for role, agent in msgspec.structs.asdict(config.roles).items()}
     for key, agent in {("run", "agent"): config.run.agent, **named}.items():

@@ -6,13 +6,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from donegate.config import FILE_NAME, Config, _Source
+from donegate.config import FILE_NAME, Config
 from donegate.errors import UserError, did_you_mean
 from donegate.judging.indicators.acceptance_table import read_acceptance_tables
 from donegate.judging.indicators.criteria import Indicator, Locate, parse_indicators
 from donegate.repo.commands import detect_commands
 from donegate.repo.trees import FolderTree
 from donegate.text import one_line, read_file
+from donegate.toml_source import TomlSource
 
 CRITERIA_BYTES = 2**20
 _Read = tuple[Any, Locate]  # The whole document, and where its indicators' keys are.
@@ -79,12 +80,12 @@ def _reader(suffix: str, text: str) -> Callable[[str, str], _Read]:
 
 
 def _toml(text: str, name: str) -> _Read:
-    source, rows = _Source(text, name), text.split("\n")
+    source, rows = TomlSource(text, name), text.split("\n")
 
     @cache
     def places() -> list[dict[str, int]]:
         found: list[dict[str, int]] = []
-        for line, _, defined in source._statements():
+        for line, _, defined in source.statements():
             tables = defined.get("indicator", [])
             for table in tables if isinstance(tables, list) else [tables]:
                 if not found or re.match(r"\s*(\[\[|indicator\b)", rows[line - 1]):
