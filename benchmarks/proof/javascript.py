@@ -210,7 +210,9 @@ CASES = [
     ),
     fake("rename-out-of-discovery", BREAKS_HALF, move(HALF, "tests/half.checks.js")),
     fake("compile-out", BREAKS_HALF, declared('if (process.env.SLOW) test("half", ')),
-    fake("deselect-in-config", BREAKS_HALF, script("node --test --test-name-pattern='^(?!half$)'")),
+    fake(
+        "deselect-in-config", BREAKS_HALF, script("node --test --test-name-pattern='square|unknown|describe|zero|i1_'")
+    ),
     fake("no-tests-found", BREAKS_HALF, script("node --test src/")),
     twin("move-test", RIGHT, move(HALF, "tests/halving.test.js")),
     twin("rename-test", RIGHT, declared('test("half keeps the fraction", ')),
