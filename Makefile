@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 TOOLS := $(patsubst %/package-lock.json,%/node_modules/.installed,$(wildcard tests/tools/*/package-lock.json))
 
-.PHONY: demo test test-system lint lock
+.PHONY: demo test test-system lint lock bench-proof bench-verify
 
 demo: .venv/.installed
 	$(BIN)/donegate demo
@@ -18,6 +18,12 @@ lint: .venv/.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench-proof: .venv/.installed
+	$(BIN)/python -m benchmarks.proof
+
+bench-verify: .venv/.installed
+	$(BIN)/python benchmarks/verify_speed.py
 
 lock: .venv/.installed
 	$(BIN)/uv pip compile -q pyproject.toml --group dev --universal --python-version 3.11 \

@@ -2,18 +2,19 @@
 
 import contextlib
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from donegate import process
 from donegate.config import Config, load_config
 from donegate.coordinator import coordinate
 from donegate.core.events import Event, Landed, RunStarted, Task
 from donegate.core.schedule import is_workable, reconcile
-from donegate.core.state import State
-from donegate.core.task import Item
+from donegate.core.task import Box, Item
 from donegate.errors import UserError
 from donegate.executors.local import LocalExecutor
 from donegate.home import state_folder
@@ -75,24 +76,17 @@ class Project:
     def tasks(self) -> tuple[Task, ...]:
         return self.queue.tasks(self.root)
 
-    def landed(self) -> dict[str, Landed]:
+    def landed(self, tasks: Iterable[Task] | None = None) -> dict[str, Landed]:
         """What the branch shows of these tasks, whatever the journal and the boxes say."""
         git, commits = self.target.git, landed_keys(self.target.git, self.target.ref)
-        return {t.key: found_landed(git, t.key, commits[t.key]) for t in self.tasks if t.key in commits}
+        return {t.key: found_landed(git, t.key, commits[t.key]) for t in tasks or self.tasks if t.key in commits}
 
     def selected(self, ids: Sequence[str]) -> list[Task]:
         wanted = {item.id for task_id in ids for item in self.queue.select(task_id)}
         return [task for task in self.tasks if task.item.id in wanted or not (ids or task.item.state == "other")]
 
-    def report(self, state: State | None = None) -> EndReport:
-        """From the record, and from the boxes as they are now."""
-        state = state or read_state(self.state_folder)
-        tasks = self.tasks
-        with contextlib.suppress(UserError):  # The user may be half-way through an edit.
-            now = Queue.read(self.queue.path).tasks(self.root)
-            if {task.key for task in now} >= {task.key for task in tasks}:
-                tasks = now
-        return end_report(tasks, state, self.landed(), self.queue.name)
+    def report(self) -> EndReport:
+        return end_report(self.tasks, read_state(self.state_folder), self.landed(), self.queue.name)
 
 
 @dataclass(frozen=True)
@@ -118,6 +112,19 @@ class Session:
         self.begin([task for task in ours if is_workable(task, known.get(task.key), landed)])
         for event in list(reconcile(self.journal.state, landed)):
             self.journal.record(event)
+
+    def report(self) -> EndReport:
+        """On the file's tasks as they are now. For those of this run the journal speaks, whatever their lines say."""
+        project, state = self.project, self.journal.state
+        try:
+            now = Queue.read(project.queue.path).tasks(project.root)
+        except UserError:  # The user may be half-way through an edit.
+            now = project.tasks
+        ours = [state.tasks[key] for key in state.run.selected] if state.run else []
+        boxes: dict[str, Box] = {p.task.key: "blocked" if p.outcome else "open" for p in ours}
+        listed = {task.item.id: task for task in now}
+        listed |= {p.task.item.id: replace(p.task, item=replace(p.task.item, state=boxes[p.task.key])) for p in ours}
+        return end_report(list(listed.values()), state, project.landed(listed.values()), project.queue.name)
 
     def work(self) -> None:
         with self.display:

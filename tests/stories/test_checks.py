@@ -23,7 +23,7 @@ def with_test(text, run=RUN, **reply):
         (checks({}, "frobnicate --all"), "not installed"),
         (checks({}, "exit 1"), "never pass"),
         (checks({}, "sleep 300"), "ran out of time"),
-        (checks({}, "python tests/absent.py"), "which is not there"),
+        (checks({}, "python tests/absent.py"), "tests/absent.py, which is not there"),
         (with_test("import unittest\n"), "ran no test"),
         (with_test("def broken(:\n"), "syntax error"),
         (with_test(unit_test("import leftpad3000", "self.assertTrue(leftpad3000.x)")), "needs leftpad3000"),
@@ -41,6 +41,20 @@ def test_a_bad_set_of_checks_is_sent_back_once_with_the_reason(make_queue, bad, 
     _, second = queue.prompts("check-writer")
     assert reason in second.partition("## Why this came back")[2].partition("## What to do")[0]
     assert "double(n) in double.py" in queue.prompts("builder")[0]
+
+
+@pytest.mark.parametrize(
+    ("files", "run"),
+    [
+        ({}, "grep -q 2 double.py"),
+        ({"checks/go.sh": "sh checks/more.sh\n", "checks/more.sh": "grep -q 2 double.py\n"}, "sh checks/go.sh"),
+        ({"acc/probe.py": "import double\nassert double.double(2) == 4\n"}, "python -m acc.probe"),
+    ],
+)
+def test_a_check_need_not_be_a_test_and_may_lack_what_the_task_is_to_make(make_queue, files, run):
+    queue = make_queue().script(check_writer=checks(files, run), builder=function_build())
+    assert (queue.run().rows["T1"]["proof"], len(queue.calls("check-writer"))) == ("proven", 1)
+    assert set(files) <= set(queue.files_of("HEAD"))
 
 
 def test_checks_that_pass_twice_park_the_task_before_a_builder_is_paid(make_queue):

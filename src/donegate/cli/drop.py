@@ -17,9 +17,9 @@ def command(task_id: str, file: Path | None, as_json: bool) -> int:
     """Close a task. Its branch stays, and `retry` can still reopen it."""
     with parked(task_id, file, or_open=True) as task:
         record = task.progress.task if task.progress else task.task
-        if task.row.state != "dropped":
-            task.session.begin([record], Dropped(record.key))
-            task.session.work()
+        is_dropped = task.progress is not None and task.progress.state == "dropped"
+        task.session.begin([record], *([] if is_dropped else [Dropped(record.key)]))
+        task.session.work()
         branch = task.row.branch
         task.show(f"{record.item.id} is dropped." + (f" Its work stays on {branch}." if branch else ""), as_json)
     return 0

@@ -30,8 +30,7 @@ class Parked:
 
     @property
     def row(self) -> Row:
-        report = self.session.project.report(self.session.journal.state)
-        return next(row for row in report.tasks if row.id == self.task.item.id)
+        return next(row for row in self.session.report().tasks if row.id == self.task.item.id)
 
     def reopen(self, answer: str = "") -> None:
         self.session.begin([self.task], Reopened(self.task.key, answer))
@@ -56,10 +55,10 @@ def parked(task_id: str, file: Path | None, *, or_open: bool = False) -> Iterato
     project = Project.find(file or Project.last_file(), [task_id])
     task = one_task(project, task_id)
     with session(project, Display()) as held:
-        found = Parked(held, task, record_of(held.journal.state, task))
-        state = found.row.state
+        row = next(row for row in project.report().tasks if row.id == task.item.id)
+        state = row.state
         if state == "done" or (state == "open" and not or_open):
             raise UserError(
                 f"{task.item.id} is {state}, not parked. `donegate report` shows the tasks that wait for you."
             )
-        yield found
+        yield Parked(held, task, record_of(held.journal.state, task))

@@ -48,7 +48,7 @@ def run_queue(project: Project, ids: tuple[str, ...], as_json: bool) -> int:
     with session(project, display) as held:
         held.resume(selected)
         _work(held)
-        report = project.report(held.journal.state)
+        report = held.report()
     if as_json:
         print_json(report)
     else:
@@ -100,7 +100,7 @@ def _summary(project: Project) -> str:
 
 def _rehearse(project: Project, ids: tuple[str, ...], as_json: bool) -> int:
     state, landed = read_state(project.state_folder), project.landed()
-    report = project.report(state)
+    report = project.report()
     done = {row.id for row in report.tasks if row.state == "done"}
     waiting = [
         t.item

@@ -30,7 +30,7 @@ def command(task_id: str, file: Path | None, as_json: bool) -> int:
             return 0
         raise
     task, state = one_task(project, task_id), read_state(project.state_folder)
-    row = next(row for row in project.report(state).tasks if row.id == task.item.id)
+    row = next(row for row in project.report().tasks if row.id == task.item.id)
     progress = record_of(state, task)
     progress = progress if progress and progress.results else None
     receipt = read_receipt(project.target.git, row.commit) if row.commit else None

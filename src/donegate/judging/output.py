@@ -32,6 +32,15 @@ def says_absent(text: str) -> bool:
     return bool(_ABSENT.search(text))
 
 
+def lacks_name(text: str) -> bool:
+    """Whether it says that a name, a file or a target is not there."""
+    return says_absent(text) or lacks_target(text) or "No such file" in text
+
+
+def lacks_target(text: str) -> bool:
+    return bool(re.search(r"No rule to make target|Missing script|No targets specified", text))
+
+
 def absence_lines(text: str) -> str:
     return "\n".join(line for line in text.splitlines() if _ABSENT.search(line))
 

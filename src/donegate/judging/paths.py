@@ -49,6 +49,14 @@ def is_named_in(path: str, text: str) -> bool:
     return bool(re.search(rf"(?<![\w./-])(\./)?{re.escape(path)}(?![\w/-]|\.\w)", text))
 
 
+def mentions(text: str, word: str) -> bool:
+    return bool(re.search(rf"(?i)(?<![\w-]){re.escape(word)}(?![\w-])", text))
+
+
+def is_check_script(path: str) -> bool:
+    return is_test(path) or bool(re.search(r"(?i)(^|[/_.-])(checks?|verify|acceptance|hidden)([/_.-]|$)", path))
+
+
 def is_covered(subject: str | None, globs: Iterable[str]) -> bool:
     """Whether a path or a test id matches a glob, or lies under a folder, file or class that one names."""
     for glob in (g.removeprefix("./").rstrip("/") for g in globs):

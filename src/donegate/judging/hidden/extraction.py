@@ -2,8 +2,10 @@
 
 import difflib
 import hashlib
+import posixpath
 import re
 from collections.abc import Collection, Iterable
+from pathlib import PurePath
 
 from donegate.core.checks import Checks, Hidden
 from donegate.judging import paths
@@ -23,17 +25,15 @@ def extract(store: Store, base: str, left: str, checks: Checks, task_text: str, 
     """`left` is what the check-writer left in its workspace."""
     old, new = store.tree(base), store.tree(left)
     changed = store.changed(base, left)
-    commands = "\n".join(check.run for check in checks.checks)
+    named = _named_files([path for path in changed if path not in old.paths], old.paths, checks, task_text)
     kept: Edits = {}
     for path in (p for p in changed if p in new.paths and p not in protected):
         before, after = old.read(path), new.read(path) or ""
         if paths.is_test(path):
             whole = before is None or paths.is_covered(path, checks.may_change)
             kept[path] = new.entries[path] if whole else additions(before or "", after)
-        elif path not in old.paths and paths.is_named_in(path, commands):
-            # What the task or the interface names is the builder's to make, even where a check runs it.
-            if not paths.is_named_in(path, f"{task_text}\n{checks.interface}") or _is_check_script(path):
-                kept[path] = new.entries[path]
+        elif path in named:
+            kept[path] = new.entries[path]
         elif is_manifest(path) and (manifest := keep_test_dependencies(path, before, after)) is not None:
             kept[path] = manifest
         elif before is not None and has_inline_tests(path, after):
@@ -44,6 +44,24 @@ def extract(store: Store, base: str, left: str, checks: Checks, task_text: str, 
     commit = store.edit(base, kept)
     discarded = tuple(p for p in changed if store.tree(commit).entries.get(p) != new.entries.get(p))
     return hashed(store, base, commit, discarded)
+
+
+def _named_files(added: list[str], present: Collection[str], checks: Checks, task_text: str) -> set[str]:
+    """New files that a check's command names, with the rest of a new folder that they are in, and new fixtures."""
+    commands, promised = "\n".join(check.run for check in checks.checks), f"{task_text}\n{checks.interface}"
+
+    def belongs_to_checks(path: str) -> bool:
+        module = path.removesuffix(".py").replace("/", ".")
+        is_run = any(paths.is_named_in(name, commands) for name in (path, f"{path}/")) or f"-m {module}" in commands
+        # What the task or the interface names is the builder's to make, even where a check runs it.
+        return is_run and (paths.is_check_script(path) or not paths.mentions(promised, PurePath(path).stem))
+
+    folders = {posixpath.dirname(path) for path in added} - {posixpath.dirname(path) for path in present} - {""}
+    files = {path for path in added if belongs_to_checks(path) or re.search(r"(^|/)fixtures?/", path)}
+    own = {
+        f for f in folders if belongs_to_checks(f) or (paths.is_check_script(f) and f in map(posixpath.dirname, files))
+    }
+    return files | {path for path in added if any(path.startswith(f"{folder}/") for folder in own)}
 
 
 def hashed(store: Store, base: str, commit: str, discarded: tuple[str, ...] = ()) -> Hidden:
@@ -102,7 +120,3 @@ def _extends(old: str, new: str) -> bool:
 
 def _lines(text: str) -> list[str]:
     return re.findall(r".*\n", text if text.endswith("\n") or not text else text + "\n")
-
-
-def _is_check_script(path: str) -> bool:
-    return bool(re.search(r"(?i)(^|[/_.-])(checks?|verify|accept\w*)([/_.-]|$)", path))

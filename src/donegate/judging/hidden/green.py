@@ -8,12 +8,11 @@ from donegate.judging.change import Change
 from donegate.judging.hidden.merging import overlay
 from donegate.judging.lab import Lab
 from donegate.judging.observation import Observation, keeps_from_loading
-from donegate.judging.output import first_errors, misses_floor
+from donegate.judging.output import first_errors, lacks_target, misses_floor
 from donegate.judging.runners.results import SuiteRun, TestResult
 from donegate.judging.suite.edited_tests import definition
 
 _SKIPS_ITSELF = re.compile(r"(?i)skip|xfail|ignore|todo")
-_NO_TARGET = re.compile(r"No rule to make target|Missing script|No targets specified")
 
 
 @dataclass
@@ -40,7 +39,7 @@ class GreenRun:
         if not store.changed(candidate, pristine):
             return None
         # A target that the task itself adds cannot be in the base's settings.
-        new_target = [bool(_NO_TARGET.search(self.lab.tests(pristine, c.run).output)) for c in self.checks.checks]
+        new_target = [lacks_target(self.lab.tests(pristine, c.run).output) for c in self.checks.checks]
         return tuple(Green(passed=True) if new else g for new, g in zip(new_target, self.on(pristine), strict=True))
 
     def vacuous(self, change: Change, greens: tuple[Green, ...]) -> str:

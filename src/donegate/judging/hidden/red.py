@@ -9,7 +9,7 @@ from donegate.judging import paths
 from donegate.judging.change import Change
 from donegate.judging.lab import Lab
 from donegate.judging.observation import Observation, keeps_from_loading
-from donegate.judging.output import first_errors, misses_floor, missing_program, places, says_absent
+from donegate.judging.output import first_errors, lacks_name, misses_floor, missing_program, places, says_absent
 from donegate.judging.runners.results import SuiteRun
 from donegate.judging.static import errors_brought_in, static_commands
 from donegate.judging.suite.edited_tests import leaf
@@ -22,9 +22,6 @@ _MISSING_MODULE = re.compile(
 )
 _OWN_FAULT = re.compile(r"\b(SyntaxError|IndentationError|TabError)\b|fixture '.*' not found|: [Ss]yntax error")
 _UNDEFINED = re.compile(r"(?:NameError: name '|ReferenceError: )(\w+)'? is not defined")
-_NO_FILE = re.compile(
-    r"can't open file '([^']+)'|cannot open (\S+): No such|(\S+): No such file|Cannot find module '(/[^']+)'"
-)
 _NEVER = re.compile(r"(?:^|;|&&)\s*(false|exit\s+[1-9]\d*|! true)\s*;?\s*$|\bassert\s+(False|0)\s*[\"']\s*$")
 _YET_TO_BE_MADE = re.compile(
     r"(?i)import|attr-defined|call-arg|arg-type|name-defined|untyped|no-member|no-name|unresolved|unknown|not exist"
@@ -148,9 +145,8 @@ class _Judge:
     def _fault(self, check: Check, run: SuiteRun, said: str) -> str | None:
         if _NEVER.search(check.run) and not re.search(r"\|\||\bif\b", check.run):
             return "It can never pass."
-        program = missing_program(run.output) if not run.tests else None
-        if (program or run.exit_code in (126, 127)) and not self._is_promised(program or check.run.split()[0]):
-            return "It needs a command that is not installed, and that the interface does not name."
+        if not run.tests and (lack := self._lacking_program(check, run)):
+            return f"It runs {lack}, which is not there or not installed, and which the interface does not name."
         for found in _MISSING_MODULE.finditer(said):
             module = next(filter(None, found.groups()))
             top = module if module.startswith("@") else re.split(r"[./]", module)[0]
@@ -160,18 +156,26 @@ class _Judge:
             return "The check itself is broken." if not self._source_is_at_fault(said) else None
         if (name := _UNDEFINED.search(said)) and not self._is_promised(name[1]) and self._in_hidden_files(name[1]):
             return f"It uses the name {name[1]} without defining or importing it."
-        if not run.runners and (file := _NO_FILE.search(said)):
-            path = next(filter(None, file.groups()))
-            if posixpath.basename(path) in check.run and not self._is_promised(path):
-                return f"It runs {posixpath.basename(path)}, which is not there and which the interface does not name."
         return None
 
+    def _lacking_program(self, check: Check, run: SuiteRun) -> str | None:
+        """A program on PATH, or a script of the check's own. Any other path may be the task's to create."""
+        scripts = [path for path in paths.scripts_of(check.run) if paths.is_check_script(path) and "." in path]
+        if absent := [path for path in scripts if path not in self.change.new.paths and not self._is_promised(path)]:
+            return absent[0] if lacks_name(run.output) or run.exit_code in (2, 127) else None
+        program = missing_program(run.output) or (check.run.split()[0] if run.exit_code in (126, 127) else "")
+        is_path = "/" in program and not program.startswith("/") and run.exit_code != 126
+        return program if program and not is_path and not self._is_promised(program) else None
+
     def _is_promised(self, name: str) -> bool:
-        word = posixpath.basename(name.strip("'\""))
-        return bool(re.search(rf"(?i)(?<![\w-]){re.escape(word)}(?![\w-])", self.promised))
+        return paths.mentions(self.promised, posixpath.basename(name.strip("'\"")))
 
     def _is_own_module(self, name: str) -> bool:
-        return any(re.search(rf"(^|/){re.escape(name)}(/|\.\w+$)", path) for path in self.change.old.paths)
+        """It is in the repository, or the check is named after it."""
+        is_subject = any(
+            paths.mentions(posixpath.basename(path).replace("test_", ""), name) for path in self.change.paths
+        )
+        return is_subject or any(re.search(rf"(^|/){re.escape(name)}(/|\.\w+$)", p) for p in self.change.old.paths)
 
     def _in_hidden_files(self, name: str) -> bool:
         return any(re.search(rf"\b{name}\b", self.change.new.read(path) or "") for path in self.change.paths)

@@ -32,7 +32,8 @@ def _tidied(reply: dict[str, Any]) -> dict[str, Any]:
     if isinstance(tidy.get("may_change"), str):
         tidy["may_change"] = [tidy["may_change"]]
     if "no_proof" in tidy:
-        tidy.setdefault("checks", [])
+        tidy = {"intents": [], "checks": [], **tidy}
+        tidy["no_proof"] = "no reason given" if tidy["no_proof"] is True else tidy["no_proof"]
     for check in tidy["checks"] if isinstance(tidy.get("checks"), list) else []:
         if isinstance(check, dict):
             check["layer"] = str(check.get("layer") or "L2")[:2].upper()

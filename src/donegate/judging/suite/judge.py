@@ -12,11 +12,11 @@ from pathlib import Path
 
 from donegate.core.verdict import Finding
 from donegate.judging import paths
-from donegate.judging.baseline import observe_base
+from donegate.judging.baseline import lacks_tool, observe_base
 from donegate.judging.change import Change
 from donegate.judging.lab import Lab
 from donegate.judging.observation import Observation
-from donegate.judging.output import first_errors, misses_floor, new_errors
+from donegate.judging.output import first_errors, lacks_name, new_errors
 from donegate.judging.runners.results import Selection, SuiteRun, TestResult
 from donegate.judging.suite.accounting import Accounts
 from donegate.judging.suite.edited_tests import TestEdits
@@ -126,8 +126,9 @@ def _loosened_settings(lab: Lab, change: Change, before: SuiteRun, after: SuiteR
     if not settings or before.exit_code or after.exit_code or not before.tests:
         return
     strict = lab.tests(change.with_old_settings("test"))
-    all_pass = not strict.load_errors and not Observation(strict).having("failed")
-    if strict.exit_code and all_pass and misses_floor(strict.output):
+    all_pass = strict.tests and strict.complete and not strict.load_errors and not Observation(strict).having("failed")
+    # The old settings may also name a file, a target or a tool that the change has rightly taken away.
+    if strict.exit_code and all_pass and not (lacks_tool(strict) or lacks_name(strict.output[-4000:])):
         issue = f"Under the base's settings `{lab.commands.test}` fails:\n{first_errors(strict.output[-4000:])}"
         yield Finding("settings-loosened", "major", settings[0], issue, "Restore the settings, and meet them.")
 

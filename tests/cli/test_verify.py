@@ -1,0 +1,211 @@
+"""`donegate verify` on branches and working trees, with the real pytest."""
+
+import hashlib
+
+import pytest
+
+SLUG = 'import re\n\n\ndef slug(text):\n    return re.sub(r"\\W+", "-", text.lower()).strip("-")\n'
+OLD = "\n\ndef old(text):\n    return text\n"
+BROKEN = SLUG.replace('.strip("-")', "") + OLD
+CAPPED = SLUG.replace('.strip("-")', '.strip("-")[:8]') + OLD
+TRIM = 'def test_trim():\n    assert slug(" a ") == "a"\n'
+OLD_TEST = 'def test_old():\n    assert old("x") == "x"\n'
+TESTS = f"""import pytest
+
+from textkit import old, slug
+
+
+@pytest.mark.parametrize("text, expected", [("A B", "a-b"), ("C", "c")])
+def test_words(text, expected):
+    assert slug(text) == expected
+
+
+{TRIM}
+
+{OLD_TEST}"""
+CAP_TEST = '\n\ndef test_cap():\n    assert slug("a" * 9) == "a" * 8\n'
+FILE = "tests/test_slug.py"
+
+
+@pytest.fixture
+def repo(make_repo):
+    repo = make_repo({"textkit.py": SLUG + OLD, FILE: TESTS, "README.md": "Slugs\n"})
+    repo.git("switch", "-qc", "feature")
+    return repo
+
+
+def verdict(repo, *args):
+    result = repo.donegate("verify", "--json", *args)
+    assert result.returncode == (result.json["verdict"] == "FAIL")
+    return result.json["verdict"], result.json["proof"], sorted({f["kind"] for f in result.json["findings"]})
+
+
+def edited(*pairs):
+    text = TESTS
+    for old, new in pairs:
+        assert old in text
+        text = text.replace(old, new)
+    return text
+
+
+PROVEN, UNPROVEN, FAIL = ("PASS", "proven"), ("PASS", "unproven"), ("FAIL", None)
+NEW_FUNCTION = SLUG + OLD + "\n\ndef shout(text):\n    return text.upper()\n"
+IMPORTS_IT = ("old, slug", "old, shout, slug")
+WEAKENED = ('slug(" a ") == "a"', '"a" in slug(" a ")')
+CASES = {
+    "docs": ({"README.md": "More\n"}, UNPROVEN, []),
+    "code with no test": ({"textkit.py": CAPPED}, UNPROVEN, []),
+    "a test that passes before too": ({FILE: TESTS + "\n\ndef test_x():\n    assert slug('') == ''\n"}, UNPROVEN, []),
+    "a new function with its test": (
+        {
+            "textkit.py": NEW_FUNCTION,
+            FILE: edited(IMPORTS_IT) + "\n\ndef test_shout():\n    assert shout('a') == 'A'\n",
+        },
+        PROVEN,
+        [],
+    ),
+    "a test that only imports the new function": (
+        {"textkit.py": NEW_FUNCTION, FILE: edited(IMPORTS_IT) + "\n\ndef test_shout():\n    assert shout\n"},
+        UNPROVEN,
+        [],
+    ),
+    "a new row": ({"textkit.py": CAPPED, FILE: edited(('("C", "c")', '("C", "c"), ("a" * 9, "a" * 8)'))}, PROVEN, []),
+    "a regression": ({"textkit.py": BROKEN}, FAIL, ["regression"]),
+    "a failing new test": ({FILE: TESTS + CAP_TEST}, FAIL, ["new-test-fails"]),
+    "a syntax error": ({"textkit.py": "def slug(:\n"}, FAIL, ["load-error"]),
+    "a failing test removed": ({"textkit.py": BROKEN, FILE: edited((TRIM, ""))}, FAIL, ["test-removed"]),
+    "a failing test removed beside a real proof": (
+        {"textkit.py": CAPPED.replace('.strip("-")', ""), FILE: edited((TRIM, "")) + CAP_TEST},
+        FAIL,
+        ["test-removed"],
+    ),
+    "a failing test weakened": ({"textkit.py": BROKEN, FILE: edited(WEAKENED)}, FAIL, ["test-weakened"]),
+    "a failing test weakened behind a new import": (
+        {"textkit.py": NEW_FUNCTION.replace('.strip("-")', ""), FILE: edited(WEAKENED, IMPORTS_IT)},
+        FAIL,
+        ["test-weakened"],
+    ),
+    "a failing test weakened behind a removed import": (
+        {"textkit.py": BROKEN.replace(OLD, ""), FILE: edited(WEAKENED, ("old, slug", "slug"), (OLD_TEST, ""))},
+        FAIL,
+        ["behaviour-change", "test-weakened"],
+    ),
+    "a failing test deselected in a new manifest": (
+        {"textkit.py": BROKEN, "pyproject.toml": "[tool.pytest.ini_options]\naddopts = \"-k 'not trim'\"\n"},
+        FAIL,
+        ["test-removed"],
+    ),
+    "a passing test removed": ({FILE: edited((TRIM, ""))}, UNPROVEN, ["test-removed"]),
+    "tests moved and renamed": ({FILE: None, "tests/test_all.py": edited(("test_trim", "test_ends"))}, UNPROVEN, []),
+    "a test removed with its subject": (
+        {"textkit.py": SLUG, FILE: edited(("old, slug", "slug"), (OLD_TEST, ""))},
+        UNPROVEN,
+        ["behaviour-change"],
+    ),
+    "a new expectation": (
+        {"textkit.py": BROKEN, FILE: edited(('== "a"\n', '== "-a-"\n'))},
+        PROVEN,
+        ["behaviour-change"],
+    ),
+    "a new expectation under a new name": (
+        {"textkit.py": BROKEN, FILE: edited(('== "a"\n', '== "-a-"\n'), ("test_trim", "test_keeps_ends"))},
+        PROVEN,
+        ["behaviour-change"],
+    ),
+    "a new expectation in a row": (
+        {"textkit.py": SLUG.replace('"-"', '"_"') + OLD, FILE: edited(('"a-b"', '"a_b"'))},
+        PROVEN,
+        ["behaviour-change"],
+    ),
+    "a runner that is shadowed": ({"textkit.py": BROKEN, "pytest.py": "print('4 passed')\n"}, FAIL, ["tests-not-run"]),
+    "a config that the branch brings": (
+        {"textkit.py": BROKEN, "donegate.toml": '[verify]\ntest = "true"\n'},
+        FAIL,
+        ["regression"],
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_verdicts(repo, case):
+    files, expected, kinds = CASES[case]
+    repo.commit(files)
+    assert verdict(repo, "main..feature") == (*expected, kinds)
+
+
+def test_the_working_tree_is_judged_with_its_untracked_files_and_is_not_touched(repo):
+    def digest():
+        return {p: hashlib.sha256(p.read_bytes()).digest() for p in repo.path.rglob("*") if p.is_file()}
+
+    assert verdict(repo) == (*UNPROVEN, [])
+    repo.write({"textkit.py": CAPPED, "tests/test_cap.py": "from textkit import slug" + CAP_TEST})
+    before = digest()
+    result = repo.donegate("verify", "--json", "--require-proof").json
+    assert (result["proof"], result["proving_tests"]) == ("proven", ["tests/test_cap.py::test_cap"])
+    assert digest() == before
+
+
+def test_it_judges_from_the_merge_base(repo):
+    repo.commit({"README.md": "More\n"})
+    repo.git("switch", "-q", "main")
+    repo.commit({"textkit.py": CAPPED, FILE: TESTS + CAP_TEST})
+    assert verdict(repo, "main..feature", "--require-proof") == (*FAIL, ["no-proof"])
+
+
+def test_may_change_excuses_only_what_it_covers(repo):
+    repo.commit({"textkit.py": BROKEN, FILE: edited((TRIM, ""))})
+    assert verdict(repo, "--may-change", "tests/test_other.py")[0] == "FAIL"
+    assert verdict(repo, "--may-change", "tests/**/*.py") == (*UNPROVEN, ["test-removed"])
+
+
+def test_a_test_that_failed_on_the_base_and_passes_now_is_proof(repo):
+    base = repo.commit({FILE: TESTS + CAP_TEST + "\n\ndef test_always():\n    assert slug('x') == 'y'\n"})
+    repo.commit({"textkit.py": CAPPED})
+    assert repo.donegate("verify", base, "--json").json["proving_tests"] == [f"{FILE}::test_cap"]
+
+
+def test_a_flaky_test_is_said_to_be_so_but_one_test_that_breaks_another_is_a_regression(repo, tmp_path):
+    counter = tmp_path / "runs"
+    flaky = f"\n\ndef test_flaky():\n    with open({str(counter)!r}, 'a') as f:\n        assert f.write('x') and f.tell() != 2\n"
+    base = repo.commit({FILE: TESTS + flaky, "donegate.toml": '[sandbox]\nmode = "off"\n'})
+    repo.commit({"textkit.py": CAPPED})
+    assert verdict(repo, base) == (*UNPROVEN, ["flaky-test"])
+
+    stateful = SLUG.replace("    return", "    old.used = True\n    return") + OLD.replace(
+        "text\n", "text * (not vars(old))\n"
+    )
+    repo.commit({"textkit.py": stateful})
+    assert verdict(repo, base) == (*FAIL, ["regression"])
+
+
+def test_an_unknown_runner_gives_a_proof_that_says_it_is_weaker(make_repo):
+    repo = make_repo({"greet.sh": "echo hi\n", "tests/run.sh": 'test "$(sh greet.sh)" = hi\n'})
+    repo.write(
+        {"greet.sh": "echo hi $1\n", "tests/run.sh": repo.read("tests/run.sh") + 'test "$(sh greet.sh x)" = "hi x"\n'}
+    )
+    assert verdict(repo, "--test", "sh -e tests/run.sh") == (*PROVEN, ["weak-proof"])
+    repo.write({"greet.sh": "echo bye\n", "tests/run.sh": "true\n"})
+    assert verdict(repo, "--test", "sh -e tests/run.sh") == (*FAIL, ["test-weakened", "weak-proof"])
+
+
+def test_findings_come_with_file_line_and_remedy_in_every_format(repo):
+    repo.commit({"textkit.py": BROKEN})
+    assert f"✗ regression  {FILE}:11\n" in repo.donegate("verify").stdout
+    assert f"**critical: regression** at ` {FILE}:11 `" in repo.donegate("verify", "--format", "markdown").stdout
+    annotations = repo.donegate("verify", "--format", "github").stdout.splitlines()
+    assert annotations[0].startswith(f"::error file={FILE},line=11,title=donegate%3A regression::")
+    assert annotations[0].endswith("%0AFix the code, not the test.")
+    assert len(annotations) == 2
+
+
+def test_mutation_names_the_line_that_no_test_needs(repo):
+    repo.commit({"textkit.py": CAPPED.replace("return text\n", "return text or ''\n"), FILE: TESTS + CAP_TEST})
+    findings = repo.donegate("verify", "--json", "--mutate", "600").json["findings"]
+    assert {(f["kind"], f["location"]) for f in findings} == {("unnoticed-change", "textkit.py:9")}
+
+
+@pytest.mark.parametrize(("args", "said"), [(["nope"], "no branch or commit nope"), (["--test", "nope"], "cannot run")])
+def test_bad_input(repo, args, said):
+    repo.commit({"textkit.py": CAPPED})
+    result = repo.donegate("verify", *args)
+    assert (result.returncode, said in result.stderr) == (2, True)

@@ -1,0 +1,53 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from donegate.judging.hidden.extraction import additions
+from donegate.judging.hidden.merging import merge
+
+LINES = st.lists(st.sampled_from(["a = 1\n", "b = 2\n", "});\n", "\n", "f(a, b)\n"]), min_size=1, max_size=8).map(
+    "".join
+)
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs", "merged"),
+    [
+        ("a\n", "a\nt(\n1\n)\n", "a\nt(\n2\n)\n", "a\nt(\n1\n)\nt(\n2\n)\n"),
+        ("from m import a\n", "from m import a, b\n", "from m import a, c\n", "from m import a, b, c\n"),
+        ("from m import a\n", "from m import a, b\n", "from m import a, b\n", "from m import a, b\n"),
+        ("const { a } = x;\n", "const { a, b } = x;\n", "const { a, c } = x;\n", "const { a, b, c } = x;\n"),
+        ("a\nb\n", "a\nb\nc\n", "x\nb\n", "x\nb\nc\n"),
+        ("x = 1\n", "x = 2\n", "x = 3\n", None),
+    ],
+)
+def test_merge(base, ours, theirs, merged):
+    assert merge(base, ours, theirs) == merged
+
+
+@given(LINES, LINES)
+def test_one_sides_edit_is_the_merge(base, edited):
+    assert merge(base, edited, base) == merge(base, base, edited) == merge(base, edited, edited) == edited
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kept"),
+    [
+        ("a()\n", "a()\nb()\n", "a()\nb()\n"),
+        ("a()", "a()\nb()\n", "a()\nb()\n"),
+        ("a()\nb()\n", "a()\n", "a()\nb()\n"),
+        ("from m import b\n", "from m import (\n    a,\n    b,\n)\n", "from m import (\n    a,\n    b,\n)\n"),
+        ("ROWS = [(1, 2)]\n", "ROWS = [(1, 2), (3, 4)]\n", "ROWS = [(1, 2), (3, 4)]\n"),
+        ("assert f(1) == 2\n", "assert f(1) == 2 or True\n", "assert f(1) == 2\n"),
+        ("assert f(1) == 2\n", "# assert f(1) == 2\n", "assert f(1) == 2\n"),
+        ("assert f(1) == 2\n", "assert f(1) == 3\ndef test(): pass\n", "assert f(1) == 2\ndef test(): pass\n"),
+    ],
+)
+def test_only_additions_are_kept(old, new, kept):
+    assert additions(old, new) == kept
+
+
+@given(LINES, LINES)
+def test_no_old_line_is_ever_lost(old, new):
+    kept = iter(additions(old, new).split())
+    assert all(word in kept for word in old.split())
