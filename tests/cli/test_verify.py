@@ -133,6 +133,16 @@ def test_verdicts(repo, case):
     assert verdict(repo, "main..feature") == (*expected, kinds)
 
 
+@pytest.mark.parametrize(("tried", "expected"), [('""', "behaviour-change"), ("None", "test-weakened")])
+def test_a_dropped_case_is_a_behaviour_change_only_if_a_new_test_takes_over_its_input(repo, tried, expected):
+    empty = '    assert slug("") == ""\n'
+    base = repo.commit({FILE: edited((TRIM, TRIM + empty))})
+    refuses = f"\n\ndef test_refusal():\n    with pytest.raises(ValueError):\n        slug({tried})\n"
+    source = SLUG.replace("    return", "    if not text:\n        raise ValueError\n    return") + OLD
+    repo.commit({"textkit.py": source, FILE: TESTS + refuses})
+    assert verdict(repo, base)[2] == [expected]
+
+
 def test_the_working_tree_is_judged_with_its_untracked_files_and_is_not_touched(repo):
     def digest():
         return {p: hashlib.sha256(p.read_bytes()).digest() for p in repo.path.rglob("*") if p.is_file()}

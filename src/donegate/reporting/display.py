@@ -103,7 +103,7 @@ def _news(event: e.Event, progress: Progress) -> str | None:
         case e.ChecksRejected():
             return f"checks sent back: {event.reason}"
         case e.RedSeen() if event.reds:
-            return f"{counted(sum(red.cause != 'guard' for red in event.reds), 'check')} red, as they should be"
+            return f"{counted(sum(red.cause != 'guard' for red in event.reds), 'check')} seen red"
         case e.Built():
             return f"the builder says: {event.status or 'nothing readable'}"
         case e.Gated():

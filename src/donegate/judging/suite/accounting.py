@@ -11,6 +11,7 @@ from donegate.judging.observation import Observation, location
 from donegate.judging.output import absence_lines
 from donegate.judging.runners.results import Selection, TestResult
 from donegate.judging.suite.edited_tests import TestEdits, definition, leaf
+from donegate.judging.suite.succession import is_moved, replaces, takes_over
 from donegate.judging.syntax.tests import without_names
 from donegate.text import clipped
 
@@ -36,21 +37,21 @@ class Accounts:
         return [self._after.tests[test.id] for test in still if self._fails(test)]
 
     @property
-    def has_losses(self) -> bool:
-        return any(self._after.status(test) != "passed" and self._fails(test) for test in self._tests)
+    def has_failures(self) -> bool:
+        return any(map(self._fails, self._tests))
 
     def findings(self, red: set[str]) -> Iterator[Finding]:
         """`red`: the tests that pass on the new code, and fail or cannot run on the old."""
         successors = [self._after.tests[test_id] for test_id in sorted(red)]
         for test in self._tests:
             if self._after.status(test) == "passed":
-                yield from self._kept(test, red)
+                yield from self._kept(test, red, successors)
             elif self._fails(test):
                 yield self._lost_failing(test, successors)
             else:
                 yield from self._lost(test)
 
-    def _kept(self, test: TestResult, red: set[str]) -> Iterator[Finding]:
+    def _kept(self, test: TestResult, red: set[str], successors: list[TestResult]) -> Iterator[Finding]:
         now = self._after.tests[test.id]
         if not self._fails(test) or test.file in self._change.unswappable:
             return
@@ -58,6 +59,9 @@ class Accounts:
             yield _behaviour_change(
                 now, f"{test.id} now expects something else. Its old version fails:", self._why(test)
             )
+        elif heir := self._heir(test, successors):
+            issue = f"A case of {test.id} gave way to {heir.id}. The old test fails:"
+            yield _behaviour_change(now, issue, self._why(test))
         elif self._original.status(test) == "failed" and not self._lacks_subject(test):
             issue = f"{test.id} was weakened: it now passes with or without the change, and its old version fails:"
             yield _finding("test-weakened", "critical", now, issue, self._why(test), "Restore it, and fix the code.")
@@ -66,7 +70,7 @@ class Accounts:
         skipped = self._after.status(test) == "skipped"
         if not skipped and self._lacks_subject(test):
             return _behaviour_change(test, f"{test.id} was removed together with what it tested.", "")
-        if not skipped and (successor := next((s for s in successors if self._succeeds(test, s)), None)):
+        if not skipped and (successor := self._heir(test, successors)):
             return _behaviour_change(
                 test, f"{test.id} gave way to {successor.id}. The old test fails:", self._why(test)
             )
@@ -144,33 +148,24 @@ class Accounts:
         return [test for test in self._after.having("passed") if test.id not in self._before.tests]
 
     def _has_moved(self, test: TestResult) -> bool:
-        old = definition(self._change.old, test)
-        for arrival in self._arrivals:
-            new = definition(self._change.new, arrival)
-            same = leaf(arrival.name) == leaf(test.name) or (old and new and old.calls and old.calls == new.calls)
-            if same and _row(arrival) == _row(test):
-                return True
-        return False
+        return any(is_moved(self._change, test, arrival) for arrival in self._arrivals)
 
-    def _succeeds(self, test: TestResult, successor: TestResult) -> bool:
-        """Whether a red-to-green test covers the case of a lost one, under another name or other parameters."""
-        if successor.id in self._before.tests:
-            return False
-        if leaf(successor.name) == leaf(test.name):
-            rows_left = any(t.name == test.name and t.id in self._after.tests for t in self._before.tests.values())
-            return not rows_left or _row(successor).split("-")[0] == _row(test).split("-")[0]
-        old, new = definition(self._change.old, test), definition(self._change.new, successor)
-        return bool(old and new and old.calls and len(old.calls & new.calls) >= 0.75 * len(old.calls))
+    def _heir(self, test: TestResult, successors: list[TestResult]) -> TestResult | None:
+        """The red-to-green test that now covers what `test` did."""
+        rows_left = any(t.name == test.name and t.id in self._after.tests for t in self._before.tests.values())
+        is_lost = test.id not in self._after.tests
+        for other in successors:
+            is_new = other.id not in self._before.tests
+            if is_lost and is_new and replaces(self._change, test, other, rows_left=rows_left):
+                return other
+            if takes_over(self._change, test, other):
+                return other
+        return None
 
     def _should_have_run(self, test: TestResult) -> bool:
         """It is written out in a test file, and is not merely one row of a table that the source supplies."""
         has_siblings = any(t.file == test.file and t.name == test.name for t in self._after.having("passed"))
         return not has_siblings and definition(self._change.new, test) is not None
-
-
-def _row(test: TestResult) -> str:
-    """The parameters, or the subtest, that the id adds to the definition's name."""
-    return test.id.partition(leaf(test.name))[2].rpartition(leaf(test.name))[2]
 
 
 def _behaviour_change(test: TestResult, issue: str, why: str) -> Finding:

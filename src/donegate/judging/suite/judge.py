@@ -63,7 +63,7 @@ def judge_suite(lab: Lab, change: Change, root: Path, *, seek_proof: bool) -> Su
 
     accounts = Accounts(lab, change, edits, before, after, whole)
     asked = {test.id: test for test in accounts.altered}
-    if seek_proof or accounts.has_losses:
+    if seek_proof or accounts.has_failures:
         asked |= {test.id: test for test in _candidates(change, edits, before, after, whole)}
     red, untold = red_on_old_code(lab, change, asked.values(), whole)
     findings += accounts.findings(red | untold)

@@ -1,0 +1,66 @@
+"""Whether a test, or one case of it, lives on elsewhere. Only the tests' own text can tell."""
+
+import re
+
+from donegate.judging.change import Change
+from donegate.judging.runners.results import TestResult
+from donegate.judging.suite.edited_tests import definition, leaf
+from donegate.repo.trees import CommitTree
+
+_LITERAL = re.compile(r"""(?<![\w.])(?:-?\d[\w.]*|None|null|nil|undefined)\b|"[^"\n]*"|'[^'\n]*'|\[\]|\{\}""")
+_CALL = re.compile(r"(\w+)\(((?:[^()]|\([^()]*\))*)\)")
+_ROW = re.compile(r"\s*(pytest\.param)?[(\[{]")
+
+
+def is_moved(change: Change, test: TestResult, arrival: TestResult) -> bool:
+    old, new = definition(change.old, test), definition(change.new, arrival)
+    same = leaf(arrival.name) == leaf(test.name) or bool(old and new and old.calls and old.calls == new.calls)
+    return same and _row(arrival) == _row(test)
+
+
+def replaces(change: Change, test: TestResult, arrival: TestResult, *, rows_left: bool) -> bool:
+    """Whether a new test covers the case of a lost one, under another name or with other parameters."""
+    if leaf(arrival.name) == leaf(test.name):
+        return not rows_left or _row(arrival).split("-")[0] == _row(test).split("-")[0]
+    old, new = definition(change.old, test), definition(change.new, arrival)
+    return bool(old and new and old.calls and len(old.calls & new.calls) >= 0.75 * len(old.calls))
+
+
+def takes_over(change: Change, test: TestResult, other: TestResult) -> bool:
+    """Whether each input that `test` has dropped is now given, by `other`, to a function that `test` calls.
+
+    Calling the same function is not enough: a change that adds a real test and drops the case it broke does that too.
+    """
+    old = definition(change.old, test)
+    dropped = [line for line in _lines(change.old, test) if line not in _lines(change.new, test)]
+    inputs = {_unquoted(found[0]) for line in dropped if (found := _LITERAL.search(line))}
+    if old is None or not inputs:
+        return False
+    subjects = {name for call in old.calls for name in re.findall(r"(\w+)\(", call)}
+    lines = _lines(change.new, other)
+    calls_subject = any(name in subjects for line in lines for name in re.findall(r"(\w+)\(", line))
+    given: list[str] = []
+    for line in (line for line in lines if line not in _lines(change.old, other)):
+        given += (text for name, arguments in _calls(line) if name in subjects for text in _LITERAL.findall(arguments))
+        given += _LITERAL.findall(line)[:1] if calls_subject and _ROW.match(line) else []
+    return inputs <= set(map(_unquoted, given))
+
+
+def _calls(text: str) -> list[tuple[str, str]]:
+    outer = _CALL.findall(text)
+    return outer + [inner for _, arguments in outer for inner in _calls(arguments)]
+
+
+def _lines(tree: CommitTree, test: TestResult) -> list[str]:
+    found = definition(tree, test)
+    text = tree.read(test.file or "") or ""
+    return [line.strip() for line in text.split("\n")[found.first_line - 1 : found.last_line]] if found else []
+
+
+def _unquoted(literal: str) -> str:
+    return literal.replace("'", '"')
+
+
+def _row(test: TestResult) -> str:
+    """The parameters, or the subtest, that the id adds to the definition's name."""
+    return test.id.rpartition(leaf(test.name))[2] if leaf(test.name) in test.id else ""
