@@ -33,6 +33,7 @@ lock: .venv/.installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q --require-hashes -r requirements.lock
 	$(BIN)/pip install -q --no-deps --no-build-isolation -e .
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 tests/tools/%/node_modules/.installed: tests/tools/%/package-lock.json

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from donegate.errors import UserError
-from donegate.judging import report_check
+from donegate.judging.reports import check
 from donegate.judging.indicators.evaluate import evaluate
 from donegate.judging.indicators.outcome import EvaluationResult
-from donegate.judging.report_check import CRITICAL_WORDS, Assigned, ReportCheck
+from donegate.judging.reports.check import CRITICAL_WORDS, Assigned, ReportCheck
 
 __all__ = ["EvaluationResult", "ReportCheck", "UserError", "check_report", "evaluate"]
 
@@ -23,4 +23,4 @@ def check_report(
     if not tasks:
         raise UserError("There are no tasks, so the report cannot be checked. Give at least one.")
     pairs = tasks.items() if isinstance(tasks, Mapping) else [(None, text) for text in tasks]
-    return report_check.check_report(report, [Assigned(key, text) for key, text in pairs], critical_words)
+    return check.check_report(report, [Assigned(key, text) for key, text in pairs], critical_words)

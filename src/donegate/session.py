@@ -147,6 +147,8 @@ def session(project: Project, display: Display) -> Iterator[Session]:
             project.root, folder, project.config, project.queue, project.target, store, workspaces, display.action
         )
         with contextlib.closing(Journal(folder)) as journal:
+            if any(p.parked and p.parked.branch == project.target.name for p in journal.state.tasks.values()):
+                raise UserError(f"{project.target.name} holds a parked task's work. Switch to the branch to land on.")
             yield Session(project, site, journal, display)
 
 

@@ -176,7 +176,8 @@ def test_a_test_that_failed_on_the_base_and_passes_now_is_proof(repo):
 
 def test_a_flaky_test_is_said_to_be_so_but_one_test_that_breaks_another_is_a_regression(repo, tmp_path):
     counter = tmp_path / "runs"
-    flaky = f"\n\ndef test_flaky():\n    with open({str(counter)!r}, 'a') as f:\n        assert f.write('x') and f.tell() != 2\n"
+    fails_second_time = "assert f.write('x') and f.tell() != 2"
+    flaky = f"\n\ndef test_flaky():\n    with open({str(counter)!r}, 'a') as f:\n        {fails_second_time}\n"
     base = repo.commit({FILE: TESTS + flaky, "donegate.toml": '[sandbox]\nmode = "off"\n'})
     repo.commit({"textkit.py": CAPPED})
     assert verdict(repo, base) == (*UNPROVEN, ["flaky-test"])

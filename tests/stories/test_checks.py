@@ -57,6 +57,13 @@ def test_a_check_need_not_be_a_test_and_may_lack_what_the_task_is_to_make(make_q
     assert set(files) <= set(queue.files_of("HEAD"))
 
 
+def test_a_check_that_names_its_writers_own_folder_runs_on_the_candidate(make_queue):
+    reply = function_checks()["say"].replace("python -m", "cd $PWD && python -m").replace("`", "")
+    writer = {**function_checks(), "say": "", "sh": f"cat <<END\n{reply}\nEND"}
+    queue = make_queue().script(check_writer=writer, builder=function_build())
+    assert queue.run().rows["T1"]["proof"] == "proven"
+
+
 def test_checks_that_pass_twice_park_the_task_before_a_builder_is_paid(make_queue):
     queue = make_queue().script(check_writer=checks({}, "python -m unittest"))
     row = queue.run().rows["T1"]

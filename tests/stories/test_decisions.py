@@ -37,6 +37,7 @@ def test_a_retry_starts_afresh_and_the_old_attempt_stays_on_its_branch(blocked, 
 def test_accepting_blocked_work_lands_it_unproven_with_the_users_own_commits(blocked):
     blocked.git("switch", "-q", "donegate/T1")
     blocked.commit({"mine.txt": "mine\n"})
+    assert "Switch to the branch to land on" in blocked.donegate("accept", "T1").stderr
     blocked.git("switch", "-q", "main")
     row = blocked.donegate("accept", "T1", "--json").json
 

@@ -10,8 +10,8 @@ import msgspec
 from donegate.cli.output import json_option, print_json, print_text, say
 from donegate.config import load_config
 from donegate.errors import UserError
-from donegate.judging.report_check import ReportCheck, check_report
-from donegate.judging.report_inputs import read_report, read_task_list
+from donegate.judging.reports.check import ReportCheck, check_report
+from donegate.judging.reports.inputs import read_report, read_task_list
 from donegate.repo.git import find_root
 from donegate.text import one_line
 

@@ -1,5 +1,6 @@
 """Everything that can happen to a queue. These are the journal's stored format: add fields only with defaults."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -40,6 +41,11 @@ class AgentCall(Struct, frozen=True):
     agent: str
     model: str | None
     cost: float | None  # In US dollars; None where the agent does not say.
+
+
+def total_cost(calls: Iterable[AgentCall]) -> float | None:
+    known = [call.cost for call in calls if call.cost is not None]
+    return round(sum(known), 6) if known else None
 
 
 class Fact(Struct, frozen=True, kw_only=True, tag=True, omit_defaults=True):

@@ -6,6 +6,7 @@ from pathlib import Path
 from donegate.errors import UserError
 from donegate.judging.lab import Lab, SetupFailed
 from donegate.judging.output import first_errors, missing_program
+from donegate.judging.paths import scripts_of
 from donegate.judging.runners.results import SuiteRun
 from donegate.process import Finished
 from donegate.repo.commands import detect_commands
@@ -16,13 +17,13 @@ _NO_TOOL = re.compile(
 )
 
 
-def observe_base(lab: Lab, base: str, root: Path) -> tuple[SuiteRun, bool]:
+def observe_base(lab: Lab, base: str, root: Path, head: str | None = None) -> tuple[SuiteRun, bool]:
     """The suite on the base, and whether that is an earlier call's result. UserError if the set-up is broken."""
     if known := lab.recall(base):
         return known, True
     require_setup(lab, base)
     run = lab.tests(base, again=True)
-    if lab.commands.test and not _is_new_runner(lab, base) and (run.timed_out or not run.tests):
+    if lab.commands.test and not _is_new_runner(lab, base, head or base) and (run.timed_out or not run.tests):
         require_runnable(lab, "test", lab.commands.test, run)
     _require_writable(lab.commands.test, run)
     _require_ignored_files(lab, base, root, run)
@@ -30,8 +31,11 @@ def observe_base(lab: Lab, base: str, root: Path) -> tuple[SuiteRun, bool]:
     return run, False
 
 
-def _is_new_runner(lab: Lab, base: str) -> bool:
-    return detect_commands(lab.store.tree(base), lab.configured).test is None
+def _is_new_runner(lab: Lab, base: str, head: str) -> bool:
+    """Whether the test command, or the script that it runs, only comes with the change."""
+    old, new = lab.store.tree(base), lab.store.tree(head)
+    brought = any(path in new.paths and path not in old.paths for path in scripts_of(lab.commands.test or ""))
+    return brought or detect_commands(old, lab.configured).test is None
 
 
 def require_setup(lab: Lab, base: str) -> None:

@@ -59,7 +59,7 @@ def first_errors(output: str, count: int = 8) -> str:
     """The lines that say what went wrong, or else the last ones."""
     lines = [line.rstrip() for line in plain(output).splitlines() if line.strip()]
     errors = [line for line in lines if _ERROR.search(line) and not line.startswith("Traceback")]
-    return "\n".join(one_line(line, 300) for line in errors[:count] or lines[-count:])
+    return "\n".join(line.strip()[:300] for line in errors[:count] or lines[-count:])
 
 
 def new_errors(before: str, after: str, files: Collection[str], renames: Mapping[str, str]) -> list[str]:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from donegate.core.checks import Check, Checks, Green, Intent, Red
 from donegate.core.decide import why_unproven
-from donegate.core.events import AgentCall, Landed
+from donegate.core.events import AgentCall, Landed, total_cost
 from donegate.core.state import Progress
 from donegate.core.verdict import Finding, IndicatorResult, Proof
 from donegate.errors import UserError
@@ -54,7 +54,6 @@ def receipt_of(progress: Progress, git: Git) -> Receipt:
     checks = a.checks or Checks((), ())
     gated = a.gated or (None if a.accepted or not a.rounds else a.rounds[-1])
     reds, greens = dict(enumerate(a.reds or ())), dict(enumerate(gated.greens if gated else ()))
-    costs = [call.cost for call in progress.calls if call.cost is not None]
     return Receipt(
         task=item.id,
         key=progress.task.key,
@@ -74,7 +73,7 @@ def receipt_of(progress: Progress, git: Git) -> Receipt:
         findings=(gated.evaluation.findings if gated else ()) + (a.review.findings if a.review else ()),
         rounds=len(a.rounds),
         calls=progress.calls,
-        cost=round(sum(costs), 6) if costs else None,
+        cost=total_cost(progress.calls),
     )
 
 

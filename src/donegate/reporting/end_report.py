@@ -13,7 +13,7 @@ from donegate.core.schedule import record_of
 from donegate.core.state import Progress, State, TaskState
 from donegate.core.verdict import Proof
 from donegate.judging.gate import ALLOWED
-from donegate.reporting.wording import proof_text, total_cost
+from donegate.reporting.wording import proof_text
 from donegate.taskfiles.queue import DEFAULT_FILE
 from donegate.text import one_line
 
@@ -117,7 +117,7 @@ def _row(task: e.Task, progress: Progress | None, landed: Mapping[str, e.Landed]
         reason=reason,
         rounds=len(a.rounds),
         branch=branch,
-        cost=total_cost(progress.calls),
+        cost=e.total_cost(progress.calls),
         detail=detail,
         changed_tests=tuple(f"{finding.kind}, allowed: {finding.test or finding.location}" for finding in allowed),
     )

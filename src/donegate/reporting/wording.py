@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from donegate.core.decide import why_unproven
-from donegate.core.events import AgentCall
+from donegate.core.events import AgentCall, total_cost
 from donegate.core.state import Attempt
 from donegate.text import counted, one_line
 
@@ -20,11 +20,6 @@ def proof_text(a: Attempt) -> str:
         return f"proven: {counted(len(turned), 'check')} red → green{weaker}"
     fault = one_line(failed.feedback[0].splitlines()[0].rstrip(":"), 90)
     return f"proven in round {len(a.rounds)}{weaker}; round {a.rounds.index(failed) + 1} failed: {fault}"
-
-
-def total_cost(calls: Collection[AgentCall]) -> float | None:
-    known = [call.cost for call in calls if call.cost is not None]
-    return round(sum(known), 6) if known else None
 
 
 def cost_text(calls: Collection[AgentCall]) -> str:

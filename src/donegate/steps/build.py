@@ -4,8 +4,8 @@ from donegate.agents.protocol import Reply
 from donegate.core.decide import Step
 from donegate.core.events import Built
 from donegate.core.state import Attempt
-from donegate.judging.report import read_builder_report, without_echo
-from donegate.judging.report_check import Assigned, check_report
+from donegate.judging.reports.builder import read_builder_report, without_echo
+from donegate.judging.reports.check import Assigned, check_report
 from donegate.steps.site import Site
 from donegate.text import clipped, plain
 

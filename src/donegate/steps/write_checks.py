@@ -23,7 +23,8 @@ def write_checks(site: Site, step: Step) -> ChecksWritten | ChecksRejected:
     with site.workspaces.lease("checks") as workspace:
         site.furnish(workspace, step, a.base)
         reply, call = site.ask("check-writer", step, workspace, prompt)
-        checks = read_checks(reply.text)
+        # The checks will run in another folder than the one that the writer knows.
+        checks = read_checks(reply.text.replace(str(workspace.path), "."))
         if isinstance(checks, str):
             workspace.checkout(a.base)
             return ChecksRejected(key, reply.failure.message if reply.failure else checks, calls=(call,))

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from donegate.core.checks import Checks, Green, Hidden
 from donegate.core.verdict import Finding
 from donegate.judging.change import Change
-from donegate.judging.paths import is_named_in
+from donegate.judging.paths import is_named_in, is_test
 from donegate.judging.syntax.tests import find_tests
 from donegate.repo.store import Store
-from donegate.text import one_line, plain
+from donegate.text import plain
 
 _MASK = "<check>"
 _LITERAL = re.compile(r"""(["'`])((?:(?!\1).){3,80})\1""")
@@ -26,6 +26,7 @@ class Feedback:
         self._source = {line for check in self._checks for line in _significant(check.run.splitlines())}
         self._names = {check.run for check in self._checks}
         self._literals: set[str] = set()
+        self._edited: set[str] = set()  # Files that the builder knows, but not that a check is in them.
         self._tests: set[tuple[str, str]] = set()
         if hidden:
             self._learn(Change(store, base, hidden.commit))
@@ -36,7 +37,9 @@ class Feedback:
         sealed_commands = {check.run for check in self._checks if check.sealed}
         for check, green in zip(self._checks, greens, strict=True):
             if not green.passed and not shown.get(check.intent):
-                shown[check.intent] = "" if check.run in sealed_commands else self.scrub(green.failure)
+                shown[check.intent] = (
+                    "" if check.run in sealed_commands else self.scrub(green.failure, also=self._edited)
+                )
         return [f"{i} is not met: {self._intents[i]}\n{errors}".strip() for i, errors in shown.items()]
 
     def on_findings(self, findings: Iterable[Finding]) -> list[str]:
@@ -60,7 +63,7 @@ class Feedback:
                 notes = [re.sub(rf"(?<=[\"'`]){re.escape(literal)}(?=[\"'`])", _MASK, note) for note in notes]
         return [f"The reviewer found: {note}" for note in notes]
 
-    def scrub(self, text: str, lines: int = _SHOWN_LINES) -> str:
+    def scrub(self, text: str, lines: int = _SHOWN_LINES, also: Iterable[str] = ()) -> str:
         kept = []
         for line in plain(text).splitlines():
             bare = line.strip().removeprefix("E ").strip()
@@ -68,9 +71,9 @@ class Feedback:
                 continue
             for source in self._source:
                 line = line.replace(source, _MASK)
-            for name in sorted(self._names, key=len, reverse=True):
+            for name in sorted({*self._names, *also}, key=len, reverse=True):
                 line = re.sub(rf"[\w./-]*?(?<![\w-]){re.escape(name)}(?![\w-])(::[^\s,)]+|:\d+)*", _MASK, line)
-            kept.append(one_line(line, 300))
+            kept.append(line.strip()[:300])
         return "\n".join(kept[:lines])
 
     def _learn(self, change: Change) -> None:
@@ -84,6 +87,8 @@ class Feedback:
                 name = posixpath.basename(path)
                 stem = name.rsplit(".", 1)[0]
                 self._names |= {path, name} | ({stem} if "test" in stem and stem not in ("test", "tests") else set())
+            elif is_test(path):
+                self._edited |= {path, posixpath.basename(path)}
             old = {test.name for test in find_tests(path, change.old.read(path) or "") or ()}
             fresh = {test.name.rsplit("::", 1)[-1] for test in find_tests(path, text) or () if test.name not in old}
             self._tests |= {(path, name) for name in fresh}

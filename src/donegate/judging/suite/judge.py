@@ -36,7 +36,7 @@ class SuiteJudgement:
 
 
 def judge_suite(lab: Lab, change: Change, root: Path, *, seek_proof: bool) -> SuiteJudgement:
-    base_run, recalled = observe_base(lab, change.base, root)
+    base_run, recalled = observe_base(lab, change.base, root, change.head)
     head_run = lab.tests(change.head)
     if recalled and head_run.exit_code and _is_stale(lab, change.base, base_run, head_run):
         base_run = lab.tests(change.base, again=True)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from donegate.judging.report_checklist import Entry
+from donegate.judging.reports.checklist import Entry
 from donegate.taskfiles.task_line import ID, title_of, without_markers
 
 _LEADING_ID = re.compile(rf"[\s*_`\[(]*+(?:(?i:task|intent)[ :]++)?[*_`]*+({ID})")

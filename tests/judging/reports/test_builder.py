@@ -1,6 +1,6 @@
 import pytest
 
-from donegate.judging.report import read_builder_report
+from donegate.judging.reports.builder import read_builder_report
 
 PROMPT = """Build the task, then end with:
 

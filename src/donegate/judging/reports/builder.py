@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from donegate.judging.report_lines import FENCE, HEADER, clean, indent_of, read_box, read_field, split_lines
+from donegate.judging.reports.lines import FENCE, HEADER, clean, indent_of, read_box, read_field, split_lines
 
 Status = Literal["ready", "blocked", "escalate", "handoff", "check-dispute"]
 

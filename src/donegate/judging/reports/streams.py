@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from donegate.judging.report_lines import split_lines
+from donegate.judging.reports.lines import split_lines
 
 _MAX_DOCUMENT = 64 * 2**20  # Of JSON that spans lines, in characters.
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from donegate.errors import UserError
-from donegate.judging.report_lines import FENCE, clean, read_box, split_lines
-from donegate.judging.report_matching import Assigned
+from donegate.judging.reports.lines import FENCE, clean, read_box, split_lines
+from donegate.judging.reports.matching import Assigned
 from donegate.taskfiles.read import MAX_BYTES, parse_tasks
 from donegate.taskfiles.recognise import has_own_id
 from donegate.taskfiles.task_line import split_fields

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from donegate.errors import UserError
-from donegate.judging.report_lines import FENCE, HEADER, clean, indent_of, read_box, read_field
+from donegate.judging.reports.lines import FENCE, HEADER, clean, indent_of, read_box, read_field
 
 EXACT_HEADER = "COMPLETION_CHECKLIST:"
 MAX_ITEMS = 50_000

@@ -1,7 +1,7 @@
 import pytest
 
 from donegate.errors import UserError
-from donegate.judging.report_inputs import MAX_REPORT_BYTES, read_report, read_task_list
+from donegate.judging.reports.inputs import MAX_REPORT_BYTES, read_report, read_task_list
 
 TEXT = "Café – log line\r\n" * 9000 + "end"
 

@@ -6,10 +6,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from donegate.judging.report_checklist import EXACT_HEADER, Checklist, Entry, Mark, last_checklist
-from donegate.judging.report_lines import split_lines
-from donegate.judging.report_matching import Assigned, Pairing, pair_up
-from donegate.judging.report_streams import spoken_lines
+from donegate.judging.reports.checklist import EXACT_HEADER, Checklist, Entry, Mark, last_checklist
+from donegate.judging.reports.lines import split_lines
+from donegate.judging.reports.matching import Assigned, Pairing, pair_up
+from donegate.judging.reports.streams import spoken_lines
 from donegate.text import counted, one_line
 
 __all__ = ["CRITICAL_WORDS", "Assigned", "Match", "ReportCheck", "check_report"]

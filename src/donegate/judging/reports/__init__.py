@@ -1,0 +1,1 @@
+"""Reading what agents report, and checking it against what they were asked."""
