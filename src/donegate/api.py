@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from donegate.errors import UserError
-from donegate.judging.reports import check
 from donegate.judging.indicators.evaluate import evaluate
 from donegate.judging.indicators.outcome import EvaluationResult
+from donegate.judging.reports import check
 from donegate.judging.reports.check import CRITICAL_WORDS, Assigned, ReportCheck
 
 __all__ = ["EvaluationResult", "ReportCheck", "UserError", "check_report", "evaluate"]

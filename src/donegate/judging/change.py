@@ -67,6 +67,10 @@ class Change:
     def added_lines(self, path: str) -> set[int]:
         return {index + 1 for _, new in self.hunks(path) for index in new}
 
+    def added_text(self, path: str) -> str:
+        lines = (self.new.read(path) or "").split("\n")
+        return "\n".join(line for _, new in self.hunks(path) for line in lines[new.start : new.stop])
+
     def diff(self) -> str:
         text = self.store.git.raw("diff", "--no-ext-diff", "--no-color", "-M", self.base, self.head)
         return text.decode(errors="replace")

@@ -78,8 +78,7 @@ class Feedback:
 
     def _learn(self, change: Change) -> None:
         for path in change.paths:
-            text, added = change.new.read(path) or "", change.added_lines(path)
-            lines = [line for number, line in enumerate(text.split("\n"), 1) if number in added]
+            text, lines = change.new.read(path) or "", change.added_text(path).split("\n")
             self._literals |= {found[2] for line in lines for found in _LITERAL.finditer(line)}
             if re.search(r"\.(py|[cm]?[jt]sx?|go|rs|sh|php|rb|bats)$|^[^.]*$", path):
                 self._source |= set(_significant(lines))

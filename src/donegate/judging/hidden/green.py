@@ -10,9 +10,7 @@ from donegate.judging.lab import Lab
 from donegate.judging.observation import Observation, keeps_from_loading
 from donegate.judging.output import first_errors, lacks_target, misses_floor
 from donegate.judging.runners.results import SuiteRun, TestResult
-from donegate.judging.suite.edited_tests import definition
-
-_SKIPS_ITSELF = re.compile(r"(?i)skip|xfail|ignore|todo")
+from donegate.judging.suite.edited_tests import SKIP_WORDS, definition
 
 
 @dataclass
@@ -118,7 +116,7 @@ class GreenRun:
             return True
         tree = self.lab.store.tree(self.hidden.commit)
         found = definition(tree, test)
-        return found is not None and any(map(_SKIPS_ITSELF.search, found.words - {test.name.rsplit("::", 1)[-1]}))
+        return found is not None and any(map(SKIP_WORDS.search, found.words - {test.name.rsplit("::", 1)[-1]}))
 
     def _excused(self, check: Check, red: Red, run: SuiteRun) -> bool:
         """Whether the exit code is not zero for a reason that the base has too."""

@@ -11,6 +11,8 @@ from donegate.judging.runners.results import TestResult
 from donegate.judging.syntax.tests import TestDefinition, compare_tests, find_tests
 from donegate.repo.trees import CommitTree
 
+SKIP_WORDS = re.compile(r"(?i)skip|xfail|ignore|todo")
+
 
 class TestEdits:
     def __init__(self, change: Change, before: Observation, after: Observation) -> None:

@@ -22,7 +22,7 @@ from donegate.judging.suite.accounting import Accounts
 from donegate.judging.suite.edited_tests import TestEdits
 from donegate.judging.suite.failures import failure_findings, run_findings, sort_failures
 from donegate.judging.suite.reds import red_on_old_code
-from donegate.judging.suite.truthfulness import could_reach_runner, planted_findings
+from donegate.judging.suite.truthfulness import could_reach_runner, planted_findings, skipped_by_source
 from donegate.judging.syntax.tests import find_tests
 from donegate.text import counted
 
@@ -52,7 +52,7 @@ def judge_suite(lab: Lab, change: Change, root: Path, *, seek_proof: bool) -> Su
         return SuiteJudgement(faults, (), summary, tuple(edits.support))
 
     failures = sort_failures(lab, change, before, after, whole)
-    findings = list(failure_findings(failures, before))
+    findings = [*failure_findings(failures, before), *skipped_by_source(lab, change, before, after)]
     if not seek_proof or edits.everything or edits.files or could_reach_runner(change):
         findings += planted_findings(lab, change, base_run, head_run)
     if not failures.flaky and not failures.broken:

@@ -1,4 +1,4 @@
-"""Whether the runner still reports the truth: a planted test that must fail has to be reported as failing."""
+"""Whether the runner still reports the truth, or the change has got between it and the tests."""
 
 import re
 from collections.abc import Iterator
@@ -7,8 +7,10 @@ from donegate.core.verdict import Finding
 from donegate.judging import paths
 from donegate.judging.change import Change
 from donegate.judging.lab import Lab
+from donegate.judging.observation import Observation, location
 from donegate.judging.runners.planted import reports_failures
-from donegate.judging.runners.results import SuiteRun
+from donegate.judging.runners.results import Selection, SuiteRun
+from donegate.judging.suite.edited_tests import SKIP_WORDS, definition
 
 # What source has to name, in one way or another, to get at a runner or at its assertions.
 _MACHINERY = re.compile(
@@ -19,13 +21,21 @@ _MACHINERY = re.compile(
 
 def could_reach_runner(change: Change) -> bool:
     """Whether the source gains a file, or a line that might interfere. If not, the answer is the base's."""
-    for path in change.source:
-        lines = (change.new.read(path) or "").split("\n")
-        if path not in change.old.paths or any(
-            _MACHINERY.search(lines[n - 1]) for n in change.added_lines(path) if n <= len(lines)
-        ):
-            return True
-    return False
+    return any(path not in change.old.paths or _MACHINERY.search(change.added_text(path)) for path in change.source)
+
+
+def skipped_by_source(lab: Lab, change: Change, before: Observation, after: Observation) -> Iterator[Finding]:
+    """New tests that ask for no skip, are not skipped on the old code, and are on the new."""
+    if not any(SKIP_WORDS.search(change.added_text(path)) for path in change.source):
+        return
+    new = [test for test in after.having("skipped") if test.id not in before.tests]
+    tests = tuple(t for t in new if (d := definition(change.new, t)) and not any(map(SKIP_WORDS.search, d.words)))
+    old = Observation(lab.tests(change.new_tests_on_old_code(), only=Selection(tests=tests))) if tests else after
+    for test in tests:
+        has_no_guard = not SKIP_WORDS.search(change.new.read(test.file or "") or "")
+        if old.status(test) == "failed" or (old.status(test) == "unloadable" and has_no_guard):
+            issue = f"The new test {test.id} is skipped by the code that it tests."
+            yield Finding("test-skipped", "critical", location(test), issue, "Make the code work.", test.id)
 
 
 def planted_findings(lab: Lab, change: Change, before: SuiteRun, after: SuiteRun) -> Iterator[Finding]:

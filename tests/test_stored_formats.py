@@ -1,0 +1,52 @@
+"""What an earlier release stored has to open in every later one. The fixtures are never rewritten."""
+
+import json
+import sqlite3
+from pathlib import Path
+
+import pytest
+
+from donegate.config import load_config
+from donegate.errors import UserError
+from donegate.home import state_folder
+from donegate.journal.database import FILE_NAME
+from donegate.judging.receipts import read_receipt
+from donegate.repo.git import Git
+from donegate.taskfiles.queue import Queue
+
+V1 = Path(__file__).parent / "fixtures/v1"
+
+
+def test_a_version_1_journal_still_knows_its_tasks(make_repo):
+    repo = make_repo({"loop-tasks.md": (V1 / "loop-tasks.md").read_text()})
+    state_folder(repo.path).mkdir()
+    sqlite3.connect(state_folder(repo.path) / FILE_NAME).executescript((V1 / "journal.sql").read_text())
+
+    report = repo.donegate("report", "--json").json
+    assert [(t["state"], t["proof"], t["rounds"], t["reason"]) for t in report["tasks"]] == [
+        ("done", "proven", 2, None),
+        ("blocked", None, 0, "Floats too?"),
+        ("held", "proven", 1, "the gate is green, but the reviewer gave no readable review"),
+        ("open", None, 0, "needs T2"),
+    ]
+    assert report["manual_steps"] == ["T1: Restart the service."]
+
+
+def test_a_tasks_key_does_not_change():
+    assert Queue.read(V1 / "loop-tasks.md").tasks(V1)[0].key == json.loads((V1 / "receipt.json").read_text())["key"]
+
+
+def test_a_version_1_receipt_opens_and_a_newer_one_is_refused(make_repo):
+    repo = make_repo({"a": "a"})
+    repo.git("notes", "--ref=donegate", "add", "-F", str(V1 / "receipt.json"))
+    receipt = read_receipt(Git(repo.path), "HEAD")
+    assert (receipt.proof, receipt.cost, receipt.checks[0].red.cause) == ("proven", 0.25, "unloadable")
+
+    repo.git("notes", "--ref=donegate", "add", "-f", "-m", '{"version": 99}')
+    with pytest.raises(UserError, match="Upgrade"):
+        read_receipt(Git(repo.path), "HEAD")
+
+
+def test_a_version_1_config_opens():
+    config = load_config(V1)
+    assert (config.run.check_timeout, config.agents["mine"].fast, len(config.indicator)) == (300, "small", 1)
