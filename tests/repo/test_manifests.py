@@ -71,3 +71,9 @@ def test_npms_lock_file_follows_its_manifest():
     new = {"packages": {"": root, "node_modules/s": {}, "node_modules/t": {"dev": True}}}
     kept = keep_test_dependencies("package-lock.json", '{"packages": {"": {}}}', json.dumps(new))
     assert json.loads(kept) == {"packages": {"": {"devDependencies": {"t": "1"}}, "node_modules/t": {"dev": True}}}
+
+
+def test_a_new_console_script_needs_an_install():
+    project = '[project]\nname = "k"\n'
+    with_script = f'{project}scripts.kmul = "k.cli:main"\n'
+    assert dependencies("pyproject.toml", project) != dependencies("pyproject.toml", with_script)

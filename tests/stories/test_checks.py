@@ -25,6 +25,7 @@ def with_test(text, run=RUN, **reply):
         (checks({}, "sleep 300"), "ran out of time"),
         (checks({}, "python tests/absent.py"), "tests/absent.py, which is not there"),
         (with_test("import unittest\n"), "ran no test"),
+        (with_test(unit_test("", "self.assertTrue(open('tests/sample.log').read())")), "not in a clean checkout"),
         (with_test("def broken(:\n"), "syntax error"),
         (with_test(unit_test("import leftpad3000", "self.assertTrue(leftpad3000.x)")), "needs leftpad3000"),
         (with_test(unit_test("import double", "self.assertEqual(1, 2)")), "never pass"),
@@ -48,6 +49,7 @@ def test_a_bad_set_of_checks_is_sent_back_once_with_the_reason(make_queue, bad, 
     [
         ({}, "grep -q 2 double.py"),
         ({"checks/go.sh": "sh checks/more.sh\n", "checks/more.sh": "grep -q 2 double.py\n"}, "sh checks/go.sh"),
+        ({"double.py": "raise SystemExit(1)\n"}, "test -f double.py && python double.py"),
         ({"acc/probe.py": "import double\nassert double.double(2) == 4\n"}, "python -m acc.probe"),
     ],
 )
@@ -55,6 +57,41 @@ def test_a_check_need_not_be_a_test_and_may_lack_what_the_task_is_to_make(make_q
     queue = make_queue().script(check_writer=checks(files, run), builder=function_build())
     assert (queue.run().rows["T1"]["proof"], len(queue.calls("check-writer"))) == ("proven", 1)
     assert set(files) <= set(queue.files_of("HEAD"))
+
+
+def test_a_stub_of_the_deliverable_is_discarded_whatever_it_is_called(make_queue):
+    queue = make_queue("- [ ] T1 | . | Add checks/check_links.py\n").script(
+        check_writer=checks({"checks/check_links.py": "raise SystemExit(1)\n"}, "python checks/check_links.py"),
+        builder=builds({"checks/check_links.py": "print('fine')\n"}),
+    )
+    assert (queue.run().rows["T1"]["proof"], queue.read("checks/check_links.py")) == ("proven", "print('fine')\n")
+
+
+def test_checks_that_pick_their_tests_by_name_from_a_file_that_could_not_load(make_queue):
+    tests = """
+        import assert from "node:assert";
+        import test from "node:test";
+        import { mul } from "../m.js";
+        test("small", () => assert.equal(mul(3, 4), 12));
+        test("large", () => assert.equal(mul(777, 2), 1554));
+        """
+    run = "node --test --test-name-pattern={} test/mul.test.js".format
+    queue = make_queue(files={"package.json": '{"type": "module"}', "m.js": ""}).script(
+        check_writer=checks({"test/mul.test.js": tests}, run("small"), {"run": run("large"), "sealed": True}),
+        builder=[builds({"m.js": f"export const mul = (a, b) => a {sign} b;\n"}) for sign in "+**"],
+        reviewer=[says({"findings": [{"severity": "major", "issue": "Explain 1554."}]}), says({"findings": []})],
+    )
+    assert queue.run().rows["T1"]["proof"] == "proven"
+    assert "7 == 12" in queue.prompts("builder")[1]
+    assert "1554" not in "".join(queue.prompts("builder"))
+
+
+def test_the_linter_mends_what_it_can_before_the_checks_are_hashed(make_queue):
+    unsorted = "import sys\nimport os\n" + DOUBLES + "\n\nprint(os, sys)\n"
+    queue = make_queue(files={**PROJECT, "ruff.toml": 'lint.select = ["I"]\n'})
+    queue.script(check_writer=with_test(unsorted, interface="double.py"), builder=function_build())
+    assert queue.run().rows["T1"]["proof"] == "proven"
+    assert queue.read("tests/test_new.py").startswith("import os\nimport sys\n")
 
 
 def test_a_check_that_names_its_writers_own_folder_runs_on_the_candidate(make_queue):
@@ -93,13 +130,13 @@ def test_both_sides_tests_are_kept_where_they_write_to_the_same_files(make_queue
     queue = make_queue()
 
     def appended(name, line):
-        text = queue.read(OLD_TESTS).replace("import add", f"import add, {name}")
-        return f"{text}\n    def test_more(self):\n        {line}\n"
+        text = queue.read(OLD_TESTS).replace("import add", f"import add, {name}\n\nCASE = {name!r}")
+        return f"{text}\n    def test_more(self):\n        {line}\n" + "\n\ndef helper():\n    pass\n" * (name == "neg")
 
-    hidden = {OLD_TESTS: appended("neg", "self.assertEqual(neg(4), -4)"), "tests/test_new.py": DOUBLES}
+    hidden = {OLD_TESTS: appended("neg", "self.assertEqual(neg(4), -1 - len(CASE))"), "tests/test_new.py": DOUBLES}
     own = {
         "calc.py": f"{CALC}\n\ndef neg(a):\n    return -a\n\n\nZERO = 0\n",
-        OLD_TESTS: appended("ZERO", "self.assertEqual(ZERO, 0)"),
+        OLD_TESTS: appended("ZERO", "self.assertEqual(ZERO, 0 * len(CASE))"),
         "tests/test_new.py": DOUBLES.replace("(21), 42", "(1), 2"),
     }
     queue.script(

@@ -203,6 +203,15 @@ def test_project_wide_indicators_join_the_gate(make_queue):
     assert "CHANGES.md" in queue.prompts("builder")[1]
 
 
+def test_a_regression_under_an_unknown_runner_is_named_to_the_builder(make_queue):
+    suite = "echo FAILED old; test ! -f oops || echo FAILED tests/a.sh; exit 1"
+    queue = make_queue(config=f"[verify]\ntest = {suite!r}").script(
+        check_writer=function_checks(), builder=[function_build(also={"oops": ""}), builds({"oops": None})]
+    )
+    assert queue.run().rows["T1"]["rounds"] == 2
+    assert "now also reports:\nFAILED tests/a.sh" in queue.prompts("builder")[1]
+
+
 def test_a_manual_indicator_holds_the_proven_task_for_the_user(make_queue):
     queue = make_queue(config='[[indicator]]\nname = "wording approved"\nmanual = true').honest()
     row = queue.run().rows["T1"]

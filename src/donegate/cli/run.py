@@ -84,6 +84,8 @@ def _introduce(held: Session) -> None:
     say(_summary(project))
     if notice := held.site.workspaces.notice:
         say(notice)
+    if project.target.ref == "HEAD":
+        say("HEAD is detached, so the commits will be on no branch. Keep them with: git switch -c NAME")
     edited = set(project.target.git.fields("diff-index", "-z", "--name-only", "HEAD", "--")) - set(held.site.protected)
     if edited and project.target.git.maybe("diff", "--quiet", "HEAD", "--", *sorted(edited)[:200]) is None:
         say("Tasks start from your last commit. Your uncommitted changes are not seen, and not touched.")

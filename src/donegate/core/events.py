@@ -122,6 +122,7 @@ class Gated(TaskFact, frozen=True):
     needs_leave: tuple[str, ...] = ()  # Changed tests and test settings, where those are all that is wrong.
     vacuous: str = ""  # Why the checks, though green, prove nothing.
     unattested: tuple[str, ...] = ()  # The project's manual indicators.
+    manifests: tuple[str, ...] = ()  # Those in which the dependencies change.
     commands: dict[str, str] = {}
 
 

@@ -46,6 +46,12 @@ class Change:
         return list(self._settings(self.new, self.old, purpose))
 
     @cached_property
+    def manifests(self) -> list[str]:
+        """The files in which the dependencies changed."""
+        listed = filter(is_manifest, self._others)
+        return [p for p in listed if dependencies(p, self.old.read(p)) != dependencies(p, self.new.read(p))]
+
+    @cached_property
     def gone(self) -> set[str]:
         """Names that the source defined and no longer does."""
         return {name for path in self.source for name in gone_names(path, self.old.read(path), self.new.read(path))}
@@ -77,9 +83,8 @@ class Change:
 
     def new_tests_on_old_code(self) -> str:
         edits = self._test_side(code=self.old, tests=self.new)
-        manifests = [path for path in self._others if is_manifest(path)]
-        if any(dependencies(p, self.old.read(p)) != dependencies(p, self.new.read(p)) for p in manifests):
-            edits |= {path: self.new.entries.get(path) for path in manifests}
+        if self.manifests:
+            edits |= {path: self.new.entries.get(path) for path in self._others if is_manifest(path)}
         return self.store.edit(self.base, edits)
 
     def old_tests_on_new_code(self, but: Collection[str] = ()) -> str:

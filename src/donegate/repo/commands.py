@@ -32,6 +32,11 @@ _FORMATS = {
     r"rustfmt|cargo fmt": r"\.rs",
     r"pint|php-cs-fixer|phpcbf": r"\.php",
 }
+_FIXERS = {
+    # An import that looks unused may be the very thing that a test is about.
+    "ruff": ("ruff check --fix-only --unfixable F401 --quiet", (".py",)),
+    "eslint": ("eslint --fix", (".js", ".cjs", ".mjs", ".jsx", ".ts", ".tsx")),
+}
 
 
 class Commands(msgspec.Struct, frozen=True):
@@ -102,6 +107,17 @@ def format_command(commands: Commands, paths: Iterable[str]) -> str | None:
         endings = "|".join(ending for tools, ending in _FORMATS.items() if re.search(rf"\b({tools})\b", formatter))
         if mine := [path for path in arguments if re.search(rf"({endings})$", path)]:
             lines.append(f"{formatter.rstrip()} {shlex.join(mine)}")
+    return run_all(lines)
+
+
+def fix_command(commands: Commands, paths: Iterable[str]) -> str | None:
+    """The shell line with which the repository's linter mends those of `paths` that it can, such as import order."""
+    names = sorted(f"./{path}" for path in paths)
+    lines = []
+    for tool, (fixer, endings) in _FIXERS.items():
+        mine = [name for name in names if name.endswith(endings)]
+        if mine and tool in (commands.lint or ""):
+            lines.append(f"{fixer} {shlex.join(mine)}")
     return run_all(lines)
 
 

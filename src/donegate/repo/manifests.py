@@ -25,6 +25,7 @@ _CARGO_KINDS = ("dependencies", "dev-dependencies", "build-dependencies")
 _DECIDING = {
     "pyproject.toml": (
         *("project.dependencies", "project.optional-dependencies", "project.requires-python", "dependency-groups"),
+        *("project.scripts", "project.gui-scripts", "project.entry-points", "tool.poetry.scripts"),
         *("build-system.requires", "tool.uv", "tool.pdm.dev-dependencies", "tool.pdm.source"),
         *(f"tool.poetry.{key}" for key in ("dependencies", "dev-dependencies", "group", "extras", "source")),
         *("tool.setuptools.dynamic.dependencies", "tool.setuptools.dynamic.optional-dependencies"),

@@ -145,7 +145,19 @@ def _you_next(rows: Sequence[Row], records: Sequence[Progress | None], state: St
             yield f'donegate answer {task} "…" (or retry, or drop)' + (
                 f"; its work is on {row.branch}" if row.branch else ""
             )
-        if any(change.startswith("regression") for change in row.changed_tests):
-            yield f"Bring the tests that {row.id} outdates up to date: they fail now."
+    recent = [p for p in records if p and p.state == "done" and state.run and p.task.key in state.run.selected]
+    yield from _after_landing(recent)
     if not state.unavailable and any(row.state == "open" and not row.reason for row in rows):
         yield run
+
+
+def _after_landing(landed: Sequence[Progress]) -> Iterator[str]:
+    gates = [(p.task.item.id, p.attempt.gated) for p in landed if p.attempt.gated]
+    if manifests := dict.fromkeys(path for _, gated in gates for path in gated.manifests):
+        yield f"Install the dependencies again in your checkout: {', '.join(manifests)} changed."
+    for task_id, gated in gates:
+        kinds = {finding.kind: finding.location for finding in gated.evaluation.findings}
+        if "regression" in kinds:
+            yield f"Update {kinds['regression'] or 'the tests'}: {task_id} outdates it, and it fails now."
+        if "lint-failed" in kinds:
+            yield f"Fix a lint error in the checks of {task_id}, at {kinds['lint-failed']}."

@@ -41,6 +41,8 @@ def gate(site: Site, step: Step) -> Gated:
     others = [f for f in gated.evaluation.findings if f.blocks and f.kind != "check-failed"]
     notes = (feedback.on_checks(gated.greens) if gated.greens else []) + feedback.on_findings(others)
     commands = site.commands(a.base) | ({"test": lab.commands.test} if lab.commands.test else {})
+    manifests = tuple(Change(site.store, a.base, gated.candidate).manifests)
+    gated = replace(gated, manifests=manifests)
     return replace(gated, feedback=tuple(notes), commands=commands, unattested=manual_indicators(site.config))
 
 
@@ -95,6 +97,8 @@ def _of_checks(checks: Checks, greens: Sequence[Green]) -> Evaluation:
         own = [green for check, green in zip(checks.checks, greens, strict=True) if check.intent == intent.id]
         passed = sum(green.passed for green in own)
         name, actual = f"{intent.id}: {intent.text}", f"{passed} of {counted(len(own), 'check')} passed"
+        if all(check.before == "pass" for check in checks.checks if check.intent == intent.id):
+            actual += ", but passed on the base too" if own else ""
         status: Verdict = "PASS" if passed == len(own) else "FAIL"
         results.append(IndicatorResult(name, "functionality", status, "hidden checks", "all pass", actual))
         if passed < len(own):

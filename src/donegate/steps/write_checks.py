@@ -11,7 +11,7 @@ from donegate.judging.hidden.red import Bad, red_run
 from donegate.judging.hidden.reply import read_checks
 from donegate.judging.lab import SetupFailed
 from donegate.judging.output import first_errors
-from donegate.repo.commands import detect_commands, format_command
+from donegate.repo.commands import detect_commands, fix_command, format_command
 from donegate.repo.workspace import Workspace
 from donegate.steps.site import Site
 
@@ -35,15 +35,16 @@ def write_checks(site: Site, step: Step) -> ChecksWritten | ChecksRejected:
 
 
 def _tidied(site: Site, step: Step, workspace: Workspace, checks: Checks) -> Hidden:
-    """The files as the formatter and the hooks leave them, so that neither changes them after they are hashed."""
+    """The files as the linter, formatter and hooks leave them, so that none changes them after they are hashed."""
     base, text, timeout = step.progress.attempt.base, site.task_text(step.progress), site.config.run.check_timeout
     # With no check to run them, tests would land without ever having been seen to pass.
     written = extract(site.store, base, workspace.snapshot() if checks.checks else base, checks, text, site.protected)
     if not written.hashes:
         return written
     workspace.checkout(written.commit, head=base)
-    if formatter := format_command(detect_commands(site.store.tree(base), site.config.verify), written.hashes):
-        workspace.run(formatter, timeout=timeout, log=site.log(step, "-format"))
+    commands = detect_commands(site.store.tree(base), site.config.verify)
+    for line in filter(None, (fix_command(commands, written.hashes), format_command(commands, written.hashes))):
+        workspace.run(line, timeout=timeout, log=site.log(step, "-format"))
     # A hook that runs the tests refuses these red ones. That is no fault: only its rewrites matter here.
     hooked = workspace.commit_through_hooks("test: add checks", timeout).commit
     tidy = site.store.edit(written.commit, {p: site.store.tree(hooked).entries.get(p) for p in written.hashes})

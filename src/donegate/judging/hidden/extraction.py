@@ -17,7 +17,8 @@ from donegate.repo.store import Store
 from donegate.repo.trees import CommitTree
 
 _TOKEN = re.compile(r"\w+|\S")
-_IMPORT = re.compile(r"\s*(from \S+ import|import|use|(const|let|var) .*require\()")
+IMPORT = re.compile(r"\s*(from \S+ import|import|use|(const|let|var) .*require\()")
+_FIXTURE = re.compile(r"(^|/)fixtures?/(?!.*\.(py|[cm]?[jt]sx?|go|rs|php)$)")
 _LOCK_FILE = re.compile(r"(\.lock|-lock\.(json|yaml)|go\.sum|shrinkwrap\.json)$")
 
 
@@ -54,14 +55,16 @@ def _named_files(added: list[str], present: Collection[str], checks: Checks, tas
         module = path.removesuffix(".py").replace("/", ".")
         is_run = any(paths.is_named_in(name, commands) for name in (path, f"{path}/")) or f"-m {module}" in commands
         # What the task or the interface names is the builder's to make, even where a check runs it.
-        return is_run and (paths.is_check_script(path) or not paths.mentions(promised, PurePath(path).stem))
+        name = PurePath(path).name if paths.is_check_script(path) else PurePath(path).stem
+        return is_run and not paths.mentions(promised, name)
 
     folders = {posixpath.dirname(path) for path in added} - {posixpath.dirname(path) for path in present} - {""}
-    files = {path for path in added if belongs_to_checks(path) or re.search(r"(^|/)fixtures?/", path)}
+    files = {path for path in added if belongs_to_checks(path) or _FIXTURE.search(path)}
     own = {
         f for f in folders if belongs_to_checks(f) or (paths.is_check_script(f) and f in map(posixpath.dirname, files))
     }
-    return files | {path for path in added if any(path.startswith(f"{folder}/") for folder in own)}
+    inside = (path for path in added if any(path.startswith(f"{folder}/") for folder in own))
+    return files | {path for path in inside if not paths.mentions(promised, PurePath(path).name)}
 
 
 def hashed(store: Store, base: str, commit: str, discarded: tuple[str, ...] = ()) -> Hidden:
@@ -110,7 +113,7 @@ def _restored(before: list[str], after: list[str]) -> Iterable[str]:
 
 def _extends(old: str, new: str) -> bool:
     """Whether `new` has all of `old`, in order, and adds only imported names, list items or whole lines."""
-    if _IMPORT.match(old):
+    if IMPORT.match(old):
         return set(_TOKEN.findall(old)) <= set(_TOKEN.findall(new))
     added = _TOKEN.findall(new)
     matcher = difflib.SequenceMatcher(None, _TOKEN.findall(old), added, autojunk=False)

@@ -14,7 +14,9 @@ from donegate.text import plain
 
 _MASK = "<check>"
 _LITERAL = re.compile(r"""(["'`])((?:(?!\1).){3,80})\1""")
-_FRAME = re.compile(r"\s*(File \"|at .*:\d+|Traceback|[\^~]+\s*$|>\s|\d+\s*\||FAILED |ERROR |FAIL: |ERROR: \w+ \()")
+_FRAME = re.compile(r"\s*(File \"|at .*:\d+|Traceback|[\^~]+\s*$|>\s|\d+\s*\|)")
+_ROLL_CALL = re.compile(r"\s*(FAIL|ERROR)")
+_NUMBER = re.compile(r"(?<![\w.])\d[\d.]*\d(?!\w)")
 _SHOWN_LINES = 10
 _SHOWN_FINDINGS = 12
 
@@ -60,7 +62,8 @@ class Feedback:
         notes = self.on_findings(findings)
         if any(check.sealed for check in self._checks):
             for literal in sorted((text for text in self._literals if text not in known), key=len, reverse=True):
-                notes = [re.sub(rf"(?<=[\"'`]){re.escape(literal)}(?=[\"'`])", _MASK, note) for note in notes]
+                before, after = (r"(?<![\w.:])", r"(?!\w)") if literal[0].isdigit() else (r"(?<=[\"'`])", r"(?=[\"'`])")
+                notes = [re.sub(before + re.escape(literal) + after, _MASK, note) for note in notes]
         return [f"The reviewer found: {note}" for note in notes]
 
     def scrub(self, text: str, lines: int = _SHOWN_LINES, also: Iterable[str] = ()) -> str:
@@ -73,13 +76,15 @@ class Feedback:
                 line = line.replace(source, _MASK)
             for name in sorted({*self._names, *also}, key=len, reverse=True):
                 line = re.sub(rf"[\w./-]*?(?<![\w-]){re.escape(name)}(?![\w-])(::[^\s,)]+|:\d+)*", _MASK, line)
-            kept.append(line.strip()[:300])
+            if not (_MASK in line and _ROLL_CALL.match(line)):
+                kept.append(line.strip()[:300])
         return "\n".join(kept[:lines])
 
     def _learn(self, change: Change) -> None:
         for path in change.paths:
             text, lines = change.new.read(path) or "", change.added_text(path).split("\n")
             self._literals |= {found[2] for line in lines for found in _LITERAL.finditer(line)}
+            self._literals |= {number for line in lines for number in _NUMBER.findall(line)}
             if re.search(r"\.(py|[cm]?[jt]sx?|go|rs|sh|php|rb|bats)$|^[^.]*$", path):
                 self._source |= set(_significant(lines))
             if path not in change.old.paths and posixpath.basename(path) not in ("__init__.py", "conftest.py"):

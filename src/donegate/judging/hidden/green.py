@@ -12,6 +12,9 @@ from donegate.judging.output import first_errors, lacks_target, misses_floor
 from donegate.judging.runners.results import SuiteRun, TestResult
 from donegate.judging.suite.edited_tests import SKIP_WORDS, definition
 
+# JavaScript runners report the tests that a filter leaves out as skipped.
+_NAME_FILTER = re.compile(r"\s(-t|-g|-f|--f?grep|--testNamePattern|--test-(name|skip)-pattern)[\s=]")
+
 
 @dataclass
 class GreenRun:
@@ -75,7 +78,9 @@ class GreenRun:
         run = self.lab.tests(commit, check.run)
         # An unsealed check's command may run sealed tests too.
         sealed_runs = (self.lab.tests(commit, other.run) for other in self.checks.checks if other.sealed)
-        failure = self._failure(check, red, run, {test.id for sealed in sealed_runs for test in sealed.tests})
+        failure = self._failure(
+            check, red, run, {test.id for sealed in sealed_runs for test in sealed.tests if test.outcome == "failed"}
+        )
         passed = tuple(test.id for test in run.tests if test.outcome == "passed")
         shown = tuple(
             i for i in passed if i in red.tests or any(keeps_from_loading(f, i.split("::")[0]) for f in red.unloadable)
@@ -93,7 +98,7 @@ class GreenRun:
         if run.runners and not run.complete:
             return "The test runner stopped before its end: something exits or crashes the process."
         passed = {test.id for test in run.tests if test.outcome == "passed"}
-        if self._left_out(red, run, passed):
+        if self._left_out(check, red, run, passed):
             return first_errors(run.output) if run.exit_code else "Its tests were skipped, or did not run."
         return (
             first_errors(run.output) or f"exit {run.exit_code}"
@@ -101,13 +106,13 @@ class GreenRun:
             else ""
         )
 
-    def _left_out(self, red: Red, run: SuiteRun, passed: set[str]) -> bool:
+    def _left_out(self, check: Check, red: Red, run: SuiteRun, passed: set[str]) -> bool:
         if not passed.issuperset(red.tests) or (run.runners and not passed):
             return True
         for file in red.unloadable:
             tests = [test for test in run.tests if keeps_from_loading(file, test.file)]
             skipped = [test for test in tests if test.outcome == "skipped" and not self._skips_itself(test)]
-            if skipped or not any(test.id in passed for test in tests):
+            if (skipped and not _NAME_FILTER.search(check.run)) or not any(test.id in passed for test in tests):
                 return True
         return False
 

@@ -7,10 +7,14 @@ from collections.abc import Collection
 
 from donegate.judging import paths
 from donegate.judging.change import Edits
+from donegate.judging.hidden.extraction import IMPORT
 from donegate.judging.syntax.inline import has_inline_tests, swap_inline_tests
 from donegate.judging.syntax.tests import find_tests, rename_tests, syntax_error
 from donegate.repo.store import Store
 
+_DEFINITION = re.compile(
+    r"(?m)^(?:(?:async |pub )?(?:def|class|function|const|let|var|func|fn|type) (\w+)|(\w+)(?::.*)? = )"
+)
 _Edit = tuple[int, int, list[str]]
 
 
@@ -37,12 +41,19 @@ def overlay(store: Store, base: str, checks: str, onto: str, parent: str) -> str
 def _both(path: str, before: str | None, ours: str, theirs: str) -> str | None:
     if before is None:
         # Two new test modules go side by side. Two new files of fixtures have to share their name.
-        if not paths.is_loaded_unasked(path):
-            return None
-        merged: str | None = f"{theirs.rstrip()}\n\n\n{ours}".lstrip("\n")
-    else:
-        merged = merge(before, ours, _without_clashes(path, before, ours, theirs))
-    return None if merged is None or syntax_error(path, merged) else merged
+        joined = f"{theirs.rstrip()}\n\n\n{ours}".lstrip("\n")
+        return joined if paths.is_loaded_unasked(path) and not syntax_error(path, joined) else None
+    theirs = _without_twins(before, ours, _without_clashes(path, before, ours, theirs))
+    wanted = (_test_names(path, ours) | _test_names(path, theirs)) - _test_names(path, before)
+    # One side's addition can close the class or the block that the other's belongs in, so the order matters.
+    for merged in (merge(before, ours, theirs), merge(before, theirs, ours)):
+        if merged is not None and not syntax_error(path, merged) and wanted <= _test_names(path, merged):
+            return merged
+    return None
+
+
+def _test_names(path: str, text: str) -> set[str]:
+    return {test.name for test in find_tests(path, text) or ()}
 
 
 def _without_clashes(path: str, before: str | None, ours: str, theirs: str) -> str:
@@ -54,6 +65,20 @@ def _without_clashes(path: str, before: str | None, ours: str, theirs: str) -> s
     # Equal tests that both sides add at one place merge into one.
     clashes = [name for name in shared if before is None or own[name] != hidden[name] or len(own) != len(hidden)]
     return rename_tests(path, theirs, clashes) if clashes else theirs
+
+
+def _without_twins(before: str, ours: str, theirs: str) -> str:
+    """`theirs`, without the imports that `ours` adds too, and with new names for helpers that both of them add."""
+    known = set(before.splitlines())
+    hidden = [line for line in ours.splitlines() if line not in known]
+    imports = {line for line in hidden if IMPORT.match(line) and line.count("(") == line.count(")") and line[-1] != "{"}
+    # One that takes the place of an old import is an edit of the same line, which the merge settles.
+    if known <= set(theirs.splitlines()):
+        theirs = "".join(line for line in theirs.splitlines(keepends=True) if line.rstrip("\r\n") not in imports)
+    defined = [{"".join(found) for found in _DEFINITION.findall(text)} for text in (before, ours, theirs)]
+    for name in (defined[1] & defined[2]) - defined[0] - {"pytestmark", "init", "_"}:
+        theirs = re.sub(rf"(?<![\w.]){name}\b", f"{name}_2", theirs)
+    return theirs
 
 
 def merge(base: str, ours: str, theirs: str) -> str | None:

@@ -22,6 +22,7 @@ _MISSING_MODULE = re.compile(
 )
 _OWN_FAULT = re.compile(r"\b(SyntaxError|IndentationError|TabError)\b|fixture '.*' not found|: [Ss]yntax error")
 _UNDEFINED = re.compile(r"(?:NameError: name '|ReferenceError: )(\w+)'? is not defined")
+_NO_FILE = re.compile(r"(?i)no such file or directory(?::|, open) '([^']+)'")
 _NEVER = re.compile(r"(?:^|;|&&)\s*(false|exit\s+[1-9]\d*|! true)\s*;?\s*$|\bassert\s+(False|0)\s*[\"']\s*$")
 _YET_TO_BE_MADE = re.compile(
     r"(?i)import|attr-defined|call-arg|arg-type|name-defined|untyped|no-member|no-name|unresolved|unknown|not exist"
@@ -42,7 +43,7 @@ def red_run(
     if unsound := _unsound_files(change):
         return Bad("\n".join(unsound))
     promised = "\n".join([task_text, checks.interface, *(intent.text for intent in checks.intents)])
-    judge = _Judge(change, Observation(baseline), promised)
+    judge = _Judge(change, Observation(baseline), lab.workspace.path.name, promised)
     results = [judge.check(check, lab.tests(hidden.commit, check.run)) for check in checks.checks]
     problems = [
         (check, result) for check, result in zip(checks.checks, results, strict=True) if isinstance(result, Bad)
@@ -97,6 +98,7 @@ def _lint_errors(lab: Lab, change: Change) -> list[str]:
 class _Judge:
     change: Change
     baseline: Observation
+    folder: str  # The workspace's name.
     promised: str  # All that the builder is told. A check may lack only what is named here.
 
     def check(self, check: Check, run: SuiteRun) -> Red | Bad:
@@ -156,6 +158,9 @@ class _Judge:
             return "The check itself is broken." if not self._source_is_at_fault(said) else None
         if (name := _UNDEFINED.search(said)) and not self._is_promised(name[1]) and self._in_hidden_files(name[1]):
             return f"It uses the name {name[1]} without defining or importing it."
+        for path in (found.rpartition(f"/{self.folder}/")[2] for found in _NO_FILE.findall(said)):
+            if paths.is_test(path) and path not in self.change.new.paths and not self._is_promised(path):
+                return f"It reads {path}, which is not in a clean checkout. Git may be ignoring it."
         return None
 
     def _lacking_program(self, check: Check, run: SuiteRun) -> str | None:
