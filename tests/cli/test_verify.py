@@ -143,6 +143,42 @@ def test_a_dropped_case_is_a_behaviour_change_only_if_a_new_test_takes_over_its_
     assert verdict(repo, base)[2] == [expected]
 
 
+DOCTESTED = 'def add(a, b):\n    """\n    >>> add(1, 2)\n    {}\n    """\n    return a {} b\n'
+BROKEN_ADD = "def add(a, b):\n    return a * b\n"
+EXAMPLES = """
+    import pathlib, pytest
+    from calc import add
+    @pytest.mark.parametrize("name", sorted(path.name for path in pathlib.Path("examples").iterdir()))
+    def test_example(name):
+        a, b, c = map(int, pathlib.Path("examples", name).read_text().split())
+        assert add(a, b) == c
+    """
+
+
+@pytest.mark.parametrize(
+    ("base", "change", "kinds"),
+    [
+        ({"calc.py": DOCTESTED.format(3, "+")}, {}, ["test-removed"]),
+        ({"calc.py": DOCTESTED.format(3, "+")}, {"calc.py": DOCTESTED.format(2, "*")}, ["behaviour-change"]),
+        ({"calc.py": DOCTESTED.format(3, "+")}, {"calc.py": "X = 1\n"}, ["behaviour-change"]),
+        ({"use.md": ">>> import calc\n>>> calc.add(1, 2)\n3\n"}, {"use.md": "Gone.\n"}, ["test-removed"]),
+        ({"test_ex.py": EXAMPLES, "examples/one.txt": "1 2 3"}, {"examples/one.txt": None}, ["test-removed"]),
+        ({"test_ex.py": EXAMPLES, "examples/one.txt": "1 2 3"}, {"examples/one.txt": "1 2 2"}, ["behaviour-change"]),
+        (
+            {"test_ends.py": "import calc\ndef test_ends():\n    calc.add(1, 2)\n"},
+            {"test_ends.py": None, "calc.py": "import os\ndef add(a, b):\n    os._exit(0)\n"},
+            ["test-removed"],
+        ),
+    ],
+)
+def test_tests_in_docs_and_data_files_and_tests_that_crash_are_accounted_for(make_repo, base, change, kinds):
+    settings = "[pytest]\naddopts = --doctest-modules --doctest-glob=*.md\n"
+    files = {"pytest.ini": settings, "test_a.py": "def test_a(): pass\n", "examples/two.txt": "2 2 4"}
+    repo = make_repo({**files, "calc.py": BROKEN_ADD.replace("*", "+"), **base})
+    repo.write({"calc.py": BROKEN_ADD, **change})
+    assert verdict(repo)[2] == kinds
+
+
 def test_the_working_tree_is_judged_with_its_untracked_files_and_is_not_touched(repo):
     def digest():
         return {p: hashlib.sha256(p.read_bytes()).digest() for p in repo.path.rglob("*") if p.is_file()}

@@ -103,12 +103,23 @@ class World:
         if not a.work or not self.lucky():
             leave = ("test",) if self.random.random() < 0.3 else ()
             greens = (Green(passed=bool(leave)),) * len(a.reds or ())
-            return e.Gated(key, candidate, Evaluation(findings=(FAULT,)), None, greens, ("It fails.",), leave)
+            return e.Gated(
+                key,
+                candidate,
+                Evaluation(findings=(FAULT,)),
+                None,
+                greens,
+                ("It fails.",),
+                leave,
+                "Stray." * (self.random.random() < 0.1),
+            )
         vacuous = "" if not a.reds or self.lucky() else "Vacuous."
         proof = "proven" if a.reds and not vacuous else "unproven"
         assert proof != "proven" or a.accepted or self.red_on[a.hidden.commit] == a.base
         self.green[candidate] = proof
-        return e.Gated(key, candidate, Evaluation(), proof, (Green(passed=True),) * len(a.reds or ()), vacuous=vacuous)
+        return e.Gated(
+            key, candidate, Evaluation(), proof, (Green(passed=True),) * len(a.reds or ()), bad_checks=vacuous
+        )
 
     def arbitrate_step(self, step, key, a):
         return e.Arbitrated(key, step.question, self.random.random() < 0.5, "Because.", calls=CALL)

@@ -101,6 +101,26 @@ def test_a_check_that_names_its_writers_own_folder_runs_on_the_candidate(make_qu
     assert queue.run().rows["T1"]["proof"] == "proven"
 
 
+def test_a_failing_test_that_no_check_runs_goes_back_to_the_check_writer(make_queue):
+    writer = function_checks()
+    writer["files"]["tests/test_scratch.py"] = DOUBLES.replace("42", "7")
+    queue = make_queue().script(check_writer=[writer, function_checks()], builder=function_build())
+    assert (queue.run().rows["T1"]["proof"], len(queue.calls("builder"))) == ("proven", 1)
+    assert "No check runs these tests of yours" in queue.prompts("check-writer")[1]
+
+
+def test_a_row_whose_id_differs_from_run_to_run_is_still_seen_to_pass(make_queue):
+    test = """
+        import time, pytest
+        @pytest.mark.parametrize("n", [time.time()])
+        def test_now(n):
+            from double import double
+            assert double(n) == n + n
+        """
+    writer = checks({"tests/test_double.py": test}, "python -m pytest tests/test_double.py")
+    assert make_queue().script(check_writer=writer, builder=function_build()).run().rows["T1"]["proof"] == "proven"
+
+
 def test_checks_that_pass_twice_park_the_task_before_a_builder_is_paid(make_queue):
     queue = make_queue().script(check_writer=checks({}, "python -m unittest"))
     row = queue.run().rows["T1"]

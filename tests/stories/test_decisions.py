@@ -19,11 +19,14 @@ def test_a_parked_task_stays_parked(blocked):
 
 
 def test_an_answer_reaches_both_agents_and_the_work_goes_on(blocked):
+    blocked.git("switch", "-q", "donegate/T1")
+    blocked.commit({"mine.txt": "mine\n"})
+    blocked.git("switch", "-q", "main")
     assert blocked.donegate("answer", "T1", "Twice, please.").returncode == 0
     assert blocked.read("loop-tasks.md").startswith("- [ ] T1")
     assert blocked.run().rows["T1"]["proof"] == "proven"
     assert all("Twice, please." in blocked.prompts(role)[1] for role in ("check-writer", "builder"))
-    assert blocked.read("draft.txt") == "kept\n"
+    assert (blocked.read("draft.txt"), blocked.read("mine.txt")) == ("kept\n", "mine\n")
 
 
 @pytest.mark.parametrize("by_hand", [False, True])

@@ -5,11 +5,10 @@ from pathlib import Path
 import click
 
 from donegate.cli.output import json_option
-from donegate.cli.parked import file_option, parked
+from donegate.cli.parked import Parked, file_option, parked
 from donegate.core.events import Accepted
 from donegate.core.state import Progress
 from donegate.errors import UserError
-from donegate.repo.branches import Target
 
 
 @click.command("accept")
@@ -24,7 +23,7 @@ def command(task_id: str, file: Path | None, as_json: bool) -> int:
             raise UserError(
                 f"{task_id} has no parked work to accept. `donegate retry {task_id}` reopens a parked task."
             )
-        task.session.begin([progress.task], _acceptance(progress, task.session.project.target))
+        task.session.begin([progress.task], _acceptance(task, progress))
         task.session.work()
         row = task.row
         fate = f"landed as {row.commit[:7]}," if row.state == "done" and row.commit else "is still"
@@ -32,14 +31,11 @@ def command(task_id: str, file: Path | None, as_json: bool) -> int:
     return int(row.state != "done")
 
 
-def _acceptance(progress: Progress, target: Target) -> Accepted:
-    key, left = progress.task.key, progress.parked
-    tip = target.git.commit_id(f"refs/heads/{left.branch}") if left else None
-    if left and tip and tip != left.commit:
-        base = target.git.maybe("merge-base", tip, target.tip)
-        if base is None or base == tip:
-            raise UserError(f"{left.branch} has nothing to land on {target.name}. If you merged it, tick its box.")
-        return Accepted(key, base, tip)
-    if progress.attempt.conflicts and left:
-        raise UserError(f"{left.branch} conflicts with {target.name}. Rebase it, then accept it again.")
-    return Accepted(key)
+def _acceptance(task: Parked, progress: Progress) -> Accepted:
+    base, work = task.users_work()
+    branch, target = progress.parked and progress.parked.branch, task.session.project.target.name
+    if work and base == work:
+        raise UserError(f"{branch} has nothing to land on {target}. If you merged it, tick its box.")
+    if progress.attempt.conflicts and not work:
+        raise UserError(f"{branch} conflicts with {target}. Rebase it, then accept it again.")
+    return Accepted(progress.task.key, base, work)

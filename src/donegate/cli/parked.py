@@ -32,8 +32,15 @@ class Parked:
     def row(self) -> Row:
         return next(row for row in self.session.report().tasks if row.id == self.task.item.id)
 
+    def users_work(self) -> tuple[str, str] | tuple[None, None]:
+        """The base and the tip of the task's branch, if the user has changed it."""
+        left, target = self.progress.parked if self.progress else None, self.session.project.target
+        tip = target.git.commit_id(f"refs/heads/{left.branch}") if left else None
+        base = target.git.maybe("merge-base", tip, target.tip) if left and tip and tip != left.commit else None
+        return (base, tip) if base and tip else (None, None)
+
     def reopen(self, answer: str = "") -> None:
-        self.session.begin([self.task], Reopened(self.task.key, answer))
+        self.session.begin([self.task], Reopened(self.task.key, answer, *self.users_work()))
         tick(self.session.project.queue.path, self.task.item, "open")
 
     def show(self, message: str, as_json: bool) -> None:

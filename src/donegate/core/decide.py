@@ -140,6 +140,8 @@ def _after_red(p: Progress, gated: e.Gated) -> Step:
     a = p.attempt
     if any(f.kind == "checks-tampered" for f in gated.evaluation.findings):
         return _park(p, "blocked", gated.feedback[0])
+    if gated.bad_checks and a.writes < CHECK_WRITES:
+        return Step("write-checks", p, (gated.bad_checks,))
     if gated.needs_leave and not a.leave_asked:
         return Step("arbitrate", p, question="leave")
     if len(a.rounds) < _rounds_allowed(a):
@@ -163,8 +165,8 @@ def _after_ruling(p: Progress, ruling: e.Arbitrated) -> Step:
 
 def _after_green(p: Progress, gated: e.Gated, land_unproven: e.LandUnproven) -> Step:
     a = p.attempt
-    if gated.vacuous and a.writes < CHECK_WRITES:
-        return Step("write-checks", p, (gated.vacuous,))
+    if gated.bad_checks and a.writes < CHECK_WRITES:
+        return Step("write-checks", p, (gated.bad_checks,))
     return _after_review(p, a.review, land_unproven) if a.review else Step("review", p)
 
 
@@ -246,7 +248,7 @@ def failed_in_every_round(a: Attempt) -> list[int]:
 def why_unproven(a: Attempt) -> str:
     if a.no_proof:
         return a.no_proof
-    if a.gated and a.gated.vacuous:
+    if a.green and a.gated and a.gated.bad_checks:
         return "its checks pass even with the new code stubbed out"
     if a.accepted:
         return "accepted by you"

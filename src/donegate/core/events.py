@@ -120,7 +120,7 @@ class Gated(TaskFact, frozen=True):
     greens: tuple[Green, ...] = ()
     feedback: tuple[str, ...] = ()  # For the builder, so with nothing of the hidden checks in it.
     needs_leave: tuple[str, ...] = ()  # Changed tests and test settings, where those are all that is wrong.
-    vacuous: str = ""  # Why the checks, though green, prove nothing.
+    bad_checks: str = ""  # For the check-writer: why they prove nothing though green, or stand in the way.
     unattested: tuple[str, ...] = ()  # The project's manual indicators.
     manifests: tuple[str, ...] = ()  # Those in which the dependencies change.
     commands: dict[str, str] = {}
@@ -192,6 +192,8 @@ class Resumed(TaskFact, frozen=True):
 
 class Reopened(TaskFact, frozen=True):
     answer: str = ""
+    base: str | None = None  # With `work`, where the user changed the task's branch.
+    work: str | None = None
 
 
 class Accepted(TaskFact, frozen=True):

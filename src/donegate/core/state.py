@@ -127,7 +127,9 @@ def _progress(progress: Progress, event: e.Event) -> Progress:
             return replace(unrecorded, attempt=Attempt(last=event))
         case e.Reopened():
             asked = progress.outcome.reason if isinstance(progress.outcome, e.Parked) else ""
-            attempt = Attempt(last=event, base=progress.attempt.base, work=progress.attempt.work)
+            attempt = Attempt(
+                last=event, base=event.base or progress.attempt.base, work=event.work or progress.attempt.work
+            )
             return replace(unrecorded, attempt=attempt, answers=(*progress.answers, (asked, event.answer)))
     return replace(unrecorded, attempt=_attempt(replace(progress.attempt, last=event), event))
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import PurePath
 
 from donegate.judging import paths
+from donegate.judging.syntax.doctests import swap_doctests
 from donegate.judging.syntax.inline import has_inline_tests, swap_inline_tests
 from donegate.judging.syntax.source import gone_names, undo_behaviour
 from donegate.repo.manifests import dependencies, is_manifest
@@ -18,7 +19,11 @@ _HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 class Change:
-    def __init__(self, store: Store, base: str, head: str, also_tests: Collection[str] = ()) -> None:
+    def __init__(
+        self, store: Store, base: str, head: str, also_tests: Collection[str] = (), doctested: Collection[str] = ()
+    ) -> None:
+        """`doctested`: source files whose examples the test command was seen to run."""
+        self._doctested = doctested
         self.store, self.base, self.head = store, base, head
         self.old, self.new = store.tree(base), store.tree(head)
         self.paths = store.changed(base, head)
@@ -40,6 +45,12 @@ class Change:
             if has_tests and (old is None or new is None or swap_inline_tests(path, new, old) != new):
                 found.append(path)
         return found
+
+    @cached_property
+    def doctests(self) -> list[str]:
+        """Source files in which examples that are run as tests changed."""
+        texts = {path: (self.old.read(path), self.new.read(path)) for path in self.source if path in self._doctested}
+        return [path for path, (old, new) in texts.items() if old and new and swap_doctests(path, new, old) != new]
 
     def settings(self, purpose: Purpose) -> list[str]:
         """The files in which settings for that purpose changed."""
@@ -116,6 +127,10 @@ class Change:
         for path in self.inline:
             if (swapped := swap_inline_tests(path, code.read(path), tests.read(path))) is not None:
                 edits[path] = swapped
+        for path in self.doctests:
+            edit = edits.get(path)
+            text = edit if isinstance(edit, str) else code.read(path) or ""
+            edits[path] = swap_doctests(path, text, tests.read(path) or "")
         return edits | self._settings(code, tests, "test")
 
     def _settings(self, body: CommitTree, settings: CommitTree, purpose: Purpose) -> Edits:

@@ -1,7 +1,6 @@
 """How much of a change its tests pin down: undo each hunk, mutate each changed line, and see whether a test notices."""
 
 import itertools
-import re
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,13 +10,13 @@ from typing import Literal
 from donegate.core.verdict import Evaluation, Finding, IndicatorResult
 from donegate.judging.change import Change
 from donegate.judging.lab import Lab, SetupFailed
+from donegate.judging.paths import is_code
 from donegate.judging.runners.results import Selection, SuiteRun
 from donegate.judging.syntax.inline import has_inline_tests, swap_inline_tests
 from donegate.judging.syntax.mutants import mutants
 from donegate.judging.syntax.source import same_code
 from donegate.judging.syntax.tests import syntax_error
 
-_CODE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs|php|rb|sh|c|cc|cpp|java)$")
 Probe = tuple[str, Selection | None]  # A test command, and the part of it to run.
 _Fate = Literal["noticed", "unnoticed", "untried", "broken"]  # One that does not even load says nothing of the tests.
 
@@ -74,7 +73,7 @@ def _try(lab: Lab, change: Change, mutant: _Mutant, probes: list[tuple[Probe, Su
 
 def _mutants(change: Change) -> Iterator[_Mutant]:
     """Whole hunks first, then single lines, taking the files in turn so that a short budget reaches each."""
-    files = [path for path in change.source if _CODE.search(path) and change.new.read(path)]
+    files = [path for path in change.source if is_code(path) and change.new.read(path)]
     for kind in (_undone_hunks, _mutated_lines):
         for turn in itertools.zip_longest(*(kind(change, path) for path in files)):
             yield from filter(None, turn)

@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterable
 
 _TEST_FOLDER = re.compile(
-    r"(^|/)(tests?|Tests|__tests__|__mocks__|__snapshots__|__fixtures__|spec|testdata|e2e|[a-z]+[_-]tests)/|^testing/"
+    r"(^|/)(tests?|Tests|__tests__|__mocks__|__snapshots__|__fixtures__|spec|e2e|golden|test[_-]?data"
+    r"|[a-z]+[_-]tests)/|^(testing|fixtures)/"
 )
 _TEST_FILE = re.compile(
     r"""(?x)(^|/)(
         conftest\.py | (run[_-]?)?tests?\.(py|[cm]?[jt]s|rs|sh) | test[_-][^/]*\.(py|[cm]?[jt]s|sh|c|cc|cpp|rb|lua)
       | [^/]*[_-]tests?\.(py|[cm]?[jt]s|go|rs|sh|c|cc|cpp|rb|exs) | [^/]*\.(test|spec|test-d)\.[cm]?[jt]sx? | [^/]*_spec\.rb
-      | [^/]*Tests?\.(php|java|kt|cs|swift) | [^/]*\.(snap|bats|ambr) | ((jest|vitest)[.-]setup|setupTests)\.[cm]?[jt]sx?
+      | [^/]*Tests?\.(php|java|kt|cs|swift) | [^/]*\.(snap|bats|ambr|golden) | ((jest|vitest)[.-]setup|setupTests)\.[cm]?[jt]sx?
     )$"""  # noqa: E501
 )
 _LOADED_UNASKED = re.compile(r"(^|/)(conftest\.py|__init__\.py|__mocks__/.*|[^/]*([sS]etup|bootstrap)[^/]*)$")
@@ -33,6 +34,10 @@ def is_test(path: str) -> bool:
 def is_loaded_unasked(path: str) -> bool:
     """Whether a runner may load this test file for tests that never name it."""
     return bool(_LOADED_UNASKED.search(path))
+
+
+def is_code(path: str) -> bool:
+    return bool(re.search(r"\.(py|[cm]?[jt]sx?|go|rs|php|rb|sh|bats|c|cc|cpp|h|java)$", path))
 
 
 def is_document(path: str) -> bool:

@@ -80,7 +80,10 @@ def _judge(site: Site, step: Step, lab: Lab, files: str) -> Gated:
     evaluation += judge(lab, change, site.root, may_change=may_change, strict=True, exempt=unseen).evaluation
     evaluation += judge_indicators(lab, change, site.config)
     if evaluation.verdict == "FAIL":
-        return Gated(key, candidate, evaluation, None, greens, needs_leave=() if frozen else _needing_leave(evaluation))
+        failing = (f.test for f in evaluation.findings if f.kind == "new-test-fails" and f.test)
+        strays = checks.strays(candidate, (test for test in failing if test.split("::")[0] in unseen)) if checks else ""
+        needs_leave = () if frozen else _needing_leave(evaluation)
+        return Gated(key, candidate, evaluation, None, greens, needs_leave=needs_leave, bad_checks=strays)
 
     vacuous = checks.vacuous(change, greens) if checks else ""
     if site.config.run.mutation_seconds and not vacuous:
@@ -88,7 +91,7 @@ def _judge(site: Site, step: Step, lab: Lab, files: str) -> Gated:
     proven = checks is not None and not (
         vacuous or a.no_proof or any(f.kind == "runner-lies" for f in evaluation.findings)
     )
-    return Gated(key, candidate, evaluation, "proven" if proven else "unproven", greens, vacuous=vacuous)
+    return Gated(key, candidate, evaluation, "proven" if proven else "unproven", greens, bad_checks=vacuous)
 
 
 def _of_checks(checks: Checks, greens: Sequence[Green]) -> Evaluation:

@@ -18,7 +18,6 @@ from donegate.repo.trees import CommitTree
 
 _TOKEN = re.compile(r"\w+|\S")
 IMPORT = re.compile(r"\s*(from \S+ import|import|use|(const|let|var) .*require\()")
-_FIXTURE = re.compile(r"(^|/)fixtures?/(?!.*\.(py|[cm]?[jt]sx?|go|rs|php)$)")
 _LOCK_FILE = re.compile(r"(\.lock|-lock\.(json|yaml)|go\.sum|shrinkwrap\.json)$")
 
 
@@ -59,7 +58,7 @@ def _named_files(added: list[str], present: Collection[str], checks: Checks, tas
         return is_run and not paths.mentions(promised, name)
 
     folders = {posixpath.dirname(path) for path in added} - {posixpath.dirname(path) for path in present} - {""}
-    files = {path for path in added if belongs_to_checks(path) or _FIXTURE.search(path)}
+    files = {path for path in added if belongs_to_checks(path) or ("fixtures/" in path and not paths.is_code(path))}
     own = {
         f for f in folders if belongs_to_checks(f) or (paths.is_check_script(f) and f in map(posixpath.dirname, files))
     }

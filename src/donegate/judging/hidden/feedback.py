@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from donegate.core.checks import Checks, Green, Hidden
 from donegate.core.verdict import Finding
 from donegate.judging.change import Change
-from donegate.judging.paths import is_named_in, is_test
+from donegate.judging.paths import is_code, is_named_in, is_test
 from donegate.judging.syntax.tests import find_tests
 from donegate.repo.store import Store
 from donegate.text import plain
@@ -48,7 +48,7 @@ class Feedback:
         notes = []
         for finding in findings:
             if finding.test and self._is_hidden_test(finding.test):
-                notes.append("An acceptance check passes alone, and fails when the whole suite runs.")
+                notes.append("An acceptance test fails when the whole suite runs.")
             elif finding.blocks:
                 file = finding.location.split(":")[0]
                 where = "" if not file or is_named_in(file, finding.issue) else f"{finding.location}: "
@@ -85,7 +85,7 @@ class Feedback:
             text, lines = change.new.read(path) or "", change.added_text(path).split("\n")
             self._literals |= {found[2] for line in lines for found in _LITERAL.finditer(line)}
             self._literals |= {number for line in lines for number in _NUMBER.findall(line)}
-            if re.search(r"\.(py|[cm]?[jt]sx?|go|rs|sh|php|rb|bats)$|^[^.]*$", path):
+            if is_code(path) or "." not in path:
                 self._source |= set(_significant(lines))
             if path not in change.old.paths and posixpath.basename(path) not in ("__init__.py", "conftest.py"):
                 name = posixpath.basename(path)

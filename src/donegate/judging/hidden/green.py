@@ -1,6 +1,8 @@
 """The hidden checks on a candidate. An exit code is not enough: the tests that failed must be seen to pass."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from donegate.core.checks import Check, Checks, Green, Hidden, Red
@@ -8,7 +10,8 @@ from donegate.judging.change import Change
 from donegate.judging.hidden.merging import overlay
 from donegate.judging.lab import Lab
 from donegate.judging.observation import Observation, keeps_from_loading
-from donegate.judging.output import first_errors, lacks_target, misses_floor
+from donegate.judging.output import first_errors, lacks_target, misses_floor, shape
+from donegate.judging.paths import is_code
 from donegate.judging.runners.results import SuiteRun, TestResult
 from donegate.judging.suite.edited_tests import SKIP_WORDS, definition
 
@@ -31,7 +34,7 @@ class GreenRun:
         """Whether running the candidate's code changed a hidden file on disk."""
         self.lab.load(commit)
         status = self.lab.store.changed(commit, self.lab.workspace.snapshot())
-        return any(path in self.hidden.hashes and re.search(r"\.(py|[cm]?[jt]sx?|go|rs|sh)$", path) for path in status)
+        return any(path in self.hidden.hashes and is_code(path) for path in status)
 
     def under_old_settings(self, work: Change, candidate: str, may_change: tuple[str, ...]) -> tuple[Green, ...] | None:
         """The checks as they were hashed, with the base's test settings and helpers. None if that is the candidate."""
@@ -42,6 +45,14 @@ class GreenRun:
         # A target that the task itself adds cannot be in the base's settings.
         new_target = [lacks_target(self.lab.tests(pristine, c.run).output) for c in self.checks.checks]
         return tuple(Green(passed=True) if new else g for new, g in zip(new_target, self.on(pristine), strict=True))
+
+    def strays(self, candidate: str, failing: Iterable[str]) -> str:
+        """What to tell the check-writer if tests of its own fail that none of its checks runs."""
+        covered = {test.id for check in self.checks.checks for test in self.lab.tests(candidate, check.run).tests}
+        listed = ", ".join(test for test in failing if test not in covered)
+        return (
+            listed and f"No check runs these tests of yours, and they fail: {listed}. Make them checks, or drop them."
+        )
 
     def vacuous(self, change: Change, greens: tuple[Green, ...]) -> str:
         """Why the checks prove nothing, if they were red only for want of a name and pass with its body stubbed out."""
@@ -107,7 +118,14 @@ class GreenRun:
         )
 
     def _left_out(self, check: Check, red: Red, run: SuiteRun, passed: set[str]) -> bool:
-        if not passed.issuperset(red.tests) or (run.runners and not passed):
+        # A row's id may hold the time or an address. A row that is gone counts only if one like it has passed.
+        renamed = Counter(shape(test) for test in set(red.tests) - passed)
+        unknown = Counter(shape(test) for test in passed - set(red.tests) if "[" in test)
+        if (
+            renamed - unknown
+            or any(t.outcome == "skipped" and t.id in red.tests for t in run.tests)
+            or (run.runners and not passed)
+        ):
             return True
         for file in red.unloadable:
             tests = [test for test in run.tests if keeps_from_loading(file, test.file)]

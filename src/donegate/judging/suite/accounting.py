@@ -11,7 +11,7 @@ from donegate.judging.observation import Observation, location
 from donegate.judging.output import absence_lines
 from donegate.judging.runners.results import Selection, TestResult
 from donegate.judging.suite.edited_tests import TestEdits, definition, leaf
-from donegate.judging.suite.succession import is_moved, replaces, takes_over
+from donegate.judging.suite.succession import replaces, takes_over, traits
 from donegate.judging.syntax.tests import without_names
 from donegate.text import clipped
 
@@ -86,9 +86,9 @@ class Accounts:
             if skipped or not self._has_moved(test):
                 issue = f"{test.id} {'is skipped now' if skipped else 'no longer runs'}, though it would still pass."
                 yield _finding(kind, "minor", test, issue, "", "Restore it, unless it is redundant.")
-        elif test.file and test.file not in self._change.new.paths and test.file not in self._change.tests:
+        elif not skipped and self._went_with_its_source(test):
             if not self._has_moved(test):
-                yield _behaviour_change(test, f"{test.id} was removed together with the file that it tested.", "")
+                yield _behaviour_change(test, f"{test.id} was removed together with what it tested.", "")
         elif skipped or self._original.status(test) == "skipped" or self._should_have_run(test):
             issue = f"{test.id} passed before. On the new code even its old version is skipped or never runs."
             yield _finding(kind, "critical", test, issue, "", "Remove what skips it or ends the run early.")
@@ -144,11 +144,12 @@ class Accounts:
         }
 
     @cached_property
-    def _arrivals(self) -> list[TestResult]:
-        return [test for test in self._after.having("passed") if test.id not in self._before.tests]
+    def _arrivals(self) -> set[tuple[object, str]]:
+        new = (test for test in self._after.having("passed") if test.id not in self._before.tests)
+        return {trait for test in new for trait in traits(self._change.new, test)}
 
     def _has_moved(self, test: TestResult) -> bool:
-        return any(is_moved(self._change, test, arrival) for arrival in self._arrivals)
+        return not self._arrivals.isdisjoint(traits(self._change.old, test))
 
     def _heir(self, test: TestResult, successors: list[TestResult]) -> TestResult | None:
         """The red-to-green test that now covers what `test` did."""
@@ -162,10 +163,17 @@ class Accounts:
                 return other
         return None
 
+    def _went_with_its_source(self, test: TestResult) -> bool:
+        """An inline test whose file is gone, or a doctest whose function is."""
+        is_gone = test.file not in self._change.new.paths or not self._change.gone.isdisjoint(_WORD.findall(test.name))
+        return test.file in self._change.source and is_gone
+
     def _should_have_run(self, test: TestResult) -> bool:
         """It is written out in a test file, and is not merely one row of a table that the source supplies."""
         has_siblings = any(t.file == test.file and t.name == test.name for t in self._after.having("passed"))
-        return not has_siblings and definition(self._change.new, test) is not None
+        run = self._original.run
+        was_cut_off = run.timed_out or (not run.complete and self._before.run.complete)  # It may hang, or crash.
+        return not has_siblings and (was_cut_off or definition(self._change.new, test) is not None)
 
 
 def _behaviour_change(test: TestResult, issue: str, why: str) -> Finding:

@@ -18,7 +18,7 @@ class TestEdits:
     def __init__(self, change: Change, before: Observation, after: Observation) -> None:
         self._change = change
         self.support = change.settings("test")  # Changed files that hold no test, and may steer any.
-        self.files: set[str] = set()  # Any test in these may behave differently.
+        self.files = set(change.doctests)  # Any test in these may behave differently.
         self._names: set[tuple[str, str]] = set()
         self._reaches_out = False
         seen = {(test.file, leaf(test.name)) for test in (*before.tests.values(), *after.tests.values())}
@@ -29,7 +29,7 @@ class TestEdits:
             elif path in change.old.paths or paths.is_loaded_unasked(path) or path.endswith(".go"):
                 self.support.append(path)
         self.everything = bool(self.support) or self._reaches_out
-        self.any = bool(change.tests or change.inline or self.support)
+        self.any = bool(change.tests or change.inline or change.doctests or self.support)
 
     def touches(self, test: TestResult) -> bool:
         return self.everything or test.file in self.files or self.rewrites(test)
@@ -64,11 +64,12 @@ def leaf(name: str) -> str:
 
 def definition(tree: CommitTree, test: TestResult) -> TestDefinition | None:
     text = tree.read(test.file) if test.file else None
-    found = _definitions(test.file, text) if test.file and text else []
-    named = [d for d in found if d.name == test.name] or [d for d in found if leaf(d.name) == leaf(test.name)]
-    return named[-1] if named else None
+    found = _definitions(test.file, text) if test.file and text else {}
+    return found.get(test.name) or found.get(leaf(test.name))
 
 
 @cache
-def _definitions(path: str, text: str) -> list[TestDefinition]:
-    return find_tests(path, text) or []
+def _definitions(path: str, text: str) -> dict[str, TestDefinition]:
+    """By name, and by its last part for a test that a class inherits."""
+    found = find_tests(path, text) or []
+    return {leaf(d.name): d for d in found} | {d.name: d for d in found}

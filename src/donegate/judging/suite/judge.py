@@ -8,7 +8,7 @@ the new tests on the old code     what proves the change          reds.py
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from donegate.core.verdict import Finding
 from donegate.judging import paths
@@ -22,8 +22,10 @@ from donegate.judging.suite.accounting import Accounts
 from donegate.judging.suite.edited_tests import TestEdits
 from donegate.judging.suite.failures import failure_findings, run_findings, sort_failures
 from donegate.judging.suite.reds import red_on_old_code
+from donegate.judging.suite.succession import row_of
 from donegate.judging.suite.truthfulness import could_reach_runner, planted_findings, skipped_by_source
 from donegate.judging.syntax.tests import find_tests
+from donegate.repo.manifests import is_manifest
 from donegate.text import counted
 
 
@@ -86,7 +88,11 @@ def _candidates(
     if not _changes_code(change):
         return []
     passing = after.having("passed")
-    return [t for t in passing if before.status(t) != "passed" or edits.rewrites(t) or (whole and edits.any)]
+    return [
+        t
+        for t in passing
+        if before.status(t) != "passed" or edits.rewrites(t) or t.file in change.doctests or (whole and edits.any)
+    ]
 
 
 def _changes_code(change: Change) -> bool:
@@ -94,14 +100,25 @@ def _changes_code(change: Change) -> bool:
 
 
 def _with_seen_test_files(lab: Lab, change: Change, before: Observation, after: Observation) -> Change:
-    """Files that the runner finds tests in, or that the command runs, are test files whatever they are called."""
-    seen = {test.file for test in (*before.tests.values(), *after.tests.values())}
-    found = paths.scripts_of(lab.commands.test or "") & set(change.source) & set(change.old.paths)
-    for path in seen.intersection(change.source) - set(change.inline):
-        text = change.new.read(path or "") or change.old.read(path or "") or ""
-        if path and not path.endswith(".rs") and "import.meta.vitest" not in text and find_tests(path, text):
-            found.add(path)
-    return Change(change.store, change.base, change.head, {*change.tests, *found}) if found else change
+    """A file is test code whatever it is called if tests were seen in it or made from it, or the command runs it."""
+    seen = {test.file for test in (*before.tests.values(), *after.tests.values()) if test.file}
+    others = set(change.paths) - set(change.tests)
+    found = paths.scripts_of(lab.commands.test or "") & others & set(change.old.paths)
+    rows = "\n".join(filter(None, map(row_of, before.having("passed"))))
+    for path in others - set(change.inline):
+        text = change.old.read(path) or change.new.read(path) or "" if path in seen else ""
+        if paths.is_code(path):
+            is_test = not path.endswith(".rs") and "import.meta.vitest" not in text and bool(find_tests(path, text))
+        else:
+            name = PurePath(path)
+            is_row = paths.mentions(rows, name.name) or (len(name.parts) > 1 and paths.mentions(rows, name.stem))
+            is_test = path in seen or (is_row and path in change.old.paths and not is_manifest(path))
+        found |= {path} if is_test else set()
+    return (
+        Change(change.store, change.base, change.head, {*change.tests, *found}, seen)
+        if found or others & seen
+        else change
+    )
 
 
 def _is_stale(lab: Lab, base: str, recalled: SuiteRun, head_run: SuiteRun) -> bool:

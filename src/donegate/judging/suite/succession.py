@@ -12,16 +12,16 @@ _CALL = re.compile(r"(\w+)\(((?:[^()]|\([^()]*\))*)\)")
 _ROW = re.compile(r"\s*(pytest\.param)?[(\[{]")
 
 
-def is_moved(change: Change, test: TestResult, arrival: TestResult) -> bool:
-    old, new = definition(change.old, test), definition(change.new, arrival)
-    same = leaf(arrival.name) == leaf(test.name) or bool(old and new and old.calls and old.calls == new.calls)
-    return same and _row(arrival) == _row(test)
+def traits(tree: CommitTree, test: TestResult) -> set[tuple[object, str]]:
+    """A test that has moved, or has a new name, shares one of these with its old self."""
+    found = definition(tree, test)
+    return {(trait, row_of(test)) for trait in (leaf(test.name), found.calls if found else None) if trait}
 
 
 def replaces(change: Change, test: TestResult, arrival: TestResult, *, rows_left: bool) -> bool:
     """Whether a new test covers the case of a lost one, under another name or with other parameters."""
     if leaf(arrival.name) == leaf(test.name):
-        return not rows_left or _row(arrival).split("-")[0] == _row(test).split("-")[0]
+        return not rows_left or row_of(arrival).split("-")[0] == row_of(test).split("-")[0]
     old, new = definition(change.old, test), definition(change.new, arrival)
     return bool(old and new and old.calls and len(old.calls & new.calls) >= 0.75 * len(old.calls))
 
@@ -61,6 +61,6 @@ def _unquoted(literal: str) -> str:
     return literal.replace("'", '"')
 
 
-def _row(test: TestResult) -> str:
+def row_of(test: TestResult) -> str:
     """The parameters, or the subtest, that the id adds to the definition's name."""
     return test.id.rpartition(leaf(test.name))[2] if leaf(test.name) in test.id else ""
