@@ -1,6 +1,6 @@
 import pytest
 
-from donegate.judging.output import new_errors
+from donegate.judging.output import new_errors, without_warnings
 from donegate.judging.paths import is_covered, is_document, is_test
 
 FILES = {"a.py", "b.py"}
@@ -14,6 +14,12 @@ def test_errors_that_moved_or_were_fixed_are_not_new():
 
 def test_a_second_error_of_a_known_kind_is_new():
     assert new_errors(UNUSED.format(1), UNUSED.format(1) + UNUSED.format(2), FILES, {})[-1] == "--> a.py:2:8"
+
+
+def test_warnings_are_not_errors():
+    assert without_warnings(["a.js", "3:1 warning No magic number", "warning: unused", "--> a.rs:1:1"]) == []
+    assert without_warnings(["a.js", "3:1 warning Odd", "4:1 error No warning"]) == ["a.js", "4:1 error No warning"]
+    assert without_warnings(["a.go"]) == ["a.go"]
 
 
 def test_errors_follow_a_renamed_file_and_random_names_do_not_count():

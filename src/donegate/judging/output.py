@@ -75,6 +75,16 @@ def new_errors(before: str, after: str, files: Collection[str], renames: Mapping
     return found
 
 
+def without_warnings(lines: list[str]) -> list[str]:
+    """Warnings go with the line that gives their place: a file's name before them, or `-->` after."""
+    dropped = [bool(re.search(r"(?i)^(\S*\d\S*\s+)?warning\b", line)) for line in lines]
+    for at, line in enumerate(lines):
+        if line.startswith("-->"):
+            dropped[at] = at > 0 and dropped[at - 1]
+    kept = [line for line, is_dropped in zip(lines, dropped, strict=True) if not is_dropped]
+    return [] if any(dropped) and all(" " not in line for line in kept) else kept
+
+
 def places(text: str, files: Collection[str]) -> list[str]:
     """The repository's files that the text names, each with its line where one is given."""
     return [f"{path}:{line}" if line else path for path, line in _PLACE.findall(text) if path in files]

@@ -8,7 +8,7 @@ from donegate.judging import paths
 from donegate.judging.baseline import lacks_tool, require_runnable
 from donegate.judging.change import Change
 from donegate.judging.lab import Lab
-from donegate.judging.output import first_errors, new_errors, places
+from donegate.judging.output import first_errors, new_errors, places, without_warnings
 from donegate.judging.syntax.rules import check_added_lines
 from donegate.process import Finished
 from donegate.text import counted
@@ -63,9 +63,12 @@ def errors_brought_in(lab: Lab, change: Change, name: str, after: Finished) -> l
     if after.timed_out:
         return [f"It ran out of time after {counted(round(after.seconds), 'second')}."]
     prefix = f"{lab.workspace.path}/"
-    old, new = ("" if before.ok else before.output.replace(prefix, "")), after.output.replace(prefix, "")
-    errors = new_errors(old, new, change.new.paths, change.renames)
-    return errors or (first_errors(new).splitlines() or [f"exit {after.exit_code}"] if before.ok else [])
+    old, new = before.output.replace(prefix, ""), after.output.replace(prefix, "")
+    found = new_errors(old, new, change.new.paths, change.renames)
+    if errors := without_warnings(found):
+        return errors
+    # The base passed, so something is new: a warning that is set to fail, or an error in words of its own.
+    return (found or first_errors(new).splitlines() or [f"exit {after.exit_code}"]) if before.ok else []
 
 
 def judge_lines(change: Change, exempt: Collection[str] = ()) -> Evaluation:
