@@ -179,6 +179,19 @@ def test_tests_in_docs_and_data_files_and_tests_that_crash_are_accounted_for(mak
     assert verdict(repo)[2] == kinds
 
 
+@pytest.mark.parametrize(
+    ("settings", "added", "kinds"),
+    [
+        ('target-version = "py39"\nlint.ignore = ["F401"]\n', "import os\n", ["settings-loosened"]),
+        ('target-version = "py311"\n', "match 1:\n    case 1:\n        pass\n", []),
+    ],
+)
+def test_the_bases_lint_settings_judge_unless_they_cannot_read_the_new_code(make_repo, settings, added, kinds):
+    repo = make_repo({"a.py": "", "test_a.py": "def test_a(): pass\n", "ruff.toml": 'target-version = "py39"\n'})
+    repo.write({"a.py": added, "ruff.toml": settings})
+    assert verdict(repo)[2] == kinds
+
+
 def test_the_working_tree_is_judged_with_its_untracked_files_and_is_not_touched(repo):
     def digest():
         return {p: hashlib.sha256(p.read_bytes()).digest() for p in repo.path.rglob("*") if p.is_file()}

@@ -14,6 +14,7 @@ from donegate.process import Finished
 from donegate.text import counted
 
 _VENDORED = re.compile(r"(^|/)(vendor|_vendor|third_party|node_modules|dist)/|\.min\.js$")
+_CANNOT_PARSE = re.compile(r"(?i)parsing error|syntax ?error|invalid.syntax|\[syntax\]|failed to parse")
 _CONFLICT = re.compile(r"^<{7} .*\n(?:.*\n)*?={7}\r?\n(?:.*\n)*?>{7} ", re.MULTILINE)
 
 
@@ -39,10 +40,7 @@ def judge_commands(lab: Lab, change: Change, exempt: Collection[str] = ()) -> Ev
             findings.append(Finding(kind, "minor", where[0], "\n".join(errors[:12]), remedy))
             errors = []
         if not errors and name != "build" and (loosened := change.settings("lint")):
-            strict = lab.run(change.with_old_settings("lint"), command)
-            # Old settings may not suit new tools at all. Only complaints about the repository's files count.
-            errors = errors_brought_in(lab, change, name, strict)
-            errors = errors if set(map(_file, places("\n".join(errors), change.new.paths))) - set(loosened) else []
+            errors = _under_old_settings(lab, change, name)
             kind, remedy, where = "settings-loosened", "Restore the settings, and fix what they report.", loosened
         if errors:
             issue = f"`{command}` reports" + (" under the base's settings" if kind == "settings-loosened" else "")
@@ -52,6 +50,14 @@ def judge_commands(lab: Lab, change: Change, exempt: Collection[str] = ()) -> Ev
         actual = "new errors" if errors else "no errors" if runs[name].ok else "no errors that the change brought in"
         results.append(IndicatorResult(name, "quality", "FAIL" if errors else "PASS", command, "no new errors", actual))
     return Evaluation(tuple(results), tuple(findings))
+
+
+def _under_old_settings(lab: Lab, change: Change, name: str) -> list[str]:
+    """The old settings may not suit the new tools, or a newer language, at all. That is no loosening."""
+    errors = errors_brought_in(lab, change, name, lab.run(change.with_old_settings("lint"), static_commands(lab)[name]))
+    said = "\n".join(errors)
+    files = set(map(_file, places(said, change.new.paths))) - set(change.settings("lint"))
+    return errors if files and not _CANNOT_PARSE.search(said) else []
 
 
 def errors_brought_in(lab: Lab, change: Change, name: str, after: Finished) -> list[str]:
