@@ -15,7 +15,9 @@ _ABSENT = re.compile(
     | call\ to\ undefined | class\ .*\ not\ found | unrecognized\ arguments | no\ such\ (option|command) | unknown\ (option|flag)"""  # noqa: E501
 )
 _NO_PROGRAM = re.compile(r"(?m)(?:^|: )(?:line \d+: |\d+: )?([^\s:]+): (?:command )?not found$")
-_ERROR = re.compile(r"(?i)\b(\w*error|\w*exception|fail\w*|fatal|warning|panic\w*|assert\w*|expected|not ok)\b|✖|✗")
+_ERROR = re.compile(
+    r"(?i)\b(\w*error|\w*exception|fail\w*|fatal|warning|panic\w*|assert\w*|expected|not ok|invalid.syntax)\b|✖|✗"
+)
 _RULE = re.compile(r"^\s*[A-Z]{1,5}\d{2,5}\b")
 _SUMMARY = re.compile(
     r"(?i)\b\d+ (errors?|warnings?|problems?|issues?|files?|fixable|hidden fix\w*|previous errors?"
