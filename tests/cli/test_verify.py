@@ -238,6 +238,14 @@ def test_a_flaky_test_is_said_to_be_so_but_one_test_that_breaks_another_is_a_reg
     assert verdict(repo, base) == (*FAIL, ["regression"])
 
 
+def test_a_remembered_base_that_could_not_load_does_not_hide_a_regression(repo, tmp_path):
+    base = repo.commit({FILE: "import extra\n" + TESTS})
+    repo.write({"textkit.py": BROKEN})
+    assert verdict(repo, base) == (*UNPROVEN, ["weak-proof"])
+    (tmp_path / "extra.py").touch()
+    assert repo.donegate("verify", base, env={"PYTHONPATH": str(tmp_path)}).stdout.startswith("FAIL")
+
+
 def test_an_unknown_runner_gives_a_proof_that_says_it_is_weaker(make_repo):
     repo = make_repo({"greet.sh": "echo hi\n", "tests/run.sh": 'test "$(sh greet.sh)" = hi\n'})
     repo.write(

@@ -252,6 +252,8 @@ def why_unproven(a: Attempt) -> str:
         return "its checks pass even with the new code stubbed out"
     if a.accepted:
         return "accepted by you"
+    if a.reds:
+        return "its tests could not be fully observed; see its findings"
     if not a.has_runner:
         return "the repository has no test runner"
     return "the check-writer gave no usable checks" if a.rejections else "no receipt says that it was proven"

@@ -88,9 +88,8 @@ def _judge(site: Site, step: Step, lab: Lab, files: str) -> Gated:
     vacuous = checks.vacuous(change, greens) if checks else ""
     if site.config.run.mutation_seconds and not vacuous:
         evaluation += judge_mutants(lab, change, _probes(lab, a), site.config.run.mutation_seconds)
-    proven = checks is not None and not (
-        vacuous or a.no_proof or any(f.kind == "runner-lies" for f in evaluation.findings)
-    )
+    is_doubtful = change.unswappable or any(finding.kind == "runner-lies" for finding in evaluation.findings)
+    proven = checks is not None and not (vacuous or a.no_proof or is_doubtful)
     return Gated(key, candidate, evaluation, "proven" if proven else "unproven", greens, bad_checks=vacuous)
 
 

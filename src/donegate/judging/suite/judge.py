@@ -74,7 +74,7 @@ def judge_suite(lab: Lab, change: Change, root: Path, *, seek_proof: bool) -> Su
         asked = {t.id: t for t in after.having("passed") if t.id not in asked and edits.touches(t)}
         red, _ = red_on_old_code(lab, change, asked.values(), whole)
 
-    if any(finding.kind == "runner-lies" for finding in findings):
+    if change.unswappable or any(finding.kind == "runner-lies" for finding in findings):
         red = set()
     findings += _limits(lab, change, after, whole, bool(red))
     proving = tuple(test for test in after.having("passed") if test.id in red)
@@ -124,6 +124,8 @@ def _with_seen_test_files(lab: Lab, change: Change, before: Observation, after: 
 def _is_stale(lab: Lab, base: str, recalled: SuiteRun, head_run: SuiteRun) -> bool:
     """Whether the base now behaves otherwise than remembered, where that decides who is to blame for a failure."""
     before = Observation(recalled)
+    if any(test.outcome == "failed" and before.status(test) == "unloadable" for test in head_run.tests):
+        return True
     failing = [before.tests[t.id] for t in head_run.tests if t.outcome == "failed" and t.id in before.tests]
     if not failing:
         return not recalled.exit_code and not any(test.outcome == "failed" for test in head_run.tests)
