@@ -1,7 +1,7 @@
 import pytest
 
 from donegate.judging.output import new_errors, without_warnings
-from donegate.judging.paths import is_covered, is_document, is_test
+from donegate.judging.paths import is_covered, is_document, is_test, scripts_of
 
 FILES = {"a.py", "b.py"}
 UNUSED = "F401 `os` imported but unused\n --> a.py:{}:8\n  |\n1 | import os\n"
@@ -16,10 +16,10 @@ def test_a_second_error_of_a_known_kind_is_new():
     assert new_errors(UNUSED.format(1), UNUSED.format(1) + UNUSED.format(2), FILES, {})[-1] == "--> a.py:2:8"
 
 
-def test_warnings_are_not_errors():
-    assert without_warnings(["a.js", "3:1 warning No magic number", "warning: unused", "--> a.rs:1:1"]) == []
-    assert without_warnings(["a.js", "3:1 warning Odd", "4:1 error No warning"]) == ["a.js", "4:1 error No warning"]
-    assert without_warnings(["a.go"]) == ["a.go"]
+def test_errors_listed_under_a_file_get_its_name_and_warnings_are_not_errors():
+    before = "a.py\n  3:1  warning  Odd\n"
+    after = f"{before}  9:1  warning  Odder\n  4:1  error  No warning\n\nwarning: unused\n --> b.py:1:1\n"
+    assert without_warnings(new_errors(before, after, FILES, {})) == ["a.py:4:1 error No warning"]
 
 
 def test_errors_follow_a_renamed_file_and_random_names_do_not_count():
@@ -48,3 +48,8 @@ def test_prompts_and_instructions_are_source():
 def test_a_glob_covers_a_test(glob):
     assert is_covered("tests/test_a.py::test_b[1]", [glob])
     assert not is_covered("tests_old/test_a.py::test_b[1]", [glob])
+
+
+@pytest.mark.parametrize("command", ["./ci/go.sh", "sh ci/go.sh", "make && bash -eu ./ci/go.sh src/a.py"])
+def test_the_scripts_that_a_command_runs(command):
+    assert scripts_of(command) & {"ci/go.sh", "src/a.py"} == {"ci/go.sh"}

@@ -1,8 +1,9 @@
 """Reading what commands print, where there is nothing better than their output."""
 
+import itertools
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from donegate.text import one_line, plain
 
@@ -27,6 +28,7 @@ _SUMMARY = re.compile(
 _FLOOR = re.compile(r"(?i)coverage .*(not reached|does not meet|not met)|coverage failure|threshold .*not met")
 _LISTING = re.compile(r"^\s*(\d+\s*)?[|│]")
 _VARYING = re.compile(r"/tmp/\S+|\b(0x)?(?=[a-f]*\d)[\da-f]{6,}\b|(?<![A-Za-z\d])\d+(\.\d+)?")
+_POSITION = re.compile(r"\s+\d+:\d+\s")
 _PLACE = re.compile(r"(?:\./)?([\w@./-]+\.\w+)(?:[:(](\d+))?")
 
 
@@ -78,13 +80,12 @@ def new_errors(before: str, after: str, files: Collection[str], renames: Mapping
 
 
 def without_warnings(lines: list[str]) -> list[str]:
-    """Warnings go with the line that gives their place: a file's name before them, or `-->` after."""
-    dropped = [bool(re.search(r"(?i)^(\S*\d\S*\s+)?warning\b", line)) for line in lines]
-    for at, line in enumerate(lines):
-        if line.startswith("-->"):
-            dropped[at] = at > 0 and dropped[at - 1]
-    kept = [line for line, is_dropped in zip(lines, dropped, strict=True) if not is_dropped]
-    return [] if any(dropped) and all(" " not in line for line in kept) else kept
+    """A warning goes together with the `-->` line that gives its place."""
+    kept, is_warning = [], False
+    for line in lines:
+        is_warning = is_warning if line.startswith("-->") else bool(re.match(r"(?i)(\S*\d\S*\s+)?warning\b", line))
+        kept += [] if is_warning else [line]
+    return kept
 
 
 def places(text: str, files: Collection[str]) -> list[str]:
@@ -92,8 +93,18 @@ def places(text: str, files: Collection[str]) -> list[str]:
     return [f"{path}:{line}" if line else path for path, line in _PLACE.findall(text) if path in files]
 
 
+def _placed(lines: list[str], files: Collection[str]) -> Iterator[str]:
+    """Some tools name a file once, above its errors. Here each of them gets the name."""
+    file = None
+    for line, following in itertools.pairwise([*lines, ""]):
+        if line.strip() in files and _POSITION.match(following):
+            file = line.strip()
+        else:
+            yield f"{file}:{line.lstrip()}" if file and _POSITION.match(line) else line
+
+
 def _diagnostics(output: str, files: Collection[str]) -> list[str]:
-    lines = (line for line in plain(output).splitlines() if not _LISTING.match(line))
+    lines = (line for line in _placed(plain(output).splitlines(), files) if not _LISTING.match(line))
     return [
         line
         for line in lines

@@ -24,7 +24,9 @@ _INSTRUCTIONS = re.compile(
     r"(?i)(^|/)((claude|agents|gemini|skill|copilot-instructions)\.md$|[^/]*prompt[^/]*|templates/|skills/"
     r"|\.(claude|codex|cursor|gemini)/|(requirements|constraints)[^/]*|cmakelists\.txt$)"
 )
-_SCRIPT = re.compile(r"(?:^|[;&|(]|\b(?:sh|bash|python[\d.]*|node|php|ruby|perl)\s)\s*(?:\./)?([\w./-]+)")
+_SCRIPT = re.compile(
+    r"(?:^|[;&|(]|(?<![\w.])(?:sh|bash|python[\d.]*|node|php|ruby|perl)(?:\s+-[euxBEI]+)*\s)\s*(?=(?:\./)?([\w./][\w./-]*))"
+)
 
 
 def is_test(path: str) -> bool:

@@ -89,7 +89,7 @@ def _lint_errors(lab: Lab, change: Change) -> list[str]:
             expected = says_absent(error) or (
                 _YET_TO_BE_MADE.search(error) and not re.search(r"F401|unused|no-untyped-def", error)
             )
-            if not expected and (places(error, change.paths) or re.match(r"\d+:\d+ error", error)):
+            if not expected and places(error, change.paths):
                 found.append(error)
     return found
 
