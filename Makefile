@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 TOOLS := $(patsubst %/package-lock.json,%/node_modules/.installed,$(wildcard tests/tools/*/package-lock.json))
 
-.PHONY: demo test test-system lint lock bench-proof bench-verify
+.PHONY: demo test test-system lint lock bench bench-proof bench-verify
 
 demo: .venv/.installed
 	$(BIN)/donegate demo
@@ -26,7 +26,7 @@ bench-verify: .venv/.installed
 	$(BIN)/python benchmarks/verify_speed.py
 
 lock: .venv/.installed
-	$(BIN)/uv pip compile -q pyproject.toml --group dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile -q pyproject.toml --group dev --all-extras --universal --python-version 3.11 \
 		--generate-hashes --no-header --no-annotate -o requirements.lock
 
 .venv/.installed: requirements.lock pyproject.toml

@@ -19,6 +19,7 @@ BUILT_IN_AGENTS = ("claude", "codex", "gemini", "opencode")
 
 Kind = Literal["claude", "codex", "gemini", "opencode", "acp", "command"]
 _Seconds = Annotated[float, Meta(gt=0, le=10**9)]
+_Amount = Annotated[float, Meta(gt=0, le=10**15)]
 _Words = tuple[str, ...]
 
 
@@ -41,8 +42,15 @@ class RunConfig(_Table, frozen=True):
     """How a task list is worked."""
 
     agent: Annotated[str | None, Meta(description="The agent; by default the first built-in one on PATH.")] = None
+    fallback: Annotated[
+        _Words, Meta(description="Further agents, in order: for when one is at its limit, and for a fork.")
+    ] = ()
     jobs: Annotated[int, Meta(ge=1, description="Tasks worked at once.")] = 1
     agent_timeout: Annotated[_Seconds, Meta(description="Seconds for one call of an agent.")] = 3600.0
+    silence_timeout: Annotated[_Seconds, Meta(description="Seconds that an agent may show no sign of life.")] = 900.0
+    max_tool_calls: Annotated[
+        int, Meta(ge=1, description="Tool calls after which a builder hands off to a fresh one.")
+    ] = 60
     check_timeout: Annotated[_Seconds, Meta(description="Seconds for one command or check.")] = 600.0
     push: Annotated[Literal["safe", "auto", "never"], Meta(description="When landed work is pushed.")] = "safe"
     land_unproven: Annotated[
@@ -59,6 +67,52 @@ class RunConfig(_Table, frozen=True):
     mutation_seconds: Annotated[
         float, Meta(ge=0, le=10**9, description="Seconds for mutating a change; 0 turns mutation off.")
     ] = 20.0
+
+
+class BudgetConfig(_Table, frozen=True):
+    """What a task, and a run with its resumptions, may spend."""
+
+    task_usd: Annotated[_Amount, Meta(description="US dollars for one task.")] = 20.0
+    task_tokens: Annotated[_Amount, Meta(description="Tokens for one task, cached ones included.")] = 50e6
+    task_minutes: Annotated[_Amount, Meta(description="Minutes of work on one task.")] = 240.0
+    run_usd: Annotated[_Amount, Meta(description="US dollars for the run.")] = 200.0
+    run_tokens: Annotated[_Amount, Meta(description="Tokens for the run, cached ones included.")] = 500e6
+    run_minutes: Annotated[_Amount, Meta(description="Minutes of work in the run; waits do not count.")] = 960.0
+
+
+class RulesConfig(_Table, frozen=True):
+    """The repository's rules. Each is read from its instruction files, workflows and hooks where absent."""
+
+    remote: Annotated[str | None, Meta(description="The remote to push to.")] = None
+    push_branch: Annotated[str | None, Meta(description="The one branch that is pushed.")] = None
+    never_push: Annotated[_Words | None, Meta(description="Branches, or globs of them, that are never pushed.")] = None
+    commit_style: Annotated[
+        Literal["conventional", "plain", "log"] | None, Meta(description="With log, subjects follow the history.")
+    ] = None
+    review: Annotated[Literal["normal", "deep"] | None, Meta(description="How far the reviewer looks.")] = None
+    note_language: Annotated[str | None, Meta(description="The language of change notes.")] = None
+    deploy: Annotated[str | None, Meta(description="The build or deploy command for the end of a run.")] = None
+    fast_tier: Annotated[bool | None, Meta(description="With false, no task here gets the fast tier.")] = None
+
+
+class DeliverConfig(_Table, frozen=True):
+    """What follows a landing."""
+
+    pull_request: Annotated[bool, Meta(description="Open one pull request per run, with the receipts.")] = False
+    notes: Annotated[
+        str | None, Meta(description="The folder for change notes; by default in the state folder. Empty: none.")
+    ] = None
+    tracker: Annotated[
+        str | None, Meta(description="A command that reads and moves tickets, for trackers other than GitHub.")
+    ] = None
+    review_label: Annotated[str, Meta(description="The label that moves a GitHub issue to review.")] = "in review"
+
+
+class NotifyConfig(_Table, frozen=True):
+    """Who is told when a run ends or needs you."""
+
+    command: Annotated[str | None, Meta(description="A shell command that gets the news as JSON on stdin.")] = None
+    webhook: Annotated[str | None, Meta(description="A URL to which the news is posted as JSON.")] = None
 
 
 class Roles(_Table, frozen=True):
@@ -106,6 +160,10 @@ class Config(_Table, frozen=True):
     version: Annotated[int, Meta(ge=1, description="The version of this file's format.")] = VERSION
     verify: VerifyConfig = VerifyConfig()
     run: RunConfig = RunConfig()
+    budget: BudgetConfig = BudgetConfig()
+    rules: RulesConfig = RulesConfig()
+    deliver: DeliverConfig = DeliverConfig()
+    notify: NotifyConfig = NotifyConfig()
     roles: Roles = Roles()
     agents: Annotated[dict[str, AgentConfig], Meta(description="Agents, by name.")] = {}
     sandbox: SandboxConfig = SandboxConfig()
@@ -174,6 +232,8 @@ def _fits(value: object, kind: inspect.Type) -> bool:
     match kind:
         case inspect.StrType():
             return isinstance(value, str) and "\0" not in value
+        case inspect.BoolType():
+            return isinstance(value, bool)
         case inspect.LiteralType(values=values):
             return value in values
         case inspect.IntType() | inspect.FloatType():
@@ -194,10 +254,13 @@ def _how_to_write(key: Key, value: object, kind: inspect.Type) -> str:
         case inspect.LiteralType(values=values):
             choices = [f'"{choice}"' for choice in values]
             return f"Write one of {', '.join(choices)}.{did_you_mean(str(value), map(str, values))}"
+        case inspect.BoolType():
+            return "Write true or false, without quotes."
         case inspect.IntType():
             return "Write a whole number from 1 up, without quotes."
         case inspect.FloatType():
-            return f"Write a number of seconds {'from 0 up' if kind.ge == 0 else 'above 0'}, without quotes."
+            unit = "" if key[0] == "budget" else " of seconds"
+            return f"Write a number{unit} {'from 0 up' if kind.ge == 0 else 'above 0'}, without quotes."
         case inspect.VarTupleType(item_type=inspect.StrType()):
             words = re.findall(r"""'[^']*'|"[^"]*"|[^\s,]+""", value) if isinstance(value, str) else []
             example = [word.strip("'\"") for word in words] or ["a", "b"]
@@ -247,7 +310,8 @@ def _complete_agent(source: TomlSource, name: str, table: dict[str, Any]) -> Non
 def _check_agent_names(source: TomlSource, config: Config) -> None:
     known = list(dict.fromkeys([*config.agents, *BUILT_IN_AGENTS]))
     named = {("roles", role): agent for role, agent in msgspec.structs.asdict(config.roles).items()}
-    for key, agent in {("run", "agent"): config.run.agent, **named}.items():
+    further = [(("run", "fallback"), agent) for agent in config.run.fallback]
+    for key, agent in [(("run", "agent"), config.run.agent), *named.items(), *further]:
         if agent is not None and agent not in known:
             source.fail(
                 key,

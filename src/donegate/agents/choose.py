@@ -17,10 +17,10 @@ from donegate.errors import UserError, did_you_mean
 _KINDS: dict[str, Callable[[Program], Agent]] = {"claude": ClaudeCode, "codex": Codex, "command": CommandAgent}
 
 
-def agent_for(config: Config, role: Role, root: Path) -> Agent:
-    """The role's own agent, else the run's, else the first built-in one that is installed."""
+def agent_for(config: Config, role: Role, root: Path, name: str | None = None) -> Agent:
+    """The named agent, else the role's own, else the run's, else the first built-in one that is installed."""
     agents = {name: msgspec.convert({"kind": name}, AgentConfig) for name in BUILT_IN_AGENTS} | config.agents
-    name = getattr(config.roles, role.replace("-", "_")) or config.run.agent or _detect(agents)
+    name = name or getattr(config.roles, role.replace("-", "_")) or config.run.agent or _detect(agents)
     if name not in agents:
         raise UserError(f"{FILE_NAME}: there is no agent {name}. Add [agents.{name}].{did_you_mean(name, agents)}")
     agent = agents[name]

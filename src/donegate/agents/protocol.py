@@ -18,12 +18,17 @@ class Call(Struct, frozen=True):
     prompt: str
     timeout: float
     log: Path
+    silence: float | None = None  # Seconds without a sign of life after which the agent is ended.
+    max_tool_calls: int | None = None  # Past this it is ended, as a runaway, where its events tell.
+    session: str | None = None  # A conversation of its own to go on with. If that is gone, it starts afresh.
+    sessions: Path | None = None  # Where this task's builder keeps its conversations. None: keep none.
+    follow_up: str = ""  # What a resumed conversation is told, in place of the prompt.
 
 
 class Failure(Struct, frozen=True):
     """Why a call did not reach its own end. Whether the work is any good is the gate's question."""
 
-    kind: Literal["login", "limit", "outage", "timeout", "crash"]
+    kind: Literal["login", "limit", "outage", "timeout", "silent", "runaway", "crash"]
     message: str
     retry_after: float | None = None  # Seconds from now, where the agent states when its limit resets.
 
@@ -33,6 +38,8 @@ class Reply(Struct, frozen=True):
     cost: float | None = None  # US dollars; None where the agent reports none.
     model: str | None = None
     failure: Failure | None = None
+    tokens: int | None = None  # Read and written, cached ones included; None where the agent reports none.
+    session: str | None = None  # With which a later call can go on with this conversation.
 
 
 class Agent(Protocol):

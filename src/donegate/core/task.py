@@ -22,4 +22,5 @@ class Item(Struct, frozen=True, kw_only=True):
     text: str = ""  # All that follows the box, verbatim.
     grounding: str = ""  # The notes under it, verbatim.
     criteria: tuple[str, ...] = ()  # The text of its nested boxes.
+    checks: tuple[str, ...] = ()  # Commands that the user wrote as its evidence.
     tags: tuple[str, ...] = ()  # Lower case, without brackets: "decision", "fork", "tier: fast".
