@@ -23,4 +23,5 @@ class Item(Struct, frozen=True, kw_only=True):
     grounding: str = ""  # The notes under it, verbatim.
     criteria: tuple[str, ...] = ()  # The text of its nested boxes.
     checks: tuple[str, ...] = ()  # Commands that the user wrote as its evidence.
-    tags: tuple[str, ...] = ()  # Lower case, without brackets: "decision", "fork", "tier: fast".
+    tags: tuple[str, ...] = ()  # Lower case, without brackets: "decision", "fork", "tier: fast", "manual".
+    members: tuple[str, ...] = ()  # Where several items run as one unit: the ids of those that it ticks.

@@ -13,6 +13,8 @@ from donegate.taskfiles.read import same_but_for_boxes
 
 def commit_bookkeeping(site: Site, state: State) -> None:
     git, paths = site.target.git, site.queue.bookkeeping(site.root)
+    if site.queue.format == "document":
+        return
     if not paths or not site.target.is_checked_out or site.target.busy_with or not site.queue.path.exists():
         return
     tasks, log = paths

@@ -12,6 +12,8 @@ from donegate.taskfiles import read
 
 def log(site: Site, step: Step) -> Logged:
     path, entry = site.queue.log, entry_of(step.progress)
+    if site.queue.format == "document":
+        return Logged(step.progress.task.key, entry)
     with path.open("a+b", buffering=0) as file:
         file.seek(0)
         present = file.read()
@@ -24,7 +26,7 @@ def log(site: Site, step: Step) -> Logged:
 
 def tick(site: Site, step: Step) -> Ticked:
     item = step.progress.task.item
-    found = read.tick(site.queue.path, item, "done" if step.progress.state == "done" else "blocked")
+    found = site.queue.tick(item, "done" if step.progress.state == "done" else "blocked")
     if found and item.parent:
         _tick_groups(site, item.parent)
     return Ticked(step.progress.task.key, found)

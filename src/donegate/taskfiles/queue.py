@@ -2,15 +2,18 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from donegate.core.events import Task
 from donegate.core.task import Item
 from donegate.errors import UserError, did_you_mean
-from donegate.taskfiles.read import read_tasks
+from donegate.taskfiles.read import MAX_BYTES, read_tasks, tick
+from donegate.text import read_file
 
 DEFAULT_FILE = "loop-tasks.md"
+FORMATS = ("loop",)
 # Why a task is or was parked is no part of what it asks for.
 _BLOCKER = re.compile(r"(?i)\s*\((un)?blocked\b[^()]*(\([^()]*\)[^()]*)*\)")
 
@@ -21,6 +24,22 @@ class Queue:
     name: str  # As the user gave it.
     items: tuple[Item, ...]
     warnings: tuple[str, ...]
+    format: str = "loop"
+
+    @classmethod
+    def find(cls, file: Path | str | None, root: Path | None, format: str | None = None) -> "Queue":
+        """The file that is named, or else the default one, in the current folder or at the repository's root."""
+        here = Path(DEFAULT_FILE)
+        default = root / here if root and not here.exists() and (root / here).exists() else here
+        return cls.read(Path(file) if file else default)
+
+    @classmethod
+    def of_plan(cls, path: Path, text: str | None = None) -> "Queue":
+        """A whole document as one task. Nothing is written back."""
+        text = read_file(path, limit=MAX_BYTES).text if text is None else text
+        heading = re.search(r"^#++ ++(.+)", text, re.MULTILINE)
+        item = Item(id=path.stem, title=heading[1].strip() if heading else path.stem, line=1, text=text)
+        return cls(path.resolve(), str(path), (item,), (), "document")
 
     @classmethod
     def read(cls, path: Path) -> "Queue":
@@ -31,6 +50,18 @@ class Queue:
             )
         found = read_tasks(path)
         return cls(path.resolve(), str(path), found.items, found.warnings)
+
+    def reread(self) -> "Queue":
+        return self if self.format == "document" else replace(self.read(self.path), name=self.name)
+
+    def tick(self, item: Item, state: Literal["open", "done", "blocked"]) -> bool:
+        """Set the task's status in the file as it is now. False: that task is no longer there."""
+        return self.format == "document" or tick(self.path, item, state)
+
+    @property
+    def marks_blocked(self) -> bool:
+        """Whether the file shows that a task is parked. If not, an open status does not mean "try again"."""
+        return self.format != "document"
 
     @property
     def log(self) -> Path:
