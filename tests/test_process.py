@@ -1,14 +1,18 @@
 import os
 import subprocess
 import sys
+import threading
 import tracemalloc
 import uuid
+from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
 
 import psutil
 import pytest
 
 from donegate import process
 from donegate.process import Folder
+from donegate.repo.git import Git
 
 # Starts a grandchild that says its id once it is set up, and then ends or stays, as told.
 FAMILY = """
@@ -29,6 +33,12 @@ STUBBORN = "signal.signal(signal.SIGTERM, signal.SIG_IGN); signal.signal(signal.
 def folder(tmp_path, monkeypatch):
     monkeypatch.setattr(process, "_GRACE_SECONDS", 0.3)
     return Folder(tmp_path, tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def fresh_process(monkeypatch):
+    monkeypatch.setattr(process, "_owners", ())
+    monkeypatch.setattr(process, "_abandoned", threading.Event())
 
 
 def is_running(pid):
@@ -99,7 +109,8 @@ def test_a_reader_that_raises_ends_the_command(folder):
 RUNNER = """
 import os, pathlib, sys
 from donegate import process
-process.take_over(sys.argv[1])
+for owner in sys.argv[1:]:
+    process.take_over(owner)
 def die(line):
     print(line, flush=True)
     os.kill(os.getpid(), 9)
@@ -107,8 +118,7 @@ process.run(["sh", "-c", "echo $$; exec sleep 600"], pathlib.Path("."), os.envir
 """
 
 
-def test_take_over_ends_the_orphans_of_that_owner_alone(monkeypatch):
-    monkeypatch.setattr(process, "_owner", process._owner)
+def test_take_over_ends_the_orphans_of_that_owner_alone():
     owners = [uuid.uuid4().hex, uuid.uuid4().hex]
     first, second = (int(subprocess.run([sys.executable, "-c", RUNNER, o], capture_output=True).stdout) for o in owners)
     assert is_running(first)
@@ -116,6 +126,40 @@ def test_take_over_ends_the_orphans_of_that_owner_alone(monkeypatch):
     assert (is_running(first), is_running(second)) == (False, True)
     process.take_over(owners[1])
     assert not is_running(second)
+
+
+@pytest.mark.parametrize("taken", [0, 1])
+def test_orphans_of_a_run_on_several_repositories_are_found_from_any(taken):
+    owners = [uuid.uuid4().hex, uuid.uuid4().hex]
+    orphan = int(subprocess.run([sys.executable, "-c", RUNNER, *owners], capture_output=True).stdout)
+    assert is_running(orphan)
+    process.take_over(owners[taken])
+    assert not is_running(orphan)
+
+
+def test_a_name_that_is_handed_back_marks_nothing_more(folder):
+    process.take_over("first")
+    assert "DONEGATE_MARK_first=" in folder.run("env", timeout=60).output
+    process.hand_back("first")
+    assert "DONEGATE_MARK_first=" not in folder.run("env", timeout=60).output
+
+
+def test_abandon_ends_the_commands_of_every_thread_and_lets_git_work(folder):
+    owner, pids = uuid.uuid4().hex, SimpleQueue()
+    process.take_over(owner)
+    with ThreadPoolExecutor() as pool:
+        runs = [pool.submit(folder.run, "sleep 600 & echo $!; wait", timeout=60, on_line=pids.put) for _ in range(3)]
+        runs.append(pool.submit(process.pause, 60))
+        sleepers = [int(pids.get(timeout=60)) for _ in range(3)]
+        process.take_over(owner)
+        assert all(map(is_running, sleepers))
+        process.abandon()
+    assert all(isinstance(run.exception(), KeyboardInterrupt) for run in runs)
+    assert not any(map(is_running, sleepers))
+    with pytest.raises(KeyboardInterrupt):
+        folder.run("touch started", timeout=60)
+    assert not (folder.path / "started").exists()
+    assert Git(folder.path)("--version")
 
 
 def test_gits_own_variables_are_not_passed_on(monkeypatch):

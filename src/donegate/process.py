@@ -10,9 +10,10 @@ import os
 import selectors
 import signal
 import subprocess
+import sys
 import tempfile
+import threading
 import time
-import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,6 +26,7 @@ KEPT_BYTES = 512 * 1024  # Of each end of the output, in memory.
 LINE_BYTES = 8 * 1024 * 1024
 LOG_BYTES = 32 * 1024 * 1024
 _GRACE_SECONDS = 2.0
+_SHORT_SECONDS = 0.5  # Process ids do not come full circle in this time.
 _MARK = "DONEGATE_MARK_"
 _SPARED = "spared"
 # Variables by which git is pointed at one repository. A hook that calls donegate has them set.
@@ -39,7 +41,9 @@ _GIT_LOCATIONS = frozenset(
 LineReader = Callable[[str], bool | None]
 """Gets each line of stdout, without its line end. Returning True ends the command."""
 
-_owner = uuid.uuid4().hex[:12]
+_SELF = os.urandom(6).hex()  # Each mark of this process begins with it.
+_owners: tuple[str, ...] = ()
+_abandoned = threading.Event()
 
 
 @dataclass(frozen=True)
@@ -128,17 +132,47 @@ def user_environment() -> dict[str, str]:
 
 def spared_mark() -> dict[str, str]:
     """The mark for a short command that is better left to finish when its runner dies, as git is."""
-    return {_MARK + _owner: _SPARED}
+    return _marks(_SPARED)
+
+
+def _marks(value: str) -> dict[str, str]:
+    return {_MARK + owner: value for owner in (_SELF, *_owners)}
 
 
 def take_over(owner: str) -> None:
-    """Mark further commands as `owner`'s, and end what an earlier holder of that name left running."""
-    global _owner
-    _owner = owner
+    """End what an earlier holder of that name left running, and mark further commands as `owner`'s too."""
+    global _owners
     deadline = time.monotonic() + 30
-    while time.monotonic() < deadline and any(_is_git(p) for p in _marked(lambda mark: mark == _SPARED)):
+    while time.monotonic() < deadline and any(map(_is_git, _marked(owner, lambda mark: mark == _SPARED))):
         time.sleep(0.05)
-    _end(lambda: _marked(lambda mark: mark != _SPARED))
+    _end(lambda: _marked(owner, lambda mark: mark != _SPARED and not mark.startswith(_SELF)))
+    _owners = tuple({*_owners, owner})
+
+
+def hand_back(owner: str) -> None:
+    """For a process that outlives its hold on that name: the next holder must not end its other commands."""
+    global _owners
+    _owners = tuple(other for other in _owners if other != owner)
+
+
+def abandon() -> None:
+    """Make `run` end its command and raise KeyboardInterrupt, in every thread and from now on. It does not wait."""
+    _abandoned.set()
+
+
+def pause(seconds: float) -> None:
+    """Sleep, and raise KeyboardInterrupt as soon as the run is abandoned."""
+    if _abandoned.wait(seconds):
+        raise KeyboardInterrupt
+
+
+def nameless_file(content: bytes = b"") -> IO[bytes]:
+    """A file without a name, for a command's input or output. It needs no room on a disk, where the system can."""
+    file = open(os.memfd_create("donegate"), "w+b") if hasattr(os, "memfd_create") else tempfile.TemporaryFile()  # noqa: SIM115
+    if content:
+        file.write(content)
+        file.seek(0)
+    return file
 
 
 def run(
@@ -152,16 +186,15 @@ def run(
     merge_stderr: bool = True,
 ) -> Finished:
     """Run a command to its end. Unless `merge_stderr`, `on_line` gets stdout alone."""
-    started, mark = time.monotonic(), uuid.uuid4().hex
-    with tempfile.TemporaryFile() as source, contextlib.closing(_Output(log, on_line)) as output:
-        # A file, not a pipe: a command that never reads its input cannot block the runner.
-        source.write(stdin.encode(errors="replace"))
-        source.seek(0)
+    pause(0)
+    started, mark = time.monotonic(), _SELF + os.urandom(8).hex()
+    # A file, not a pipe: a command that never reads its input cannot block the runner.
+    with nameless_file(stdin.encode(errors="replace")) as source, contextlib.closing(_Output(log, on_line)) as output:
         try:
             child = subprocess.Popen(
                 argv,
                 cwd=cwd,
-                env={**env, _MARK + _owner: mark},
+                env={**env, **_marks(mark)},
                 stdin=source,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT if merge_stderr else subprocess.PIPE,
@@ -169,13 +202,13 @@ def run(
             )
         except (OSError, ValueError) as error:
             return Finished(127, f"{argv[0]}: cannot start this command ({error})", 0.0)
-        with child, selectors.DefaultSelector() as pipes:
+        with child, selectors.PollSelector() as pipes:
             try:
                 for pipe in filter(None, (child.stdout, child.stderr)):
                     pipes.register(pipe, selectors.EVENT_READ, pipe is child.stdout)
                 timed_out = _follow(child, pipes, output, started + timeout)
             finally:
-                _end_tree(child, mark)
+                _end_tree(child, mark, started)
             drained_by = time.monotonic() + _GRACE_SECONDS
             while time.monotonic() < drained_by and _read(pipes, output, 0):
                 pass
@@ -188,14 +221,25 @@ def _follow(
 ) -> bool:
     """Read until the command itself exits, whoever still holds its pipes. True if time ran out first."""
     while child.poll() is None and not output.stop:
+        pause(0)
         if time.monotonic() >= deadline:
             return True
         if pipes.get_map():
             _read(pipes, output, 0.05)
         else:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                child.wait(0.05)
+            _await_exit(child, 0.05)
     return False
+
+
+def _await_exit(child: "subprocess.Popen[bytes]", seconds: float) -> None:
+    """`Popen.wait` polls, which takes longer than a short command does."""
+    try:
+        with open(os.pidfd_open(child.pid), "rb", buffering=0) as handle, selectors.PollSelector() as exits:
+            exits.register(handle, selectors.EVENT_READ)
+            exits.select(seconds)
+    except (AttributeError, OSError):  # Only Linux has such handles.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            child.wait(seconds)
 
 
 def _read(pipes: selectors.BaseSelector, output: "_Output", wait: float) -> bool:
@@ -258,35 +302,44 @@ class _Output:
             self._log.close()
 
 
-def _end_tree(child: "subprocess.Popen[bytes]", mark: str) -> None:
-    import psutil
+def _end_tree(child: "subprocess.Popen[bytes]", mark: str, started: float) -> None:
+    def left() -> list["psutil.Process"]:
+        since = child.pid if time.monotonic() - started < _SHORT_SECONDS else 0
+        return [p for p in family if _alive(p)] + _marked(_SELF, mark.__eq__, since)
 
-    family: list[psutil.Process] = []
     try:
-        if child.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                family = psutil.Process(child.pid).children(recursive=True)
-            # An agent CLI that is interrupted still reports what it has cost; one that is terminated does not.
-            # Bubblewrap passes no signal on, so it goes to the command inside.
-            with contextlib.suppress(psutil.Error, StopIteration):
-                next(p for p in (psutil.Process(child.pid), *family) if p.name() != "bwrap").send_signal(signal.SIGINT)
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                child.wait(1)
-        _end(lambda: [p for p in family if _alive(p)] + _marked(lambda value: value == mark))
+        family = _interrupt(child) if child.poll() is None else []
+        _end(left)
     finally:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(child.pid, signal.SIGKILL)
         child.wait()
 
 
-def _end(find: Callable[[], list["psutil.Process"]]) -> None:
-    """Terminate what `find` gives, with its descendants; then kill until it gives nothing."""
+def _interrupt(child: "subprocess.Popen[bytes]") -> list["psutil.Process"]:
+    """Give the command a second to end by itself. The result is the descendants that it had."""
     import psutil
 
+    family: list[psutil.Process] = []
+    with contextlib.suppress(psutil.Error):
+        family = psutil.Process(child.pid).children(recursive=True)
+    # An agent CLI that is interrupted still reports what it has cost; one that is terminated does not.
+    # Bubblewrap passes no signal on, so it goes to the command inside.
+    with contextlib.suppress(psutil.Error, StopIteration):
+        next(p for p in (psutil.Process(child.pid), *family) if p.name() != "bwrap").send_signal(signal.SIGINT)
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        child.wait(1)
+    return family
+
+
+def _end(find: Callable[[], list["psutil.Process"]]) -> None:
+    """Terminate what `find` gives, with its descendants; then kill until it gives nothing."""
     for attempt in range(5):
         found = set(find())
         if not found:
             return
+        import psutil
+
         for process in list(found):
             with contextlib.suppress(psutil.Error):
                 found.update(process.children(recursive=True))
@@ -301,17 +354,40 @@ def _end(find: Callable[[], list["psutil.Process"]]) -> None:
                 process.kill()
 
 
-def _marked(wanted: Callable[[str], bool]) -> list["psutil.Process"]:
+def _marked(owner: str, wanted: Callable[[str], bool], since: int = 0) -> list["psutil.Process"]:
+    """The processes with such a mark. With `since`, those that started before that process may be left out."""
+    pids = _mentioning(f"{_MARK}{owner}=".encode(), wanted, since) if sys.platform == "linux" else None
+    if pids == []:
+        return []
     import psutil
 
     found = []
-    for pid in psutil.pids():
+    for pid in pids or psutil.pids():
         with contextlib.suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
-            mark = process.environ().get(_MARK + _owner)
+            mark = process.environ().get(_MARK + owner)
             if mark is not None and wanted(mark) and pid != os.getpid():
                 found.append(process)
     return found
+
+
+def _mentioning(prefix: bytes, wanted: Callable[[str], bool], since: int) -> list[int]:
+    """A first look through /proc, since this is asked after every command and nearly always finds nothing."""
+    latest = _proc("loadavg").split()[-1:] if since else []
+    count = int(latest[0]) - since if latest else -1
+    pids = (
+        range(since + 1, since + count + 1) if 0 <= count < 200 else map(int, filter(str.isdigit, os.listdir("/proc")))
+    )
+    marks = ((pid, _proc(f"{pid}/environ").partition(prefix)[2].partition(b"\0")[0]) for pid in pids)
+    return [pid for pid, mark in marks if mark and wanted(os.fsdecode(mark))]
+
+
+def _proc(name: str) -> bytes:
+    try:
+        with open(f"/proc/{name}", "rb", buffering=0) as file:
+            return file.read()
+    except OSError:
+        return b""
 
 
 def _alive(process: "psutil.Process") -> bool:
