@@ -1,35 +1,11 @@
 """An agent's log. Its tools can print the environment, so keys are masked before anything is written or shown."""
 
-import json
-import re
 import threading
 from collections import deque
-from collections.abc import Mapping
 from pathlib import Path
 
+from donegate.core.secrets import Secrets
 from donegate.process import KEPT_BYTES, LOG_BYTES
-
-_SECRET_NAME = re.compile(r"(KEY|TOKEN|PASSWORD|PASSPHRASE)$|SECRET", re.IGNORECASE)
-_SHORTEST_SECRET = 8  # Masking a value such as "1" or "test" would garble every reply.
-
-
-class Secrets:
-    """The values of the variables whose names look secret."""
-
-    def __init__(self, environment: Mapping[str, str]) -> None:
-        self._names: dict[str, str] = {}
-        for name, value in environment.items():
-            if _SECRET_NAME.search(name):
-                # Output arrives line by line, and often inside JSON.
-                for line in (line.strip() for line in value.splitlines() if len(line.strip()) >= _SHORTEST_SECRET):
-                    forms = (line, json.dumps(line)[1:-1], json.dumps(line, ensure_ascii=False)[1:-1])
-                    self._names.update(dict.fromkeys(forms, name))
-        self._longest_first = sorted(self._names, key=len, reverse=True)
-
-    def mask(self, text: str) -> str:
-        for value in self._longest_first:
-            text = text.replace(value, f"[{self._names[value]}]")
-        return text
 
 
 class Tail:

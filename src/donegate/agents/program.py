@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Protocol
 
 from donegate import process
-from donegate.agents.logs import Log, Secrets, Tail
+from donegate.agents.logs import Log, Tail
 from donegate.agents.protocol import Call, Failure, Reply
 from donegate.config import FILE_NAME, AgentConfig
+from donegate.core.secrets import Secrets
 from donegate.process import Access, Finished, Shell
 from donegate.text import one_line, plain
 
