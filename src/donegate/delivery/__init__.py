@@ -1,0 +1,1 @@
+"""What follows a landing, and what a blocked line waits for: pushes, notes, trackers, pull requests, deploys."""

@@ -1,0 +1,131 @@
+"""The `(blocked: …)` or `(unblocked 3-Mar: …)` clause of a task's line, which says why it waits or waited."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from donegate.core.task import Item
+from donegate.errors import UserError
+from donegate.taskfiles import loop
+from donegate.taskfiles.read import read_tasks
+from donegate.taskfiles.recognise import find_again
+from donegate.taskfiles.task_line import without_code
+from donegate.text import decode
+
+_INSIDE = r"(?P<words>(?:[^()]|\([^()]*\))*)"
+_CLAUSE = re.compile(rf"(?i)[ \t]*\((?P<un>un)?blocked(?: [\w-]*\d[\w-]*)?:{_INSIDE}\)")
+# How people write it. These may also be part of what the task asks for, so only an unblocking replaces them.
+_BY_HAND = (
+    re.compile(rf"(?i)[ \t]*\(blocked (?:on|by|until)\b{_INSIDE}\)"),
+    re.compile(r"(?i)(?:[ \t]+[-–—|]|[;,.])?[ \t]+[*_\[]*blocked(?: on| by)?[*_]*:[*_]*(?P<words>.*)"),
+)
+_TRIES = 20
+
+
+def blockers_of(item: Item) -> list[str]:
+    """What the line says that it is blocked on."""
+    return [" ".join(item.text[slice(*found.span("words"))].split()) for found in _blocking(item.text)]
+
+
+def set_clause(path: Path, item: Item, clause: str | None) -> bool:
+    """Make `clause`, such as `blocked: needs T1`, the line's only one; None leaves it none. False: nothing was written.
+
+    The file is replaced in one step, so a crash leaves the old line or the new.
+    """
+    path = path.resolve()
+    try:
+        if not _is_loop(path):
+            return False
+        for _ in range(_TRIES):
+            with path.open("r+b") as file:
+                before = file.read()
+                after = _edited(before, item, clause)
+                if after is None or after == before:
+                    return after is not None
+                if _swap(path, before, after):
+                    # Someone who had the old file open may have saved into it at the last moment.
+                    file.seek(0)
+                    if (late := file.read()) == before:
+                        return True
+                    _swap(path, after, late)
+    except (OSError, UserError):
+        pass  # The box and the journal say that it is blocked. The clause only adds why.
+    return False
+
+
+def _is_loop(path: Path) -> bool:
+    return read_tasks(path).format == "loop"
+
+
+def _blocking(text: str) -> list[re.Match[str]]:
+    bare = without_code(text)
+    if clauses := list(_CLAUSE.finditer(bare)):
+        return [found for found in clauses if not found["un"]]
+    return next((found for pattern in _BY_HAND if (found := list(pattern.finditer(bare)))), [])
+
+
+def _edited(data: bytes, wanted: Item, clause: str | None) -> bytes | None:
+    decoded = decode(data, "")
+    listing = loop.parse(decoded.text, "")
+    item = find_again(wanted, listing.items)
+    if item is None:
+        return None
+    lines = r"(?:\r{0,2}\n|\r)".join(map(re.escape, item.text.split("\n")))
+    place = re.compile(lines).search(decoded.text, listing.boxes[item.line] + 2)
+    if place is None:
+        return None
+    for wording in _wordings(clause):
+        text = decoded.text[: place.start()] + _with_clause(place[0], wording) + decoded.text[place.end() :]
+        after = loop.parse(text, "")
+        if len(after.errors) <= len(listing.errors) and _meaning(after.items, item) == _meaning(listing.items, item):
+            return decoded.mark + text.encode(decoded.encoding, errors="replace")
+    return None
+
+
+def _wordings(clause: str | None) -> Iterator[str | None]:
+    """A need that names no task of the file, or closes a circle, would break the file. So it becomes a question."""
+    yield clause
+    if clause and clause.startswith("blocked: needs "):
+        yield "blocked: ruling, you: it waits for " + clause.removeprefix("blocked: ").replace("needs ", "")
+
+
+def _with_clause(text: str, clause: str | None) -> str:
+    old = list(_CLAUSE.finditer(without_code(text)))
+    if not old and clause and clause.startswith("unblocked"):
+        old = _blocking(text)
+    position = old[0].start() if old else len(text.removesuffix("|").rstrip())
+    for found in reversed(old):
+        text = text[: found.start()] + text[found.end() :]
+    return text[:position] + (f" ({clause})" if clause else "") + text[position:]
+
+
+def _meaning(items: tuple[Item, ...], edited: Item) -> list[Item]:
+    """All but what a clause may change. The title changes only where a clause that was written by hand goes."""
+    by_hand = bool(_blocking(edited.text)) and not _CLAUSE.search(edited.text)
+    return [
+        replace(item, text="", needs=(), **({"title": "", "id": ""} if by_hand else {}))
+        if item.line == edited.line
+        else item
+        for item in items
+    ]
+
+
+def _swap(path: Path, expected: bytes, data: bytes) -> bool:
+    handle, draft = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
+    try:
+        with os.fdopen(handle, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(handle)
+        shutil.copymode(path, draft)
+        if path.read_bytes() != expected:
+            return False
+        os.replace(draft, path)
+        return True
+    finally:
+        Path(draft).unlink(missing_ok=True)
