@@ -1,0 +1,88 @@
+"""The board, which is also the JSON of `status`: add fields, and rename none."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+from donegate.core.verdict import Proof
+
+RowState = Literal["blocked on operator", "failed", "stalled", "unknown", "working", "waiting", "done"]
+ORDER: tuple[RowState, ...] = get_args(RowState)
+MAX_ACTIONS = 3
+
+
+class Branch(Struct, frozen=True, kw_only=True):
+    """What git says of a child's branch."""
+
+    name: str
+    ahead: int  # Commits that the main branch lacks.
+    merged: bool
+    pushed: bool  # The remote has all of it.
+    unpushed: int | None  # How far the remote's branch is behind. None: there is no such branch.
+    uncommitted: tuple[str, ...] | None  # None: it has no worktree.
+    summary: str
+
+
+class Row(Struct, frozen=True, kw_only=True):
+    """A child of a swarm, or a task of a queue."""
+
+    title: str
+    state: RowState
+    done: int = 0
+    total: int = 0
+    reason: str | None = None  # Why it has this state, where that is not the child's own word.
+    contradictions: tuple[str, ...] = ()
+    left: tuple[str, ...] = ()
+    updated: str | None = None
+
+
+class Child(Row, frozen=True, kw_only=True):
+    """`state`, `reason`, `branch` and `contradictions` are worked out here. The rest is by the child's report."""
+
+    session: str | None = None
+    reported_state: str | None = None
+    needs: str | None = None
+    not_verified: str | None = None
+    told: str | None = None
+    reported_branch: str | None = None
+    branch: Branch | None = None
+    follow_ups: tuple[str, ...] = ()
+
+
+class Queued(Row, frozen=True, kw_only=True):
+    """All of this is from the journal and git. `done` and `total` count intents."""
+
+    id: str
+    key: str
+    repository: str
+    file: str
+    proof: Proof | None = None
+    commit: str | None = None
+    branch: str | None = None
+    worker: str | None = None
+    cost: float | None = None
+
+
+class Board(Struct, frozen=True, kw_only=True):
+    children: tuple[Row, ...] = ()
+    closed: int = 0
+    you_next: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # What limits this board.
+
+    @classmethod
+    def of(cls, rows: Iterable[tuple[Row, str | None]], closed: int, notes: Iterable[str], *last: str) -> "Board":
+        """Each row comes with what it asks of the user. `last` is asked after those."""
+        ordered = sorted(rows, key=lambda pair: ORDER.index(pair[0].state))
+        actions = dict.fromkeys(filter(None, [*(action for _, action in ordered), *last]))
+        return cls(
+            children=tuple(row for row, _ in ordered),
+            closed=closed,
+            you_next=tuple(actions)[:MAX_ACTIONS],
+            notes=tuple(notes),
+        )
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {**Counter(row.state for row in self.children), **({"closed": self.closed} if self.closed else {})}
