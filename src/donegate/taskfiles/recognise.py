@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from donegate.core.task import Item
+from donegate.taskfiles.task_line import CLAUSE
 
 _FILLER = frozenset({"a", "an", "the", "to", "of", "for", "in", "on", "and", "with"})
 _MAX_WORDS = 60
@@ -36,7 +37,7 @@ def _is_same_task(old: Item, new: Item) -> bool:
 
 def _is_touched_up(old: Item, new: Item) -> bool:
     """The same words but for a typing error, or the same title with more notes."""
-    before, after = _words(old.text), _words(new.text)
+    before, after = _words(CLAUSE.sub("", old.text)), _words(CLAUSE.sub("", new.text))
     if not before or has_own_id(new):
         return False
     if old.title == new.title and set(before) <= set(after):

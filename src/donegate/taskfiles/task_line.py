@@ -4,13 +4,15 @@ import re
 from dataclasses import dataclass
 
 ID = r"#?[^\W_](?:[\w#]|[./-](?=[\w#]))*+"
+# Why a task is or was parked.
+CLAUSE = re.compile(r"(?i)[ \t]*\((?P<un>un)?blocked(?: [\w-]*\d[\w-]*)?:(?P<words>(?:[^()]|\([^()]*\))*)\)")
 
 _ID_FIELD = re.compile(rf"(?P<wrap>\*\*`|\*{{1,2}}|`|_{{1,2}}|)(?P<id>{ID})(?P<unwrap>[*`]*+)(?P<gap> ?)\|")
 _CODE = re.compile(r"``(?:[^`]|`(?!`)){1,500}+``|`[^`]++`")
 _COMMENT = re.compile(r"<!--(?:(?!<!--|-->).)*+-->")
 _NOTES = re.compile(r" (?:--?|–|—)(?: |$)")
 _BRACKETED = re.compile(r"(?<!\w)\(([^()]*+)\)")
-_TAG = re.compile(r"(decision|fork)(?::.*)?|tier ?: ?([\w-]+)")
+_TAG = re.compile(r"(decision|fork|manual)(?::.*)?|tier ?: ?([\w-]+)")
 _PATH_START = re.compile(r"[.~/]|[A-Za-z]:[\\/]")
 
 
@@ -60,12 +62,14 @@ def title_of(wording: str) -> str:
 
 
 def tags_of(wording: str) -> tuple[str, ...]:
+    wording = CLAUSE.sub("", wording)
     found = (tag for clause in _BRACKETED.findall(without_code(wording)) for tag in _tags(clause))
     return tuple(dict.fromkeys(found))
 
 
 def without_markers(wording: str) -> str:
     """The wording without its bracketed tags and `(needs …)`, which say how to run a task and not what it is."""
+    wording = CLAUSE.sub("", wording)
     kept, position = [], 0
     for clause in _BRACKETED.finditer(without_code(wording)):
         if _tags(clause[1]) or re.match(r"needs\b:? ?\S*[\d`]", clause[1], re.IGNORECASE):
