@@ -15,10 +15,12 @@ from donegate.agents.protocol import Role
 from donegate.cli.init import TASK_FILE
 from donegate.cli.output import json_option, print_json, print_text
 from donegate.config import FILE_NAME, Config, load_config
+from donegate.core.rules import Rules, push_verdict
 from donegate.errors import UserError
 from donegate.repo.commands import NAMES, Commands, detect_commands
 from donegate.repo.git import MINIMUM_VERSION, Git, find_root
 from donegate.repo.programs import missing_programs
+from donegate.repo.rules import read_rules
 from donegate.repo.trees import FolderTree
 from donegate.taskfiles.read import read_tasks
 from donegate.text import counted, one_line
@@ -79,6 +81,8 @@ def _needs(file: Path | None) -> Iterator[Need]:
         if repository:
             yield from _commands(detect_commands(FolderTree(root), config.verify), root)
         yield _sandbox(config)
+        if repository:
+            yield from _rules(read_rules(root, config), config)
     yield _tasks(file or root / TASK_FILE, str(file or TASK_FILE), named=file is not None)
 
 
@@ -148,6 +152,15 @@ def _comes_with_setup(program: str, name: str, commands: Commands, root: Path) -
     declared = [FolderTree(root).read(path) for path in ("package.json", "composer.json", "pyproject.toml")]
     texts = filter(None, [*declared, *(getattr(detected, other) for other in NAMES)])
     return any(re.search(rf"(?<![\w-]){re.escape(program)}(?![\w-])", text) for text in texts)
+
+
+def _rules(rules: Rules, config: Config) -> Iterator[Need]:
+    verdict = push_verdict(rules, rules.branch)
+    yield Need("push", "warning" if verdict.action == "unclear" else "ok", str(verdict))
+    listed = (f"{name}: {one_line(rule.value, 100)} ({rule.source})" for name, rule in rules.listed())
+    yield Need("rules", "ok", "\n".join(listed))
+    if config.deliver.pull_request and not shutil.which("gh"):
+        yield Need("gh", "warning", "No pull request can be opened without it. Install it: https://cli.github.com")
 
 
 def _sandbox(config: Config) -> Need:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 PushMode = Literal["safe", "auto", "never"]
 PRODUCTION = ("main", "master", "production", "prod")
+SIBLINGS = ("dev", "develop", "development", "staging")
 
 
 class Rule(Struct, frozen=True):

@@ -37,26 +37,27 @@ _LABELS = {
 }
 
 
-def commit_subject(title: str, recent_subjects: Sequence[str]) -> str:
+def commit_subject(title: str, recent_subjects: Sequence[str], style: str = "log") -> str:
+    """A `style` of conventional or plain overrules the log, which then decides only case and full stop."""
     title = one_line(title, 1000) or "Update"
     kind = next((kind for kind, sign in _TYPE_SIGNS if re.search(sign, title, re.IGNORECASE)), "feat")
-    return _subject(title, kind, recent_subjects)
+    return _subject(title, kind, recent_subjects, style)
 
 
-def chore_subject(text: str, recent_subjects: Sequence[str]) -> str:
+def chore_subject(text: str, recent_subjects: Sequence[str], style: str = "log") -> str:
     """The subject of a bookkeeping commit."""
-    return _subject(one_line(text, 1000) or "Update", "chore", recent_subjects)
+    return _subject(one_line(text, 1000) or "Update", "chore", recent_subjects, style)
 
 
-def _subject(title: str, kind: str, recent_subjects: Sequence[str]) -> str:
+def _subject(title: str, kind: str, recent_subjects: Sequence[str], style: str) -> str:
     log = [line for subject in recent_subjects if (line := subject.strip()) and not _AUTOMATIC.match(line)]
-    form = _form(log)
+    form = _form(log) if style == "log" else _CONVENTIONAL if style == "conventional" else None
     if form and form.fullmatch(title):
         return _fit(title)
     if typed := _CONVENTIONAL.fullmatch(title):
         title, kind = typed["text"], re.split(r"\W", typed["label"])[0].lower()
     if form is None:
-        return _fit(_cased_like(title, [line for line in log if not _labelled(line)]))
+        return _fit(_cased_like(title, [line for line in log if not _labelled(line)] or ["Plain"]))
     parts = [found for line in log if (found := form.fullmatch(line))]
     text = _cased_like(title, [part["text"] for part in parts])
     if form is _CONVENTIONAL:

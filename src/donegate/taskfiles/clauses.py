@@ -14,15 +14,14 @@ from donegate.errors import UserError
 from donegate.taskfiles import loop
 from donegate.taskfiles.read import read_tasks
 from donegate.taskfiles.recognise import find_again
-from donegate.taskfiles.task_line import without_code
+from donegate.taskfiles.task_line import CLAUSE, without_code
 from donegate.text import decode
 
 _INSIDE = r"(?P<words>(?:[^()]|\([^()]*\))*)"
-_CLAUSE = re.compile(rf"(?i)[ \t]*\((?P<un>un)?blocked(?: [\w-]*\d[\w-]*)?:{_INSIDE}\)")
 # How people write it. These may also be part of what the task asks for, so only an unblocking replaces them.
 _BY_HAND = (
     re.compile(rf"(?i)[ \t]*\(blocked (?:on|by|until)\b{_INSIDE}\)"),
-    re.compile(r"(?i)(?:[ \t]+[-–—|]|[;,.])?[ \t]+[*_\[]*blocked(?: on| by)?[*_]*:[*_]*(?P<words>.*)"),
+    re.compile(r"(?i)(?:[ \t]+[-–—|]|[;,.])?[ \t]+[*_\[]*blocked(?: on| by)?[*_]*:[*_]*(?P<words>[^\r\n]*)"),
 )
 _TRIES = 20
 
@@ -30,6 +29,13 @@ _TRIES = 20
 def blockers_of(item: Item) -> list[str]:
     """What the line says that it is blocked on."""
     return [" ".join(item.text[slice(*found.span("words"))].split()) for found in _blocking(item.text)]
+
+
+def without_clauses(text: str) -> str:
+    """A file's text without the clauses, by whomever they were written."""
+    for pattern in (CLAUSE, *_BY_HAND):
+        text = pattern.sub("", text)
+    return text
 
 
 def set_clause(path: Path, item: Item, clause: str | None) -> bool:
@@ -47,24 +53,24 @@ def set_clause(path: Path, item: Item, clause: str | None) -> bool:
                 after = _edited(before, item, clause)
                 if after is None or after == before:
                     return after is not None
-                if _swap(path, before, after):
+                if swap(path, before, after):
                     # Someone who had the old file open may have saved into it at the last moment.
                     file.seek(0)
                     if (late := file.read()) == before:
                         return True
-                    _swap(path, after, late)
+                    swap(path, after, late)
     except (OSError, UserError):
         pass  # The box and the journal say that it is blocked. The clause only adds why.
     return False
 
 
 def _is_loop(path: Path) -> bool:
-    return read_tasks(path).format == "loop"
+    return read_tasks(path).format in ("loop", "plain")
 
 
 def _blocking(text: str) -> list[re.Match[str]]:
     bare = without_code(text)
-    if clauses := list(_CLAUSE.finditer(bare)):
+    if clauses := list(CLAUSE.finditer(bare)):
         return [found for found in clauses if not found["un"]]
     return next((found for pattern in _BY_HAND if (found := list(pattern.finditer(bare)))), [])
 
@@ -95,7 +101,7 @@ def _wordings(clause: str | None) -> Iterator[str | None]:
 
 
 def _with_clause(text: str, clause: str | None) -> str:
-    old = list(_CLAUSE.finditer(without_code(text)))
+    old = list(CLAUSE.finditer(without_code(text)))
     if not old and clause and clause.startswith("unblocked"):
         old = _blocking(text)
     position = old[0].start() if old else len(text.removesuffix("|").rstrip())
@@ -106,7 +112,7 @@ def _with_clause(text: str, clause: str | None) -> str:
 
 def _meaning(items: tuple[Item, ...], edited: Item) -> list[Item]:
     """All but what a clause may change. The title changes only where a clause that was written by hand goes."""
-    by_hand = bool(_blocking(edited.text)) and not _CLAUSE.search(edited.text)
+    by_hand = bool(_blocking(edited.text)) and not CLAUSE.search(edited.text)
     return [
         replace(item, text="", needs=(), **({"title": "", "id": ""} if by_hand else {}))
         if item.line == edited.line
@@ -115,7 +121,7 @@ def _meaning(items: tuple[Item, ...], edited: Item) -> list[Item]:
     ]
 
 
-def _swap(path: Path, expected: bytes, data: bytes) -> bool:
+def swap(path: Path, expected: bytes, data: bytes) -> bool:
     handle, draft = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
     try:
         with os.fdopen(handle, "wb") as file:

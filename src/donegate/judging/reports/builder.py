@@ -26,7 +26,7 @@ _LONG_FIELDS = frozenset({*_REASONS.values(), "PLAN"})  # These may run to sever
 _FIELDS = _LONG_FIELDS | {
     *("STATUS", "SUMMARY", "COMMIT", "BATTLE-TEST", "HOW-TO-TEST", "MUTATION-PROOFS", "TRIM", "CHECK-LOGGING"),
     *("CLIENT-DOC", "MANUAL-STEPS", "BLOCKER", "DRIFT", "DEFERRED", "RECORD-CORRECTIONS", "MEMORY-FIX"),
-    "ASSUMPTION-AUDIT",
+    *("ASSUMPTION-AUDIT", "CHANGE-NOTE"),
 }
 _GOES_ON = re.compile(r"\s|[-*+]\s|\d+[.)]\s")
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from donegate.config import FILE_NAME, Config
-from donegate.core.rules import Rule, Rules
+from donegate.core.rules import SIBLINGS, Rule, Rules
 from donegate.repo.git import Git
 from donegate.repo.rules import conventions
-from donegate.repo.rules.automation import SIBLINGS, implied_rules
+from donegate.repo.rules.automation import implied_rules
 from donegate.repo.rules.deploys import read_deploy
 from donegate.repo.rules.pushes import push_rules
 from donegate.repo.rules.statements import Statement, read_statements

@@ -10,8 +10,6 @@ from donegate.repo.git import Git
 from donegate.repo.rules.pushes import Kind
 from donegate.repo.trees import FolderTree
 
-SIBLINGS = ("dev", "develop", "development", "staging")
-
 _REFUSES = re.compile(
     r"(?i)protected|not allowed|forbidden|prohibited|direct|never|refus|blocked|can(?:no|')t push|do(?: no|n')t"
 )

@@ -1,0 +1,57 @@
+"""`donegate memory`: the builders' corrections to instruction and memory files, which only the user applies."""
+
+from pathlib import Path
+
+import click
+from msgspec.structs import asdict
+
+from donegate.cli.output import json_option, print_json, print_text
+from donegate.cli.parked import file_option
+from donegate.core.schedule import record_of
+from donegate.delivery.memory import apply_fix
+from donegate.errors import UserError
+from donegate.journal.database import read_state
+from donegate.project import Project
+from donegate.reporting.delivery import MemoryFix, memory_fixes
+
+
+@click.command("memory")
+@click.argument("numbers", nargs=-1, type=click.IntRange(min=1))
+@click.option("--apply", is_flag=True, help="Make each replacement. Exit 1 if one is skipped.")
+@file_option
+@json_option
+def command(numbers: tuple[int, ...], apply: bool, file: Path | None, as_json: bool) -> int:
+    """List the memory fixes that builders reported, or only those with these NUMBERS.
+
+    A fix is an exact replacement. One whose old text is not in its file exactly once is skipped.
+    """
+    fixes = dict(enumerate(_fixes(Project.find(file or Project.last_file())), 1))
+    if unknown := [number for number in numbers if number not in fixes]:
+        raise UserError(f"There is no memory fix {unknown[0]}. `donegate memory` lists them.")
+    rows = []
+    for number, (fix, root) in fixes.items():
+        if number in numbers or not numbers:
+            state, reason = apply_fix(fix, root, write=apply)
+            rows.append({"number": number, **asdict(fix), "state": state, "reason": reason})
+    if as_json:
+        print_json({"fixes": rows})
+    else:
+        for row in rows:
+            print_text(
+                "{number}. {file} ({task}): {state}".format_map(row) + (f", {row['reason']}" if row["reason"] else "")
+            )
+            print_text("   - {old}\n   + {new}".format_map(row) if row["file"] else f"   {row['old']}")
+        if not rows:
+            print_text("No memory correction is needed.")
+        elif any(row["state"] == "ready" for row in rows):
+            print_text("\nTo apply them: donegate memory --apply [NUMBER…]")
+    return int(apply and any(row["state"] == "skipped" for row in rows))
+
+
+def _fixes(project: Project) -> list[tuple[MemoryFix, Path]]:
+    found = []
+    for member in project.family:
+        state = read_state(member.state_folder)
+        records = filter(None, (record_of(state, task) for task in member.tasks))
+        found += [(fix, member.root) for fix in memory_fixes(records)]
+    return found

@@ -1,0 +1,46 @@
+"""`donegate push`: the consent for one push, and then whatever waited for that push."""
+
+from pathlib import Path
+
+import click
+
+from donegate.cli.output import json_option, print_json, print_text
+from donegate.core.delivery import WrapUp
+from donegate.core.events import WrappedUp
+from donegate.errors import UserError
+from donegate.home import state_folder
+from donegate.journal.database import read_state
+from donegate.project import Project
+from donegate.repo.git import find_root
+from donegate.reporting.delivery import summary, you_next
+from donegate.session import session
+from donegate.steps.deliver import wrap_up
+from donegate.taskfiles.queue import Queue
+
+
+@click.command("push")
+@json_option
+def command(as_json: bool) -> int:
+    """Push the landed work that waits in this repository, once and never forced. Exit 1 if it is not pushed.
+
+    The pull request, the tickets and the deploy that waited for the push follow it. A branch that the rules say is
+    never pushed stays where it is.
+    """
+    root = find_root(Path.cwd())
+    if root is None:
+        raise UserError(f"{Path.cwd()} is in no git repository. Run this in the one whose work is to be pushed.")
+    done, lines = WrapUp(), ["No landed work waits for a push on this branch."]
+    if run := read_state(state_folder(root)).run:
+        # The journal knows the tasks, so the file may be gone by now.
+        with session(Project(Queue(root / run.file, run.file, (), ()), root, True, root)) as held:
+            done = wrap_up(held.site, held.journal.state, consent=lambda _: True)
+            if done.keys:
+                held.journal.record(WrappedUp(done))
+                lines = [*summary(held.journal.state), *you_next(held.journal.state)]
+    is_pushed = done.push is not None and done.push.state == "pushed"
+    if as_json:
+        shown = {"push": done.push, "pull_request": done.pull_request or None, "deploy": done.deploy}
+        print_json({"pushed": is_pushed, **shown, "warnings": done.warnings})
+    else:
+        print_text("\n".join(lines))
+    return int(bool(done.keys) and not is_pushed)

@@ -1,0 +1,76 @@
+"""All that follows a landing, in order. Each part is safe to repeat, and none can undo the landing or stop the run."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+
+from donegate.core.delivery import Delivery, Push, WrapUp
+from donegate.core.state import Progress, State
+from donegate.delivery.deploy import deploy
+from donegate.delivery.github import ServiceError
+from donegate.delivery.notes import write_note
+from donegate.delivery.pull_request import open_pull_request
+from donegate.delivery.push import Consent, push
+from donegate.delivery.repository import Repository
+from donegate.delivery.tracker import Tracker
+from donegate.repo.history import landed_keys
+
+
+def deliver_task(repository: Repository, progress: Progress) -> Delivery:
+    warnings: list[str] = []
+    if repository.needs_own_branch and repository.rules.remotes:
+        pushed = Push("waiting", "it goes with the run's pull request")
+    else:
+        pushed = push(repository, repository.branch)
+    note = None
+    with _warning(warnings, f"{progress.task.item.id} has no change note"):
+        note = write_note(repository, progress)
+    ticket = "" if pushed.is_owed else _move_ticket(repository, progress, warnings)
+    return Delivery(push=pushed, note=str(note or ""), ticket=ticket, warnings=tuple(warnings))
+
+
+def wrap_up_run(repository: Repository, state: State, consent: Consent | None, tell: Callable[[str], None]) -> WrapUp:
+    """For the tasks that landed since the last wrap-up, and those that it left."""
+    owed = dict.fromkeys([*(state.wrap_ups[-1].left if state.wrap_ups else ()), *state.unwrapped])
+    commits = landed_keys(repository.target.git, repository.target.ref) if owed else {}
+    # Without a delivery, a task was only found on the branch: someone else's run landed it.
+    landed = [state.tasks[key] for key in owed if key in commits and state.tasks[key].delivery]
+    keys, elsewhere = tuple(p.task.key for p in landed), tuple(key for key in owed if key not in commits)
+    if not landed:
+        return WrapUp(left=elsewhere)
+
+    warnings: list[str] = []
+    branch = f"donegate/run-{commits[keys[0]][:7]}" if repository.needs_own_branch else repository.branch
+    pushed, address = push(repository, branch, consent), ""
+    wants_request = repository.config.deliver.pull_request and pushed.state == "pushed"
+    if wants_request and branch:
+        with _warning(warnings, "No pull request was opened"):
+            address = open_pull_request(repository, branch, landed, commits)
+    waited = [p for p in landed if p.delivery and p.delivery.push and p.delivery.push.is_owed and not pushed.is_owed]
+    tickets = tuple(filter(None, [_move_ticket(repository, progress, warnings) for progress in waited]))
+    return WrapUp(
+        repository=str(repository.root),
+        keys=keys,
+        left=elsewhere + (keys if pushed.is_owed or (wants_request and not address) else ()),
+        push=pushed,
+        pull_request=address,
+        tickets=tickets,
+        deploy=deploy(repository, (f"{p.task.key}/{p.outcome and p.outcome.at}" for p in landed), pushed, tell),
+        warnings=tuple(warnings),
+    )
+
+
+def _move_ticket(repository: Repository, progress: Progress, warnings: list[str]) -> str:
+    tracker = Tracker(repository.root, repository.config.deliver)
+    if ticket := tracker.ticket_of(progress.task.item):
+        with _warning(warnings, f"{ticket} was not moved to review"):
+            tracker.move_to_review(ticket)
+            return ticket
+    return ""
+
+
+@contextlib.contextmanager
+def _warning(warnings: list[str], consequence: str) -> Iterator[None]:
+    try:
+        yield
+    except (ServiceError, OSError) as error:
+        warnings.append(f"{consequence}: {error}")

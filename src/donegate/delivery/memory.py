@@ -1,0 +1,43 @@
+"""Applying a builder's correction to an instruction or memory file, as an exact replacement or not at all."""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+from donegate.errors import UserError
+from donegate.reporting.delivery import MemoryFix
+from donegate.taskfiles.clauses import swap
+from donegate.text import read_file
+
+# No check has seen these edits, so they cannot be a way around the gate.
+_PROSE = re.compile(r"(?i).*\.(?:md|mdc|markdown)|\.\w+rules")
+
+
+def apply_fix(fix: MemoryFix, root: Path, *, write: bool) -> tuple[Literal["ready", "applied", "skipped"], str | None]:
+    """With the reason, if it is skipped. One that the file holds already counts as applied."""
+    if not fix.file:
+        return "skipped", "it is not written as file | old text | new text"
+    try:
+        path = (root / Path(fix.file).expanduser()).resolve()
+        if not _PROSE.fullmatch(path.name):
+            return "skipped", "that is no instruction or memory file"
+        decoded = read_file(path, limit=2**22, name=fix.file)
+        text = decoded.text
+        old, new = (fix.old, fix.new) if fix.old in text else (_unquoted(fix.old), _unquoted(fix.new))
+        if new and new in text and old not in text.replace(new, "\0") and (old not in text or old in new):
+            return "applied", None
+        if text.count(old) != 1:
+            return (
+                False,
+                f"the old text is there {text.count(old)} times" if old in text else "the old text is not found",
+            )
+        data = decoded.encode(text.replace(old, new))
+        if write and not swap(path, decoded.encode(text), data):
+            return "skipped", "the file changed meanwhile"
+    except (UserError, OSError, RuntimeError, ValueError) as error:
+        return "skipped", str(error)
+    return "applied" if write else "ready", None
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "`\"'" else text

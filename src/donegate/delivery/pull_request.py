@@ -1,0 +1,71 @@
+"""One pull request for a run, with the receipts of its tasks."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from urllib.parse import urlencode
+
+from donegate.core.secrets import Secrets
+from donegate.core.state import Progress
+from donegate.delivery.github import THIS_REPOSITORY, api
+from donegate.delivery.repository import Repository
+from donegate.judging.receipts import read_receipt, receipt_of
+from donegate.repo.documents import array, dig
+from donegate.reporting.evidence import evidence_text
+from donegate.reporting.wording import proof_text
+from donegate.text import clipped, counted, fenced, one_line, plain
+
+_MAX_BODY = 60_000  # GitHub takes 65,536 characters.
+
+
+def open_pull_request(
+    repository: Repository, branch: str, landed: Sequence[Progress], commits: Mapping[str, str]
+) -> str:
+    """Its address. A branch can have only one, so one that is open gets the new receipts as a comment."""
+    root, pulls = repository.root, f"repos/{THIS_REPOSITORY}/pulls"
+    upstream = api(root, f"repos/{THIS_REPOSITORY}")
+    head = f"{_owner(repository) or dig(upstream, 'owner', 'login')}:{branch}"
+    opened = array(api(root, f"{pulls}?{urlencode({'head': head, 'state': 'open'})}"))
+    if not opened:
+        first, more = landed[0].task.item.title, counted(len(landed) - 1, "more task")
+        title = one_line(first, 200) if len(landed) == 1 else f"{one_line(first, 80)}, and {more}"
+        fields = {"title": title, "head": head, "base": _base(repository, branch) or dig(upstream, "default_branch")}
+        return str(dig(api(root, pulls, fields | {"body": _body(repository, landed, commits)}), "html_url"))
+    comments = f"repos/{THIS_REPOSITORY}/issues/{dig(opened[0], 'number')}/comments"
+    said = " ".join(str(dig(post, "body")) for post in (opened[0], *array(api(root, f"{comments}?per_page=100"))))
+    if new := [progress for progress in landed if _mark(progress) not in said]:
+        api(root, comments, {"body": _body(repository, new, commits)})
+    return str(dig(opened[0], "html_url"))
+
+
+def _owner(repository: Repository) -> str | None:
+    """Of the repository that was pushed to, which may be a fork."""
+    remote = repository.rules.remote
+    url = repository.target.git.maybe("remote", "get-url", "--push", remote.value) if remote else None
+    found = re.fullmatch(r"(?:(?:https?|ssh)://[^/]+/|[^/:]+:)([\w.-]+)/[^/]+/?", url or "")
+    return found[1] if found else None
+
+
+def _base(repository: Repository, branch: str) -> str | None:
+    """Where the rules name a branch for new work, a pull request goes there too."""
+    rule = repository.rules.push_branch
+    return rule.value if rule and rule.value != branch and not repository.needs_own_branch else None
+
+
+def _mark(progress: Progress) -> str:
+    return f"<!-- donegate {progress.task.key} -->"
+
+
+def _body(repository: Repository, landed: Sequence[Progress], commits: Mapping[str, str]) -> str:
+    """All that a user or an agent wrote stands in code blocks, where it can mention nobody and close no issue."""
+    git, room = repository.target.git, _MAX_BODY // len(landed)
+    parts = []
+    for progress in landed:
+        item, commit = progress.task.item, commits[progress.task.key]
+        receipt = read_receipt(git, commit) or receipt_of(progress, git)
+        heading = f"{item.id}  {one_line(item.title, 100)}\n{proof_text(progress.attempt)}"
+        parts.append(f"{_mark(progress)}\n{commit}\n\n{fenced(plain(heading))}")
+        if room > 1000:
+            evidence = fenced(clipped(plain(evidence_text(receipt, ())).strip(), room - 600))
+            parts.append(f"<details><summary>Receipt</summary>\n\n{evidence}\n\n</details>")
+    return Secrets(os.environ).mask("\n\n".join(parts))[:_MAX_BODY]

@@ -1,0 +1,121 @@
+"""What became of landed work, in words: for the run log, `show` and the end report."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from donegate.core.delivery import Deploy, Push, WrapUp
+from donegate.core.state import Progress, State
+from donegate.text import counted, one_line
+
+_MAX_WARNINGS = 2
+_NO_FIX = re.compile(r"(?i)\W*|\s*```\w*|\W*(?:none|nothing|no|not|n/?a)\b[^|]*")
+
+
+class MemoryFix(Struct, frozen=True):
+    """Where the builder's line is not `file | old | new`, `old` holds all of it and `file` is empty."""
+
+    task: str
+    file: str
+    old: str
+    new: str
+
+
+def memory_fixes(progresses: Iterable[Progress]) -> list[MemoryFix]:
+    fixes: dict[tuple[str, ...], MemoryFix] = {}
+    for progress in progresses:
+        for built in progress.attempt.builds:
+            for line in built.fields.get("MEMORY-FIX", "").splitlines():
+                if not _NO_FIX.fullmatch(line):
+                    parts = _parts(line)
+                    fixes.setdefault(parts, MemoryFix(progress.task.item.id, *parts))
+    return list(fixes.values())
+
+
+def _parts(line: str) -> tuple[str, str, str]:
+    line = re.sub(r"^\s*(?:[-*] |\d+[.)] )?", "", line).rstrip()
+    line = line[1:-1] if re.fullmatch(r"`[^`]*`", line) else line
+    for bar in (r"(?<!\\)\|", r" \|(?: |$)", r"\|(?=(?:[^`]*`[^`]*`)*[^`]*$)"):  # The texts may hold bars too.
+        parts = [part.strip().replace("\\|", "|") for part in re.split(bar, line)]
+        if len(parts) == 3 and all(parts[:2]):
+            return parts[0].strip("`\"'"), parts[1], parts[2]
+    return "", line, ""
+
+
+def facts(progress: Progress) -> Iterator[str]:
+    if delivery := progress.delivery:
+        if delivery.push:
+            yield f"PUSH: {_push_text(delivery.push)}"
+        if delivery.note:
+            yield f"CHANGE-NOTE: {Path(delivery.note).name}"
+        if delivery.ticket:
+            yield f"TICKET: {delivery.ticket} moved to review"
+        yield from (f"WARNING: {one_line(warning, 300)}" for warning in delivery.warnings)
+
+
+def summary(state: State) -> Iterator[str]:
+    """On the work that the latest wrap-up covered."""
+    wrap_up = _latest(state)
+    deliveries = [delivery for key in wrap_up.keys if (delivery := state.tasks[key].delivery)]
+    parts = [_push_text(wrap_up.push)] if wrap_up.push and wrap_up.push.detail != "there is no remote" else []
+    parts += [f"pull request {wrap_up.pull_request}"] if wrap_up.pull_request else []
+    if tickets := [*filter(None, (delivery.ticket for delivery in deliveries)), *wrap_up.tickets]:
+        parts.append(f"{one_line(', '.join(dict.fromkeys(tickets)), 40)} in review")
+    if wrap_up.deploy and wrap_up.deploy.state == "done":
+        parts.append(f"ran `{one_line(wrap_up.deploy.command, 40)}`: {wrap_up.deploy.detail or 'done'}")
+    if notes := [Path(delivery.note) for delivery in deliveries if delivery.note]:
+        parts.append(f"{counted(len(notes), 'change note')} in {_short(notes[0].parent)}")
+    if parts:
+        yield " · ".join(parts)
+    warnings = [*wrap_up.warnings, *(warning for delivery in deliveries for warning in delivery.warnings)]
+    yield from (f"Warning: {one_line(warning, 200)}" for warning in warnings[:_MAX_WARNINGS])
+    if more := warnings[_MAX_WARNINGS:]:
+        yield f"{counted(len(more), 'more warning')}: see the run log."
+
+
+def you_next(state: State) -> Iterator[str]:
+    wrap_up = _latest(state)
+    if not wrap_up.push:
+        return
+    root = Path(wrap_up.repository)
+    where = "" if Path.cwd().is_relative_to(root) else f"cd {shlex.quote(os.path.relpath(root))} && "
+    if wrap_up.push.state == "waiting":
+        yield f"{where}donegate push"
+    elif wrap_up.push.is_behind:
+        yield f"{where}git pull --rebase, run the tests, then: donegate push"
+    elif wrap_up.push.detail.startswith("HEAD is detached"):
+        yield f"{where}git switch -c BRANCH, then: donegate push"
+    elif set(wrap_up.keys) & set(wrap_up.left):
+        yield f"Mend what stopped the {'push' if wrap_up.push.is_owed else 'pull request'}, then: {where}donegate push"
+    if wrap_up.deploy and wrap_up.deploy.state != "done":
+        yield _deploy_text(wrap_up.deploy, f"{where}{one_line(wrap_up.deploy.command)}", wrap_up.push)
+
+
+def _latest(state: State) -> WrapUp:
+    return next((wrap_up for wrap_up in reversed(state.wrap_ups) if wrap_up.keys), WrapUp())
+
+
+def _push_text(push: Push) -> str:
+    opening = {"pushed": "pushed", "waiting": "the push waits:", "failed": "the push failed:"}
+    return f"{opening.get(push.state, 'not pushed:')} {push.detail}"
+
+
+def _deploy_text(deploy: Deploy, command: str, push: Push) -> str:
+    if push.is_owed and deploy.state == "left":
+        return f"Nothing is deployed yet: `{one_line(deploy.command, 80)}` runs after the push."
+    return {
+        "failed": f"The deploy failed ({deploy.detail}). Mend that, then: {command}",
+        "cut off": f"The deploy was cut off (see {deploy.detail}). If it did not finish: {command}",
+        "left": f"Deploy it yourself, since {deploy.detail}: {command}",
+        "guessed": f"If this has to be deployed, {deploy.detail} suggests: {command}",
+    }[deploy.state]
+
+
+def _short(folder: Path) -> str:
+    if folder.is_relative_to(Path.cwd()):
+        return str(folder.relative_to(Path.cwd()))
+    return f"~/{folder.relative_to(Path.home())}" if folder.is_relative_to(Path.home()) else str(folder)
