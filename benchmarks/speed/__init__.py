@@ -1,0 +1,1 @@
+"""What donegate itself costs, with scripted agents and checks that cost next to nothing."""
