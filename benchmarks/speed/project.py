@@ -49,7 +49,8 @@ class Project:
             "GIT_CONFIG_NOSYSTEM": "1",
         }
         settings = (
-            f'[verify]\ntest = "{SUITE}"\n[agents.script]\nkind = "command"\ncommand = {json.dumps([str(self.agent)])}\n'
+            f'[verify]\ntest = "{SUITE}"\n'
+            f'[agents.script]\nkind = "command"\ncommand = {json.dumps([str(self.agent)])}\n'
             f'[run]\nagent = "script"\n{config}\n'
         )
         write(folder, {"agent/agent.sh": AGENT.format(before=before), "home/.profile": ""})

@@ -19,12 +19,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Protocol
 
+from donegate.core.secrets import Secrets
+
 if TYPE_CHECKING:
     import psutil
 
 KEPT_BYTES = 512 * 1024  # Of each end of the output, in memory.
 LINE_BYTES = 8 * 1024 * 1024
 LOG_BYTES = 32 * 1024 * 1024
+LASTING = "donegate-probes-0"  # The entry of a scratch folder that a checkout leaves alone.
 _GRACE_SECONDS = 2.0
 _SHORT_SECONDS = 0.5  # Process ids do not come full circle in this time.
 _MARK = "DONEGATE_MARK_"
@@ -40,6 +43,8 @@ _GIT_LOCATIONS = frozenset(
 
 LineReader = Callable[[str], bool | None]
 """Gets each line of stdout, without its line end. Returning True ends the command."""
+Watch = Callable[[int, int], bool]
+"""Asked several times a second, with the command's process id and the bytes that it has printed. True ends it."""
 
 _SELF = os.urandom(6).hex()  # Each mark of this process begins with it.
 _owners: tuple[str, ...] = ()
@@ -64,6 +69,7 @@ class Access:
 
     writable: tuple[Path, ...] = ()
     private: tuple[Path, ...] = ()  # Folders that it sees empty and writable; what it puts there is discarded.
+    kept: tuple[tuple[Path, Path], ...] = ()  # Private folders, each with the folder that stands in for it.
 
 
 class Shell(Protocol):
@@ -91,6 +97,7 @@ class Shell(Protocol):
         on_line: LineReader | None = None,
         merge_stderr: bool = True,
         access: Access | None = None,
+        watch: Watch | None = None,
     ) -> Finished:
         """Run a shell line or an argument list, with `env` laid over `environment()`."""
 
@@ -117,9 +124,10 @@ class Folder:
         on_line: LineReader | None = None,
         merge_stderr: bool = True,
         access: Access | None = None,
+        watch: Watch | None = None,
     ) -> Finished:
         variables = {**self.variables, **(env or {}), "PWD": str(self.path)}
-        return run(arguments(command), self.path, variables, timeout, stdin, log, on_line, merge_stderr)
+        return run(arguments(command), self.path, variables, timeout, stdin, log, on_line, merge_stderr, watch)
 
 
 def arguments(command: str | Sequence[str]) -> list[str]:
@@ -184,12 +192,16 @@ def run(
     log: Path | None = None,
     on_line: LineReader | None = None,
     merge_stderr: bool = True,
+    watch: Watch | None = None,
 ) -> Finished:
     """Run a command to its end. Unless `merge_stderr`, `on_line` gets stdout alone."""
     pause(0)
     started, mark = time.monotonic(), _SELF + os.urandom(8).hex()
     # A file, not a pipe: a command that never reads its input cannot block the runner.
-    with nameless_file(stdin.encode(errors="replace")) as source, contextlib.closing(_Output(log, on_line)) as output:
+    with (
+        nameless_file(stdin.encode(errors="replace")) as source,
+        contextlib.closing(_Output(log, on_line, Secrets(env))) as output,
+    ):
         try:
             child = subprocess.Popen(
                 argv,
@@ -206,24 +218,30 @@ def run(
             try:
                 for pipe in filter(None, (child.stdout, child.stderr)):
                     pipes.register(pipe, selectors.EVENT_READ, pipe is child.stdout)
-                timed_out = _follow(child, pipes, output, started + timeout)
+                timed_out = _follow(child, pipes, output, started + timeout, watch)
             finally:
-                _end_tree(child, mark, started)
+                _end_tree(child, mark, started, patience=3 if watch else 1)
             drained_by = time.monotonic() + _GRACE_SECONDS
             while time.monotonic() < drained_by and _read(pipes, output, 0):
                 pass
-        output.end_line()
+        output.end()
         return Finished(child.returncode, output.text(), time.monotonic() - started, timed_out)
 
 
 def _follow(
-    child: "subprocess.Popen[bytes]", pipes: selectors.BaseSelector, output: "_Output", deadline: float
+    child: "subprocess.Popen[bytes]",
+    pipes: selectors.BaseSelector,
+    output: "_Output",
+    deadline: float,
+    watch: Watch | None,
 ) -> bool:
     """Read until the command itself exits, whoever still holds its pipes. True if time ran out first."""
     while child.poll() is None and not output.stop:
         pause(0)
         if time.monotonic() >= deadline:
             return True
+        if watch and watch(child.pid, output.total):
+            break
         if pipes.get_map():
             _read(pipes, output, 0.05)
         else:
@@ -253,26 +271,30 @@ def _read(pipes: selectors.BaseSelector, output: "_Output", wait: float) -> bool
 
 
 class _Output:
-    """Keeps both ends of the output, writes a capped log, and cuts stdout into lines."""
+    """Keeps both ends of the output and writes a capped log, both without keys. Cuts stdout into lines."""
 
-    def __init__(self, log: Path | None, on_line: LineReader | None) -> None:
+    def __init__(self, log: Path | None, on_line: LineReader | None, secrets: Secrets) -> None:
         self.stop = False
-        self._on_line = on_line
+        self._on_line, self._secrets, self._unsure = on_line, secrets, b""
         self._head, self._tail, self._line = bytearray(), bytearray(), bytearray()
-        self._total = 0
+        self.total = 0
         self._log: IO[bytes] | None = None
         if log:
             log.parent.mkdir(parents=True, exist_ok=True)
             self._log = log.open("ab", buffering=0)
 
-    def add(self, chunk: bytes, *, is_stdout: bool) -> None:
+    def _keep(self, chunk: bytes) -> None:
         if self._log:
-            self._log.write(chunk[: max(LOG_BYTES - self._total, 0)])
-        self._total += len(chunk)
+            self._log.write(chunk[: max(LOG_BYTES - self.total, 0)])
+        self.total += len(chunk)
         room = KEPT_BYTES - len(self._head)
         self._head += chunk[:room]
         self._tail += chunk[room:]
         del self._tail[:-KEPT_BYTES]
+
+    def add(self, chunk: bytes, *, is_stdout: bool) -> None:
+        masked, self._unsure = self._secrets.mask_stream(self._unsure + chunk)
+        self._keep(masked)
         if is_stdout and self._on_line:
             *ended, rest = chunk.split(b"\n")
             for piece in ended:
@@ -280,7 +302,8 @@ class _Output:
                 self._deliver()
             self._line += rest[: max(LINE_BYTES - len(self._line), 0)]
 
-    def end_line(self) -> None:
+    def end(self) -> None:
+        self._keep(self._unsure)
         if self._line:
             self._deliver()
 
@@ -291,24 +314,24 @@ class _Output:
             self.stop = True
 
     def text(self) -> str:
-        cut = self._total - len(self._head) - len(self._tail)
+        cut = self.total - len(self._head) - len(self._tail)
         gap = f"\n[{cut} bytes left out]\n".encode() if cut else b""
         return (self._head + gap + self._tail).decode(errors="replace")
 
     def close(self) -> None:
         if self._log:
-            if self._total > LOG_BYTES:
+            if self.total > LOG_BYTES:
                 self._log.write(b"\n[The log is full. The output ended with:]\n" + self._tail)
             self._log.close()
 
 
-def _end_tree(child: "subprocess.Popen[bytes]", mark: str, started: float) -> None:
+def _end_tree(child: "subprocess.Popen[bytes]", mark: str, started: float, patience: float) -> None:
     def left() -> list["psutil.Process"]:
         since = child.pid if time.monotonic() - started < _SHORT_SECONDS else 0
         return [p for p in family if _alive(p)] + _marked(_SELF, mark.__eq__, since)
 
     try:
-        family = _interrupt(child) if child.poll() is None else []
+        family = _interrupt(child, patience) if child.poll() is None else []
         _end(left)
     finally:
         with contextlib.suppress(ProcessLookupError, PermissionError):
@@ -316,8 +339,8 @@ def _end_tree(child: "subprocess.Popen[bytes]", mark: str, started: float) -> No
         child.wait()
 
 
-def _interrupt(child: "subprocess.Popen[bytes]") -> list["psutil.Process"]:
-    """Give the command a second to end by itself. The result is the descendants that it had."""
+def _interrupt(child: "subprocess.Popen[bytes]", patience: float) -> list["psutil.Process"]:
+    """Give the command a moment to end by itself. The result is the descendants that it had."""
     import psutil
 
     family: list[psutil.Process] = []
@@ -328,7 +351,7 @@ def _interrupt(child: "subprocess.Popen[bytes]") -> list["psutil.Process"]:
     with contextlib.suppress(psutil.Error, StopIteration):
         next(p for p in (psutil.Process(child.pid), *family) if p.name() != "bwrap").send_signal(signal.SIGINT)
     with contextlib.suppress(subprocess.TimeoutExpired):
-        child.wait(1)
+        child.wait(patience)
     return family
 
 

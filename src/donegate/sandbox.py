@@ -100,6 +100,8 @@ class Sandbox:
             mounts[path] = ("--ro-bind-try", str(path))
         for path in (*self.hidden, *_present(access.private)):
             mounts[path] = ("--tmpfs",) if path.is_dir() else ("--dev-bind", os.devnull)
+        for folder, stand_in in access.kept:
+            mounts |= {path: ("--bind", str(stand_in)) for path in _present([folder])}
         for path in self.own:
             mounts[path] = ("--bind", str(path))
         # A link is mounted as a link. Its target is mounted too, so what is hidden there stays hidden.

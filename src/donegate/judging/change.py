@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import PurePath
 
 from donegate.judging import paths
 from donegate.judging.syntax.doctests import swap_doctests
 from donegate.judging.syntax.inline import has_inline_tests, swap_inline_tests
 from donegate.judging.syntax.source import gone_names, undo_behaviour
+from donegate.repo.git import Git
 from donegate.repo.manifests import dependencies, is_manifest
 from donegate.repo.settings import Purpose, holds_settings, swap_settings
 from donegate.repo.store import Store
@@ -69,6 +70,9 @@ class Change:
 
     @cached_property
     def renames(self) -> dict[str, str]:
+        added, removed = (any(path not in side.paths for path in self.paths) for side in (self.old, self.new))
+        if not (added and removed):
+            return {}
         fields = self.store.git.fields("diff", "-z", "-M", "--name-status", "--diff-filter=R", self.base, self.head)
         return dict(zip(fields[1::3], fields[2::3], strict=True))
 
@@ -76,9 +80,11 @@ class Change:
         """The old and the new lines of each changed stretch, counted from 0. A renamed file is the same file."""
         if path not in self._hunks:
             before = [old for old, new in self.renames.items() if new == path]
-            options = ("--no-ext-diff", "--no-textconv", "--no-color", "-U0", "--inter-hunk-context=0", "-M")
-            diff = self.store.git("--literal-pathspecs", "diff", *options, self.base, self.head, "--", path, *before)
-            self._hunks[path] = [(_lines(*numbers[:2]), _lines(*numbers[2:])) for numbers in _HUNK.findall(diff)]
+            text = self.new.read(path) if not before and path not in self.old.paths else None
+            if text and "\0" not in text:
+                self._hunks[path] = [(range(0), range(text.count("\n") + (text[-1] != "\n")))]
+            else:
+                self._hunks[path] = _hunks(self.store.git, self.old.id, self.new.id, path, *before)
         return self._hunks[path]
 
     def added_lines(self, path: str) -> set[int]:
@@ -153,6 +159,13 @@ class Change:
             [w for w in text.split() if w != "\\" and PurePath(w).stem not in stems] for text in (old, new)
         )
         return before == after
+
+
+@lru_cache(maxsize=256)
+def _hunks(git: Git, old: str, new: str, *paths: str) -> list[tuple[range, range]]:
+    options = ("--no-ext-diff", "--no-textconv", "--no-color", "-U0", "--inter-hunk-context=0", "-M")
+    diff = git("--literal-pathspecs", "diff", *options, old, new, "--", *paths)
+    return [(_lines(*numbers[:2]), _lines(*numbers[2:])) for numbers in _HUNK.findall(diff)]
 
 
 def _lines(start: str, count: str) -> range:

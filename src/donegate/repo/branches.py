@@ -6,7 +6,11 @@ from dataclasses import dataclass
 
 from donegate.errors import UserError
 from donegate.repo.git import Git, GitError
+from donegate.repo.refs import branch_tip, current_branch
 from donegate.text import one_line
+
+# Git's housekeeping would outlive the run, in the background. It is left to the user's next command.
+_NO_UPKEEP = ("-c", "maintenance.auto=false")
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,7 @@ class Target:
     def current(cls, git: Git) -> "Target":
         if git.commit_id("HEAD") is None:
             raise UserError(f"{git.path} has no commit yet. Make one: git commit --allow-empty -m 'Start'")
-        return cls(git, git.maybe("symbolic-ref", "--quiet", "HEAD") or "HEAD")
+        return cls(git, current_branch(git) or "HEAD")
 
     @property
     def name(self) -> str:
@@ -28,18 +32,18 @@ class Target:
 
     @property
     def tip(self) -> str:
-        if tip := self.git.commit_id(self.ref):
+        if tip := branch_tip(self.git, self.ref):
             return tip
         raise UserError(f"The branch {self.name} is gone. Check out the branch to land on, then run this again.")
 
     @property
     def is_checked_out(self) -> bool:
-        return (self.git.maybe("symbolic-ref", "--quiet", "HEAD") or "HEAD") == self.ref
+        return (current_branch(self.git) or "HEAD") == self.ref
 
     @property
     def busy_with(self) -> str | None:
         """The operation that the user is in the middle of."""
-        folder = self.git.path / self.git("rev-parse", "--git-dir")
+        folder = self.git.git_dir
         marks = {"rebase-merge": "rebase", "rebase-apply": "rebase", "MERGE_HEAD": "merge", "BISECT_LOG": "bisection"}
         return next((name for mark, name in marks.items() if (folder / mark).exists()), None)
 
@@ -48,13 +52,16 @@ class Target:
         if busy := self.busy_with:
             return f"a {busy} is under way in your checkout"
         try:
+            flags: tuple[str, ...]
             if self.is_checked_out:
                 # Without the second flag git overwrites an ignored file in silence; without the third it may stash.
-                self.git("merge", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-squash", "-q", commit)
+                flags = ("--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-squash", "-q")
+                self.git(*_NO_UPKEEP, "merge", *flags, commit)
             elif self.ref == "HEAD":
                 return "the detached HEAD on which the run began is no longer checked out"
             else:
-                self.git("fetch", "-q", "--no-write-fetch-head", "--no-recurse-submodules", ".", f"{commit}:{self.ref}")
+                flags = ("-q", "--no-write-fetch-head", "--no-recurse-submodules")
+                self.git(*_NO_UPKEEP, "fetch", *flags, ".", f"{commit}:{self.ref}")
         except GitError as error:
             said = [line for line in error.said.splitlines() if not line.startswith(("Please", "Aborting", "hint:"))]
             return one_line(" ".join(said).removeprefix("error: ").removeprefix("fatal: "), 400)

@@ -1,9 +1,10 @@
 """A folder that holds a commit's files, and a git folder of its own for whatever runs there.
 
-Nothing here trusts that git folder: it is written anew at each checkout. The files are compared and replaced through
-the store, with an index that commands cannot reach.
+Nothing here trusts that git folder: each checkout puts it right. The files are compared and replaced through the store,
+with an index that commands cannot reach; or, where nothing is unusual, from memory and without git.
 """
 
+import contextlib
 import hashlib
 import os
 import re
@@ -12,11 +13,16 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from donegate.errors import UserError
-from donegate.repo import disk, litter
+from donegate.repo import disk, litter, refs
 from donegate.repo.git import Git, GitError
+from donegate.repo.gitdir import CONVERSION, FOLDERS
+from donegate.repo.objects import SUBMODULE, Entry, is_valid_path
+from donegate.repo.packs import packed
 from donegate.repo.store import Store, nul_ended
+from donegate.repo.tracked import Tracked, Unusual
+from donegate.repo.trees import CommitTree
 
-_SUBMODULE = "160000"
+_FEW = 200  # With more files than this, git is quicker.
 # These branches can hold another task's hidden checks.
 _OWN_BRANCH = re.compile(r"refs/(heads|remotes/[^/]+)/donegate/")
 
@@ -28,24 +34,55 @@ class Clone:
         self._index = private / "index"
         self._env = {"GIT_DIR": str(store.git.path), "GIT_WORK_TREE": str(path), "GIT_INDEX_FILE": str(self._index)}
         self._submodules: dict[str, Clone] = {}
+        self._tracked: Tracked | None = None
+        self._indexed = False  # Whether the index is known to be that of the last checkout.
+        self._commit = ""
 
     def checkout(self, commit: str, head: str, kept: Collection[str] = ()) -> None:
         """Leave the commit's files and `kept`, and nothing else."""
-        entries = self._store.tree(commit).entries
-        submodules = {
-            path: self._submodule(commit, path, pinned)
-            for path, (mode, pinned) in entries.items()
-            if mode == _SUBMODULE
-        }
-        present = [path for path, clone in submodules.items() if clone]
+        tree, self._commit, self._indexed = self._store.tree(commit), commit, False
+        if self._move_to(tree, kept):
+            return self._write_git_folder(commit, head, kept)
+        pinned = {path: tree.entries[path][1] for path in sorted(tree.special) if tree.entries[path][0] == SUBMODULE}
+        submodules = {path: clone for path in pinned if (clone := self._submodule(commit, path, pinned[path]))}
         self._private.mkdir(parents=True, exist_ok=True)
         disk.remove(self._index.with_suffix(".lock"))
-        disk.sweep(self.path, entries, {*kept, *present})
+        disk.sweep(self.path, tree.entries, {*kept, *submodules}, tree.folders)
         self._write_files(commit)
+        self._indexed = True
+        if self._is_plain(tree):
+            self._tracked = Tracked(self.path, self._store.objects, tree, self._private / "clock")
         self._write_git_folder(commit, head, kept)
         for path, clone in submodules.items():
-            if clone:
-                clone.checkout(entries[path][1], entries[path][1])
+            clone.checkout(pinned[path], pinned[path])
+        return None
+
+    def _is_plain(self, tree: CommitTree) -> bool:
+        """Whether each file is checked out as its object is."""
+        texts = (tree.read(path) for path in tree.special)
+        return not self._store.checkout.converts and not any(text is None or CONVERSION.search(text) for text in texts)
+
+    def _move_to(self, tree: CommitTree, kept: Collection[str]) -> bool:
+        """False if git has to do it."""
+        tracked, self._tracked = self._tracked, None
+        if tracked is None or not self._is_plain(tree):
+            return False
+        paths = [found.path for found in self._store.objects.differences(tracked.tree.id, tree.id)]
+        # A tracked file inside what is kept, or in its place, is rare.
+        overlaps = any(path in t.folders or path in t.paths for path in kept for t in (tree, tracked.tree))
+        if len(paths) > _FEW or overlaps or not all(map(is_valid_path, paths)):
+            return False
+        with contextlib.suppress(Unusual, OSError):
+            tracked.move_to(tree, tracked.changes({".git", *kept}), kept)
+            self._tracked = tracked
+        return self._tracked is not None
+
+    def _indexed_env(self) -> dict[str, str]:
+        if not self._indexed:
+            disk.remove(self._index.with_suffix(".lock"))
+            self._git("read-tree", "--reset", self._commit, env=self._env)
+            self._indexed = True
+        return self._env
 
     def _write_files(self, commit: str) -> None:
         if not self._git.attempt("read-tree", "--reset", "-u", commit, env=self._env)[0]:
@@ -62,26 +99,26 @@ class Clone:
             raise
 
     def _write_git_folder(self, commit: str, head: str, kept: Collection[str]) -> None:
-        checkout, folder = self._store.checkout, self.path / ".git"
-        rows = checkout.git(
-            "for-each-ref", "--format=%(HEAD)%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags"
-        )
-        refs, branch = {}, None
-        for row in filter(None, rows.split("\n")):
-            target, name = row[1:].split(" ", 1)
-            branch = name if row[0] == "*" else branch
-            if not _OWN_BRANCH.match(name):
-                refs[name] = target
-        checkout.lend(folder, f"ref: {branch}" if branch else head, [("core.bare", "false")])
-        if head not in refs.values():
-            self._git("unpack-objects", "-q", stdin=self._store.pack(head))
-        if branch:
-            refs[branch] = head
-        disk.write(folder / "packed-refs", "".join(f"{target} {name}\n" for name, target in refs.items()))
-        shutil.copy2(self._index, folder / "index")
-        if head != commit:
-            self._git("read-tree", "--reset", head, env={**self._env, "GIT_INDEX_FILE": str(folder / "index")})
-        self.hide(kept)
+        store, folder = self._store, self.path / ".git"
+        named = {name: at for name, at in refs.all_refs(store.checkout.git).items() if not _OWN_BRANCH.match(name)}
+        branch = refs.current_branch(store.checkout.git)
+        files = store.checkout.loan(folder, f"ref: {branch}" if branch else head, [("core.bare", "false")])
+        unsent = [] if head in named.values() else store.unsent(head)
+        if unsent:
+            pack = f"objects/pack/pack-{head}"
+            files[f"{pack}.pack"], files[f"{pack}.idx"] = packed(unsent, store.objects.algorithm)
+        named |= {branch: head} if branch else {}
+        files["packed-refs"] = os.fsencode("".join(f"{target} {name}\n" for name, target in named.items()))
+        files["info/exclude"] = files.get("info/exclude", b"") + _hiding(kept)
+        if self._tracked:
+            files["index"] = self._tracked.index(store.tree(head))
+        disk.mirror(folder, files, FOLDERS)
+        if unsent is None:
+            self._git("unpack-objects", "-q", stdin=store.pack(head))
+        if not self._tracked:
+            shutil.copy2(self._index, folder / "index")
+            if head != commit:
+                self._git("read-tree", "--reset", head, env={**self._env, "GIT_INDEX_FILE": str(folder / "index")})
 
     def hide(self, paths: Collection[str]) -> None:
         """Keep the paths out of the `git status` and `git add` of whoever works here."""
@@ -89,7 +126,7 @@ class Clone:
         if paths and folder.parent.is_dir():
             folder.mkdir(exist_ok=True)
             with (folder / "exclude").open("ab") as rules:
-                rules.write(os.fsencode("".join(f"\n{litter.exactly(path)}" for path in paths) + "\n"))
+                rules.write(_hiding(paths))
 
     def _submodule(self, commit: str, path: str, pinned: str) -> "Clone | None":
         """None for one that `git submodule update` would leave empty too."""
@@ -115,8 +152,12 @@ class Clone:
     def snapshot(self, commit: str, left_out: Collection[str], is_work: Callable[[str], bool]) -> str:
         """The id of the tree that is here now. `commit` is what was checked out."""
         disk.make_folder(self.path)
-        entries = self._store.tree(commit).entries
-        submodules = [path for path, (mode, _) in entries.items() if mode == _SUBMODULE and (self.path / path).is_dir()]
+        tree, self._commit = self._store.tree(commit), commit
+        with contextlib.suppress(Unusual, OSError):
+            if self._tracked:
+                return self._store.objects.edit(tree.id, self._edits(self._tracked, left_out, is_work))
+        submodules = [p for p in tree.special if tree.entries[p][0] == SUBMODULE and (self.path / p).is_dir()]
+        self._indexed_env()
         with self._store.draft_index(self._index) as draft:
             env = {**self._env, **draft}
             # Git would record a commit made inside a submodule, which exists nowhere else.
@@ -125,6 +166,26 @@ class Clone:
             if new := list(filter(is_work, self._new_files(left_out, env))):
                 self._git("update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_ended(new), env=env)
             return self._git("write-tree", env=env)
+
+    def _edits(
+        self, tracked: Tracked, left_out: Collection[str], is_work: Callable[[str], bool]
+    ) -> dict[str, Entry | None]:
+        changes = tracked.changes({".git", *left_out})
+        names = {path.rpartition("/")[2] for path in (*changes.edited, *changes.missing, *changes.strangers)}
+        if len(changes.strangers) > _FEW or names & {".git", ".gitattributes"}:
+            raise Unusual
+        # With no index, git lists whichever of these paths no rule ignores.
+        env = {**self._env, "GIT_INDEX_FILE": f"{self._private}/no-index", "GIT_LITERAL_PATHSPECS": "1"}
+        new = self._others(left_out, env, *changes.strangers) if changes.strangers else []
+        if len(new) > _FEW or any(path.endswith(("/", ".gitattributes")) or not is_valid_path(path) for path in new):
+            raise Unusual
+        edits: dict[str, Entry | None] = dict.fromkeys(changes.missing)
+        for path in (*changes.edited, *filter(is_work, new)):
+            mode, content = tracked.read(path)
+            if b"\r" in content:  # Its line ends may be converted on the way in.
+                raise Unusual
+            edits[path] = (mode, self._store.objects.write("blob", content))
+        return edits
 
     def _moved_to_known_commit(self, path: str) -> bool:
         clone = self._submodules.get(path)
@@ -135,10 +196,9 @@ class Clone:
 
     def _new_files(self, left_out: Collection[str], env: dict[str, str]) -> list[str]:
         """Untracked files, also inside a repository that a project generator made."""
-        options = [*self._store.exclusions(), *(f"--exclude={litter.exactly(path)}" for path in left_out)]
         placeholders: list[str] = []
         while True:
-            others = litter.without_tool_folders(self._git.fields("ls-files", "-z", "--others", *options, env=env))
+            others = self._others(left_out, env)
             nested = [f"{path}.donegate" for path in others if path[-1] == "/" and (self.path / path / ".git").is_dir()]
             if not set(nested) - set(placeholders):
                 return [path for path in others if not path.endswith("/")] + placeholders
@@ -148,8 +208,15 @@ class Clone:
             self._git("update-index", "-z", "--index-info", stdin=rows, env=env)
             placeholders += nested
 
+    def _others(self, left_out: Collection[str], env: dict[str, str], *paths: str) -> list[str]:
+        options = [*self._store.exclusions(), *(f"--exclude={litter.exactly(path)}" for path in left_out)]
+        return litter.without_tool_folders(
+            self._git.fields("ls-files", "-z", "--others", *options, "--", *paths, env=env)
+        )
+
     def snapshot_of(self, paths: list[str]) -> str:
         """The id of the tree that was checked out, with just these paths as they are now."""
+        self._indexed_env()
         with self._store.draft_index(self._index) as draft:
             env = {**self._env, **draft}
             self._git(
@@ -159,13 +226,25 @@ class Clone:
 
     def untracked(self) -> set[str]:
         """What the commit does not hold, ignored or not. A folder stands for all that is in it."""
-        listed = self._git.fields("ls-files", "-z", "--others", "--directory", env=self._env)
+        listed = self._git.fields("ls-files", "-z", "--others", "--directory", env=self._indexed_env())
         return {path.rstrip("/") for path in listed}
 
     def edited(self) -> set[str]:
-        self._git.attempt("update-index", "-q", "--ignore-submodules", "--refresh", env=self._env)
+        self._git.attempt("update-index", "-q", "--ignore-submodules", "--refresh", env=self._indexed_env())
         return set(self._git.fields("diff-files", "-z", "--name-only", "--ignore-submodules", env=self._env))
 
     def restore(self, paths: Collection[str]) -> None:
         if paths:
-            self._git("checkout-index", "--force", "-u", "-z", "--stdin", stdin=nul_ended(list(paths)), env=self._env)
+            self._git(
+                "checkout-index",
+                "--force",
+                "-u",
+                "-z",
+                "--stdin",
+                stdin=nul_ended(list(paths)),
+                env=self._indexed_env(),
+            )
+
+
+def _hiding(paths: Collection[str]) -> bytes:
+    return os.fsencode("".join(f"\n{litter.exactly(path)}" for path in paths) + "\n")

@@ -4,19 +4,19 @@ import contextlib
 import os
 import shutil
 import stat
-import uuid
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 
 def remove(path: Path) -> None:
     """Remove whatever is there, read-only folders included. A link is not followed."""
-    if path.is_symlink() or not path.is_dir():
-        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-            path.unlink()
-        return
+    try:
+        if not stat.S_ISDIR(os.lstat(path).st_mode):
+            return os.unlink(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
     empty(path)
-    path.rmdir()
+    return path.rmdir()
 
 
 def empty(folder: Path) -> None:
@@ -25,30 +25,67 @@ def empty(folder: Path) -> None:
         remove(folder / name)
 
 
-def make_folder(path: Path) -> None:
+def make_folder(path: Path | str) -> None:
     """Leave a real folder that can be listed and written, in place of anything else."""
-    if path.is_symlink() or not path.is_dir():
-        remove(path)
-        path.mkdir(parents=True)
-    elif (mode := path.stat().st_mode) & stat.S_IRWXU != stat.S_IRWXU:
-        path.chmod(mode | stat.S_IRWXU)
+    try:
+        mode = os.lstat(path).st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        mode = 0
+    if not stat.S_ISDIR(mode):
+        remove(Path(path))
+        os.makedirs(path)
+    elif mode & stat.S_IRWXU != stat.S_IRWXU:
+        os.chmod(path, mode | stat.S_IRWXU)
 
 
-def sweep(root: Path, files: Collection[str], kept: Collection[str]) -> None:
-    """Remove all but `files`, and `kept` with whatever is inside those."""
-    folders = parents(files) | parents(kept)
-    pending = [""]
+def walk(root: Path | str, folders: Collection[str]) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
+    """The prefix and the entries of `root`, and of those of `folders` that are real folders. Each is made writable."""
+    pending, top = [""], os.fspath(root).rstrip("/")
     while pending:
         prefix = pending.pop()
-        make_folder(root / prefix)
-        for entry in list(os.scandir(root / prefix)):
-            path, is_folder = prefix + entry.name, entry.is_dir(follow_symlinks=False)
-            if path in kept or (path in files and not is_folder):
-                continue
-            if is_folder and path in folders:
-                pending.append(path + "/")
+        make_folder(folder := f"{top}/{prefix}"[:-1])
+        handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)  # Its entries are then looked up by name alone.
+        try:
+            entries = list(os.scandir(handle))
+            inner = (prefix + entry.name for entry in entries if entry.is_dir(follow_symlinks=False))
+            pending += [f"{path}/" for path in inner if path in folders]
+            yield prefix, entries
+        finally:
+            os.close(handle)
+
+
+def sweep(root: Path, files: Collection[str], kept: Collection[str], folders: Collection[str] | None = None) -> None:
+    """Remove all but `files`, their folders, and `kept` with whatever is inside those."""
+    folders = {*(parents(files) if folders is None else folders), *parents(kept)}.difference(kept)
+    for prefix, entries in walk(root, folders):
+        for entry in entries:
+            path = prefix + entry.name
+            if path not in (folders if entry.is_dir(follow_symlinks=False) else files) and path not in kept:
+                remove(root / path)
+
+
+def mirror(root: Path, files: Mapping[str, bytes], folders: Collection[str] = ()) -> None:
+    """Leave just these files and folders, at little cost if most are there. A file that starts with #! is a program."""
+    folders, whole = parents([*files, *(f"{folder}/" for folder in folders)]), set()
+    for prefix, entries in walk(root, folders):
+        for entry in entries:
+            path = prefix + entry.name
+            if path in folders if entry.is_dir(follow_symlinks=False) else _holds(root, path, entry, files.get(path)):
+                whole.add(path)
             else:
                 remove(root / path)
+    for path in sorted(folders - whole):
+        os.mkdir(f"{root}/{path}")
+    for path in files.keys() - whole:
+        create(f"{root}/{path}", files[path], executable=files[path].startswith(b"#!"))
+
+
+def _holds(root: Path, path: str, entry: os.DirEntry[str], content: bytes | None) -> bool:
+    if content is None:
+        return False
+    status, mode = entry.stat(follow_symlinks=False), 0o700 if content.startswith(b"#!") else 0o600
+    is_alike = stat.S_ISREG(status.st_mode) and (status.st_mode & 0o700, status.st_size) == (mode, len(content))
+    return is_alike and read(f"{root}/{path}") == content
 
 
 def parents(paths: Iterable[str]) -> set[str]:
@@ -82,9 +119,38 @@ def copy_in(source: Path, target: Path, paths: Iterable[str]) -> list[str]:
     return copied
 
 
-def write(path: Path, content: str | bytes) -> None:
+def read(path: Path | str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.readall()
+
+
+def create(path: Path | str, content: bytes, *, executable: bool = False) -> None:
+    """Write a file where there is none."""
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o777 if executable else 0o666), "wb") as file:
+        file.write(content)
+
+
+def write(path: Path | str, content: str | bytes) -> None:
     """Replace a file in one step, so that no reader and no crash sees half of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}")
-    draft.write_bytes(os.fsencode(content))
-    draft.replace(path)
+    folder = os.path.dirname(path)
+    # Git passes over a name like this one, both among refs and among objects.
+    draft = os.path.join(folder, f".{os.urandom(12).hex()}")
+    try:
+        try:
+            create(draft, os.fsencode(content))
+        except FileNotFoundError:
+            os.makedirs(folder, exist_ok=True)
+            create(draft, os.fsencode(content))
+        os.replace(draft, path)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            os.unlink(draft)
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+
+
+def update(path: Path, content: str | bytes) -> None:
+    """`write`, unless the file says that already."""
+    with contextlib.suppress(OSError):
+        if read(path) == os.fsencode(content):
+            return
+    write(path, content)

@@ -2,15 +2,16 @@
 
 import os
 import subprocess
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from donegate.errors import UserError
-from donegate.process import spared_mark, user_environment
+from donegate.process import nameless_file, spared_mark, user_environment
 
 MINIMUM_VERSION = (2, 39)
+_stand_ins: dict[Path, dict[str, str]] = {}
 
 
 class GitError(UserError):
@@ -26,6 +27,25 @@ class Git:
     """Git in one folder. Calling it gives stdout without the last line end."""
 
     path: Path
+
+    @cached_property
+    def _folders(self) -> list[Path]:
+        listed = self("rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir")
+        return [Path(folder).resolve() for folder in listed.split("\n")]
+
+    @property
+    def git_dir(self) -> Path:
+        return self._folders[0]
+
+    @property
+    def common_dir(self) -> Path:
+        """Differs from `git_dir` in a linked worktree."""
+        return self._folders[1]
+
+    @cached_property
+    def nameless_roles(self) -> tuple[str, ...]:
+        """Those of AUTHOR and COMMITTER for which git knows no identity."""
+        return tuple(role for role in ("AUTHOR", "COMMITTER") if self.maybe("var", f"GIT_{role}_IDENT") is None)
 
     def __call__(self, *args: str, stdin: str | bytes = b"", env: Mapping[str, str] | None = None) -> str:
         return os.fsdecode(self.raw(*args, stdin=stdin, env=env)).removesuffix("\n")
@@ -48,6 +68,10 @@ class Git:
     def commit_id(self, revision: str) -> str | None:
         return self.maybe("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
+    def own_variables(self) -> dict[str, str]:
+        quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
+        return {**user_environment(), **quiet, **_stand_ins.get(self.path, {})}
+
     def attempt(
         self, *args: str, stdin: str | bytes = b"", env: Mapping[str, str] | None = None
     ) -> tuple[int, bytes, str]:
@@ -56,14 +80,11 @@ class Git:
         Git gets its own session, and files in place of pipes, so that it finishes even if the runner is killed or
         interrupted: a git that dies half-way leaves a lock, or half a merge, in the user's checkout.
         """
-        variables = {**user_environment(), **spared_mark(), "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
-        with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-            source.write(os.fsencode(stdin))
-            source.seek(0)
+        with nameless_file(os.fsencode(stdin)) as source, nameless_file() as out, nameless_file() as err:
             try:
                 child = subprocess.Popen(
                     ["git", "-C", str(self.path), *args],
-                    env={**variables, **(env or {})},
+                    env={**self.own_variables(), **spared_mark(), **(env or {})},
                     stdin=source,
                     stdout=out,
                     stderr=err,
@@ -75,6 +96,11 @@ class Git:
             out.seek(0)
             err.seek(0)
             return code, out.read(), err.read().decode(errors="replace").strip()
+
+
+def stand_in(folder: Path, git_dir: Path) -> None:
+    """From now on, `Git(folder)` takes a folder that is no repository for the checkout of `git_dir`."""
+    _stand_ins[folder] = {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(folder)}
 
 
 def find_root(folder: Path) -> Path | None:

@@ -3,10 +3,13 @@
 They are written by hand: that takes a millisecond, and no template, hook or remote of the user's comes along.
 """
 
+import contextlib
 import os
 import re
+import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from donegate.repo import disk
@@ -15,6 +18,10 @@ from donegate.repo.git import Git
 Setting = tuple[str, str]
 
 FALLBACK_IDENTITY = {"name": "donegate", "email": "donegate@localhost"}
+FOLDERS = ("refs/heads", "refs/tags", "objects/pack", "hooks")
+COPIED = ("shallow", "info/exclude", "info/attributes", "git-crypt/keys/default")
+# The attributes by which a checkout writes other bytes than the object's.
+CONVERSION = re.compile(r"crlf|filter|ident|encoding")
 # Settings that describe the checkout's own folders, or its ties to other repositories.
 _NOT_INHERITED = re.compile(
     r"(extensions|remote|branch|submodule|include|includeif|index|feature|gc|maintenance|safe)\.|lfs\.(storage|url)"
@@ -76,26 +83,48 @@ class Checkout:
         remotes = tuple(key.removesuffix("promisor") for key, _ in self.settings if key.endswith(".promisor"))
         return [(key, value) for key, value in self.settings if key.startswith(remotes) and not key.endswith(".fetch")]
 
-    def lend(self, folder: Path, head: str, settings: Iterable[Setting]) -> None:
-        """Make `folder` a git folder that sees the checkout's objects, or bring it up to date."""
+    @cached_property
+    def hooks(self) -> Path:
+        return self.root / self.git("rev-parse", "--git-path", "hooks")
+
+    @cached_property
+    def converts(self) -> bool:
+        """Whether settings outside the tree may make a file, or its name, differ from what git records."""
+        settings = dict(self.settings)
+        is_off = (
+            settings.get(f"core.{key}", "false").lower() for key in ("autocrlf", "ignorecase", "precomposeunicode")
+        )
+        if {*is_off} - {"false", "input"} or settings.get("core.eol") == "crlf":
+            return True
+        personal = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/attributes")
+        files = (settings.get("core.attributesfile", personal), self.common_dir / "info/attributes")
+        prefix = Path(shutil.which("git") or "/").parent.parent
+        paths = (
+            self.root / os.path.expanduser(file)
+            for file in (*files, "/etc/gitattributes", prefix / "etc/gitattributes")
+        )
+        return any(CONVERSION.search(os.fsdecode(path.read_bytes())) for path in paths if os.path.isfile(path))
+
+    @cached_property
+    def _config(self) -> str:
         inherited = [setting for setting in self.settings if not _NOT_INHERITED.match(setting[0])]
         own = {
             "core.repositoryformatversion": "1",
             "extensions.objectformat": self.object_format,
-            "core.hookspath": str(folder / "hooks"),
             **{f"user.{key}": value for key, value in self.identity.items()},
             **_OVERRIDES,
         }
-        for name in ("refs/heads", "refs/tags", "objects/pack", "hooks"):
-            (folder / name).mkdir(parents=True, exist_ok=True)
-        disk.write(folder / "objects/info/alternates", f"{self.common_dir / 'objects'}\n")
-        disk.write(folder / "config", "".join(map(_config_entry, (*inherited, *own.items(), *settings))))
-        for name in ("shallow", "info/exclude", "info/attributes", "git-crypt/keys/default"):
-            if (self.common_dir / name).is_file():
-                disk.write(folder / name, (self.common_dir / name).read_bytes())
-            else:
-                disk.remove(folder / name)
-        disk.write(folder / "HEAD", f"{head}\n")
+        return "".join(map(_config_entry, (*inherited, *own.items())))
+
+    def loan(self, folder: Path, head: str, settings: Iterable[Setting]) -> dict[str, bytes]:
+        """The files that, with FOLDERS, make `folder` a git folder that sees the checkout's objects."""
+        config = self._config + "".join(map(_config_entry, (("core.hookspath", f"{folder}/hooks"), *settings)))
+        texts = {"objects/info/alternates": f"{self.common_dir}/objects\n", "config": config, "HEAD": f"{head}\n"}
+        files = {}
+        for name in COPIED:
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                files[name] = disk.read(f"{self.common_dir}/{name}")
+        return files | {name: os.fsencode(text) for name, text in texts.items()}
 
 
 def _config_entry(setting: Setting) -> str:

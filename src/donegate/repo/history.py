@@ -2,13 +2,16 @@
 
 import re
 
+from donegate.repo import disk
 from donegate.repo.git import Git
 from donegate.repo.gitdir import FALLBACK_IDENTITY
+from donegate.repo.objects import ID, parents_of, read_loose
 from donegate.repo.store import Store
 
 BOOKKEEPING = "update the task list and run log"
 _KEY = re.compile(r"^\s*Donegate-Key: (\S+)\s*$", re.MULTILINE)
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{40,64})")
+_subjects: dict[tuple[Git, str], list[str]] = {}  # Else each task would read past the commits of all before it.
 
 
 def landed_keys(git: Git, revisions: str) -> dict[str, str]:
@@ -28,6 +31,16 @@ def landed_keys(git: Git, revisions: str) -> dict[str, str]:
 
 def recent_subjects(git: Git, commit: str) -> list[str]:
     """The subjects that show the repository's style. Those of donegate's own commits only echo it."""
+    own = read_loose(git.common_dir / "objects", commit)
+    parents = parents_of(own) if own and b"\nDonegate-Key: " in own.content else []
+    known = _subjects.get((git, commit)) or (_subjects.get((git, parents[0])) if len(parents) == 1 else None)
+    subjects = known or _read_subjects(git, commit)
+    if ID.fullmatch(commit):
+        _subjects[git, commit] = subjects
+    return list(subjects)
+
+
+def _read_subjects(git: Git, commit: str) -> list[str]:
     options = (
         "--no-merges",
         "--no-show-signature",
@@ -52,17 +65,15 @@ def with_trailers(message: str, task_id: str, key: str) -> str:
 def identity(git: Git) -> dict[str, str]:
     """Variables that supply a name and an address, only where git has none of the user's."""
     return {
-        f"GIT_{role}_{key.upper()}": value
-        for role in ("AUTHOR", "COMMITTER")
-        if git.maybe("var", f"GIT_{role}_IDENT") is None
-        for key, value in FALLBACK_IDENTITY.items()
+        f"GIT_{role}_{key.upper()}": value for role in git.nameless_roles for key, value in FALLBACK_IDENTITY.items()
     }
 
 
 def users_commit(store: Store, files: str, parent: str, message: str) -> str:
     """A commit of the tree of `files`, in the store, with the user's name and signature."""
     git = store.checkout.git
-    signing = ["--gpg-sign"] if git.maybe("config", "--type=bool", "commit.gpgSign") == "true" else []
+    may_sign = "commit.gpgsign" in dict(store.checkout.settings)
+    signing = ["--gpg-sign"] if may_sign and git.maybe("config", "--type=bool", "commit.gpgSign") == "true" else []
     env = {**identity(git), "GIT_OBJECT_DIRECTORY": str(store.git.path / "objects")}
     return git(
         "commit-tree", *signing, "-p", parent, f"{files}^{{tree}}", stdin=message.encode(errors="replace"), env=env
@@ -71,6 +82,14 @@ def users_commit(store: Store, files: str, parent: str, message: str) -> str:
 
 def replay(store: Store, base: str, work: str, onto: str) -> tuple[str, tuple[str, ...]]:
     """The change from `base` to `work`, made on `onto`, and the files in which it leaves conflict markers."""
+    trees = [store.objects.tree_id(commit) for commit in (base, work, onto)]
+    ours, theirs = (store.objects.differences(trees[0], tree) for tree in trees[1:])
+    touched = [{found.path for found in side} for side in (ours, theirs)]
+    # Without a removal there is no rename to follow, so changes to different files cannot meet.
+    if all(found.new for found in ours + theirs) and not any(
+        one & (other | disk.parents(other)) for one, other in (touched, touched[::-1])
+    ):
+        return store.edit(onto, {found.path: found.new for found in ours}, onto), ()
     # Both sides as children of `base`, so that it is the merge base even if the user has rewritten history.
     sides = (store.commit(f"{commit}^{{tree}}", base) for commit in (onto, work))
     code, out, _ = store.git.attempt("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", *sides)

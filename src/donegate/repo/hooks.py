@@ -48,7 +48,7 @@ class Hooks:
 
     @classmethod
     def installed(cls, store: Store) -> "Hooks | None":
-        folder = (store.checkout.root / store.checkout.git("rev-parse", "--git-path", "hooks")).resolve()
+        folder = store.checkout.hooks.resolve()
         return cls(store, folder) if any(os.access(folder / name, os.X_OK) for name in _HOOKS) else None
 
     def with_scripts_of(self, source: str, commit: str, parent: str | None = None) -> str:
@@ -87,7 +87,7 @@ class Hooks:
         """`commit` is freshly checked out in `clone`, on `head`."""
         git, folder = Git(clone.path), self._install(clone)
         paths = self._store.changed(head, commit)
-        tree = self._store.git("rev-parse", f"{commit}^{{tree}}")
+        tree = self._store.tree(commit).id
         for _ in range(2):
             git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_ended(paths))
             disk.write(clone.path / _MESSAGE_FILE, message.rstrip("\n") + "\n")

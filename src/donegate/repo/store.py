@@ -1,7 +1,6 @@
 """The private repository that holds every attempt, so that the user's gets only what lands."""
 
 import contextlib
-import functools
 import os
 import re
 import shutil
@@ -9,71 +8,77 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from donegate.repo import disk, litter
+from donegate.repo import disk, litter, refs
 from donegate.repo.git import Git
-from donegate.repo.gitdir import FALLBACK_IDENTITY, Checkout
-from donegate.repo.trees import CommitTree
+from donegate.repo.gitdir import COPIED, FALLBACK_IDENTITY, FOLDERS, Checkout
+from donegate.repo.objects import SUBMODULE, Entry, Object, Objects, parents_of
+from donegate.repo.packs import packed
+from donegate.repo.trees import CommitTree, Trees
 
-_FIXED_AUTHOR = {
-    f"GIT_{role}_{key.upper()}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for key, value in {**FALLBACK_IDENTITY, "date": "2000-01-01T00:00:00+0000"}.items()
-}
+_FIXED_AUTHOR = "{name} <{email}> 946684800 +0000".format_map(FALLBACK_IDENTITY)
+_LONGEST_CHAIN = 8
 
 
 class Store:
+    """Safe to share between threads."""
+
     def __init__(self, checkout: Checkout, path: Path) -> None:
         self.checkout = checkout
         self.git = Git(path)
-        self._trees = functools.lru_cache(maxsize=32)(functools.partial(CommitTree, self.git, texts={}))
+        self.objects = Objects(self.git, path / "objects", checkout.common_dir / "objects", checkout.object_format)
+        self._trees = Trees(self.objects, self.git)
 
     @classmethod
     def open(cls, root: Path, state: Path) -> "Store":
         checkout, path = Checkout.at(root), state.resolve() / "store.git"
-        checkout.lend(path, "ref: refs/heads/unused", [("core.bare", "true"), *checkout.promisors()])
-        disk.write(path / "info/litter", "\n".join(litter.PATTERNS))
+        files = checkout.loan(path, "ref: refs/heads/unused", [("core.bare", "true"), *checkout.promisors()])
+        for name in FOLDERS:
+            (path / name).mkdir(parents=True, exist_ok=True)
+        for name in set(COPIED) - set(files):
+            disk.remove(path / name)
+        for name, content in {"info/litter": "\n".join(litter.PATTERNS).encode(), **files}.items():
+            disk.update(path / name, content)
         return cls(checkout, path)
 
     def tree(self, commit: str) -> CommitTree:
-        return self._trees(commit)
+        return CommitTree(self.git, commit, self._trees)
+
+    def read_anew(self, commit: str, path: str) -> str | None:
+        """A file's text as the disk has it now, whatever is remembered."""
+        mode, blob = self.objects.find(commit, path) or ("", "")
+        return self.objects.read(blob).content.decode(errors="surrogateescape") if mode.startswith("10") else None
 
     def keep(self, name: str, commit: str) -> None:
-        self.git("update-ref", _ref(name), commit)
+        disk.write(self.git.path / _ref(name), f"{self.objects.commit_id(commit)}\n")
 
     def kept(self, name: str) -> str | None:
-        return self.git.commit_id(_ref(name))
+        return refs.read_ref(self.git.path, _ref(name))
 
     def commit(self, tree_id: str, parent: str | None, message: str = "Snapshot") -> str:
         """The same arguments always give the same id, so a step that is repeated finds its earlier results."""
-        parents = ("-p", parent) if parent else ()
-        return self.git("commit-tree", "--no-gpg-sign", *parents, tree_id, stdin=message, env=_FIXED_AUTHOR)
+        parents = [f"parent {self.objects.commit_id(parent)}"] if parent else []
+        people = (f"{role} {_FIXED_AUTHOR}" for role in ("author", "committer"))
+        lines = [f"tree {self.objects.tree_id(tree_id)}", *parents, *people, "", message]
+        return self.objects.write("commit", os.fsencode("\n".join(lines)))
 
-    def edit(self, commit: str, changes: Mapping[str, str | tuple[str, str] | None], parent: str | None = None) -> str:
+    def edit(self, commit: str, changes: Mapping[str, str | Entry | None], parent: str | None = None) -> str:
         """`commit` with each path set to a text or a (mode, object id) entry, or removed."""
-        entries = self.tree(commit).entries
-        removals, additions = [], []
+        tree, edits = self.tree(commit), {}
         for path, change in changes.items():
-            old = entries.get(path)
+            old = tree.entries.get(path)
             new = self._entry(change, old) if isinstance(change, str) else change
-            if new and new != old:
-                additions.append(f"{new[0]} {new[1]}\t{path}\0")
-            elif old and not new:
-                removals.append(f"0 {old[1]}\t{path}\0")
-        if not removals and not additions:
-            return commit if parent is None else self.commit(f"{commit}^{{tree}}", parent)
-        with self.draft_index() as env:
-            self.git("read-tree", commit, env=env)
-            self.git("update-index", "-z", "--index-info", stdin="".join(removals + additions), env=env)
-            return self.commit(self.git("write-tree", env=env), parent or commit)
+            if new != old:
+                edits[path] = new
+        if not edits:
+            return commit if parent is None else self.commit(tree.id, parent)
+        return self.commit(self.objects.edit(tree.id, edits), parent or commit)
 
-    def _entry(self, text: str, old: tuple[str, str] | None) -> tuple[str, str]:
-        blob = self.git("hash-object", "-w", "--stdin", stdin=text.encode(errors="surrogateescape"))
+    def _entry(self, text: str, old: Entry | None) -> Entry:
+        blob = self.objects.write("blob", text.encode(errors="surrogateescape"))
         return (old[0] if old and old[0].startswith("10") else "100644", blob)
 
     def changed(self, old: str, new: str) -> list[str]:
-        return self.git.fields(
-            "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", old, new, "--"
-        )
+        return [found.path for found in self.objects.differences(*map(self.objects.tree_id, (old, new)))]
 
     def snapshot_checkout(self) -> str:
         """The user's working tree as a commit on HEAD. Their git does the reading, and writes only to the store."""
@@ -107,9 +112,28 @@ class Store:
 
     def pack(self, commit: str) -> bytes:
         """The objects of the commit and its history that the user's repository lacks."""
+        if (objects := self.unsent(commit)) is not None:
+            return packed(objects, self.objects.algorithm)[0]
         known = self.checkout.git.commit_id("HEAD")
         wanted = f"{commit}\n" + (f"^{known}\n" if known else "")
         return self.git.raw("pack-objects", "-q", "--revs", "--local", "--window=0", "--stdout", stdin=wanted)
+
+    def unsent(self, commit: str) -> list[Object] | None:
+        """The same, each after those that it names, for a few commits in a row that were made here. Else None."""
+        objects, found = self.objects, list[Object]()
+        if os.listdir(self.git.path / "objects/pack"):
+            return None
+        for _ in range(_LONGEST_CHAIN):
+            own = objects.read(objects.commit_id(commit))
+            if not objects.is_own(own.id) or (found and objects.is_borrowed(own.id)):
+                return found[::-1]
+            if len(parents := parents_of(own)) != 1:
+                break
+            tree, commit = objects.tree_id(own.id), parents[0]
+            entries = (d.new for d in objects.compare(objects.tree_id(commit), tree))
+            names = [tree, *(entry[1] for entry in entries if entry and entry[0] != SUBMODULE)]
+            found += [own, *map(objects.read, filter(objects.is_own, names))]
+        return None
 
     def exclusions(self) -> list[str]:
         return litter.exclusions(self.git.path / "info/litter", self.checkout.root)

@@ -10,7 +10,7 @@ from pathlib import Path
 from donegate import process
 from donegate.config import SandboxConfig
 from donegate.home import home
-from donegate.process import Access, Finished, LineReader
+from donegate.process import Access, Finished, LineReader, Watch
 from donegate.repo import disk
 from donegate.repo.clone import Clone
 from donegate.repo.commands import Commands
@@ -38,10 +38,11 @@ class Workspace:
     def in_use(self) -> Iterator[None]:
         """Spans a lease."""
         self._remove_temp()
+        self._environment = Environment(self._source, self._clone, self._folder)
         for folder in (self.path, self.scratch, self._environment.folder):
             disk.make_folder(folder)
         if self._sandbox:
-            self._temp.mkdir()
+            disk.make_folder(self._temp)
         else:
             # A path in the state folder would be too long for a socket. The link finds this one after a crash.
             self._temp.symlink_to(tempfile.mkdtemp(prefix="dg-"))
@@ -52,20 +53,22 @@ class Workspace:
             self._remove_temp()
 
     def _remove_temp(self) -> None:
-        disk.remove(self._temp.resolve())
-        disk.remove(self._temp)
+        if self._sandbox and not self._temp.is_symlink():
+            disk.empty(self._temp)
+        else:
+            disk.remove(self._temp.resolve())
+            disk.remove(self._temp)
 
     def checkout(self, commit: str, *, head: str | None = None) -> None:
         """Leave exactly the commit's files, and the environment. Git here shows them as changes to `head`."""
         record = self._folder / "checked-out"
-        ids = self._store.git("rev-parse", f"{commit}^{{commit}}", f"{head or commit}^{{commit}}")
-        commit, head = ids.split()
+        commit, head = map(self._store.objects.commit_id, (commit, head or commit))
         record.unlink(missing_ok=True)
         self._clone.checkout(commit, head, self._environment.kept())
-        disk.empty(self.scratch)
+        disk.sweep(self.scratch, (), [process.LASTING])
         disk.empty(self._temp.resolve())
         self._environment.refresh(self._store.tree(commit))
-        disk.write(record, ids)
+        disk.write(record, f"{commit}\n{head}")
 
     def _checked_out(self) -> tuple[str, str]:
         commit, head = (self._folder / "checked-out").read_text().split()
@@ -126,12 +129,13 @@ class Workspace:
         on_line: LineReader | None = None,
         merge_stderr: bool = True,
         access: Access | None = None,
+        watch: Watch | None = None,
     ) -> Finished:
         variables = {**self.environment(), **(env or {}), "PWD": str(self.path)}
         argv = process.arguments(command)
         if self._confinement:
             argv = self._confinement.wrap(argv, self.path, variables, access or Access())
-        return process.run(argv, self.path, variables, timeout, stdin, log, on_line, merge_stderr)
+        return process.run(argv, self.path, variables, timeout, stdin, log, on_line, merge_stderr, watch)
 
     @cached_property
     def _confinement(self) -> Sandbox | None:

@@ -3,9 +3,10 @@
 import contextlib
 import fcntl
 import itertools
+import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO, Literal
 
 from donegate.config import FILE_NAME, SandboxConfig
 from donegate.errors import UserError
@@ -16,6 +17,8 @@ from donegate.sandbox import why_unavailable
 
 
 class Workspaces:
+    """Safe to share between threads, and with other processes."""
+
     def __init__(self, root: Path, state: Path, store: Store, sandbox: SandboxConfig) -> None:
         reason = 'its mode is "off"' if sandbox.mode == "off" else why_unavailable()
         if reason and sandbox.mode == "on":
@@ -28,9 +31,10 @@ class Workspaces:
             "or from writing to your checkout."
         )
         self._folder = state.resolve() / "workspaces"
-        self._store = store
+        self._store, self._name = store, os.urandom(8).hex().encode()
         self._source = Source(root.resolve(), self._folder)
         self._sandbox = None if reason else sandbox
+        self._known: dict[Path, Workspace] = {}  # Each remembers its files. Only the holder of its lock touches it.
 
     @contextlib.contextmanager
     def lease(self, purpose: Literal["checks", "build", "gate"]) -> Iterator[Workspace]:
@@ -54,11 +58,20 @@ class Workspaces:
     def _held(self, folder: Path) -> Iterator[Workspace | None]:
         """None if someone else has it. The lock ends with its process, however that ends."""
         folder.mkdir(parents=True, exist_ok=True)
-        with (folder / "lock").open("w") as lock:
+        with (folder / "lock").open("a+b", buffering=0) as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 workspace = None
             else:
-                workspace = Workspace(folder, self._store, self._source, self._sandbox)
+                workspace = self._mine(folder, lock)
             yield workspace
+
+    def _mine(self, folder: Path, lock: BinaryIO) -> Workspace:
+        """The lock file names the last holder. What is remembered of the folder holds only if that was this pool."""
+        lock.seek(0)
+        if lock.read() != self._name or folder not in self._known:
+            self._known[folder] = Workspace(folder, self._store, self._source, self._sandbox)
+            lock.truncate(0)
+            lock.write(self._name)
+        return self._known[folder]

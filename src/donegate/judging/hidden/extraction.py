@@ -14,7 +14,6 @@ from donegate.judging.syntax.inline import has_inline_tests, swap_inline_tests
 from donegate.repo.git import GitError
 from donegate.repo.manifests import is_manifest, keep_test_dependencies
 from donegate.repo.store import Store
-from donegate.repo.trees import CommitTree
 
 _TOKEN = re.compile(r"\w+|\S")
 IMPORT = re.compile(r"\s*(from \S+ import|import|use|(const|let|var) .*require\()")
@@ -77,8 +76,7 @@ def digest(text: str | None) -> str:
 
 def tampered(store: Store, hidden: Hidden) -> bool:
     try:
-        tree = CommitTree(store.git, hidden.commit)  # Read anew, and not from memory.
-        return any(digest(tree.read(path)) != expected for path, expected in hidden.hashes.items())
+        return any(digest(store.read_anew(hidden.commit, p)) != expected for p, expected in hidden.hashes.items())
     except GitError:
         return True
 

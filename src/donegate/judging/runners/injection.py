@@ -1,18 +1,20 @@
 """Getting the probes into whichever runners a command starts, by its environment alone."""
 
+import functools
 import json
 import os
 import re
 import shlex
-import shutil
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 
 from donegate.judging.runners.results import Selection
+from donegate.repo import disk
 
 PREFIX = "donegate-probes-"
 _PROBES = Path(__file__).with_name("probes")
+_OUTPUT_FOLDERS = ("records", "reports", "tap")
 _SHIMMED = ("python", "python3", "pytest", "coverage", "uv", "poetry", "pdm", "pipenv", "hatch", "node", "go", "cargo")
 _TOX_OVERRIDE = ";".join(f"{table}.pass_env+=PYTHONPATH,DONEGATE_*" for table in ("testenv", "env_run_base"))
 _OUTER_PRELOAD = re.compile(rf'--require "[^"]*{PREFIX}[^"]*" ?')
@@ -24,18 +26,19 @@ def inject(folder: Path, environment: Mapping[str, str], only: Selection | None)
 
     The probes of a donegate further out are dropped from those variables: this run has its own.
     """
-    shutil.copytree(_PROBES, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("records", "reports", "tap", "bin"):
-        (folder / name).mkdir()
-    (folder / "selection.json").write_text(json.dumps(_wanted(only)))
-    (folder / "php" / "donegate.ini").write_text(f'auto_prepend_file="{folder}/php/phpunit.php"\n')
 
     def entries(name: str) -> list[str]:
         return [entry for entry in environment[name].split(":") if PREFIX not in entry] if environment.get(name) else []
 
     path = entries("PATH") or os.defpath.split(":")
     preload = f"--require {json.dumps(str(folder / 'node' / 'preload.cjs'), ensure_ascii=False)}"
-    _write_shims(folder, ":".join(path), preload)
+    files = {
+        **_probes(),
+        **_shims(folder, path, preload),
+        "selection.json": json.dumps(_wanted(only)).encode(),
+        "php/donegate.ini": os.fsencode(f'auto_prepend_file="{folder}/php/phpunit.php"\n'),
+    }
+    disk.mirror(folder, files, (*_OUTPUT_FOLDERS, "bin"))
     return {
         "DONEGATE_PROBES": str(folder),
         "PATH": ":".join([str(folder / "bin"), *path]),
@@ -47,6 +50,14 @@ def inject(folder: Path, environment: Mapping[str, str], only: Selection | None)
         "TOX_OVERRIDE": ";".join(filter(None, (environment.get("TOX_OVERRIDE"), _TOX_OVERRIDE))),
         "PERL_TEST_HARNESS_DUMP_TAP": str(folder / "tap"),
     }
+
+
+def clear(folder: Path) -> None:
+    """Take away all that names a test. The probes stay for the next run, which checks them first."""
+    disk.make_folder(folder)
+    disk.remove(folder / "selection.json")
+    for name in _OUTPUT_FOLDERS:
+        disk.empty(folder / name)
 
 
 def shell_line(command: str) -> str:
@@ -82,13 +93,25 @@ def _wanted(only: Selection | None) -> dict[str, list[str] | None] | None:
     return {**names, **dict.fromkeys(only.files)}
 
 
-def _write_shims(folder: Path, path: str, preload: str) -> None:
+@functools.cache
+def _probes() -> dict[str, bytes]:
+    files = (file for file in _PROBES.rglob("*") if file.is_file() and "__pycache__" not in file.parts)
+    return {file.relative_to(_PROBES).as_posix(): file.read_bytes() for file in files}
+
+
+def _shims(folder: Path, path: list[str], preload: str) -> dict[str, bytes]:
     """A shim only for what is installed, so that a script which looks for a program finds what it would have."""
-    body = (_PROBES / "shim.sh").read_text()
+    shims = {}
     for name in _SHIMMED:
-        if found := shutil.which(name, path=path):
-            python = os.path.realpath(sys.executable)
-            values = {"name": name, "found": found, "probes": str(folder), "preload": preload, "python": python}
-            settings = "".join(f"_{key}={shlex.quote(value)}\n" for key, value in values.items())
-            (folder / "bin" / name).write_text(f"#!/bin/sh\n{settings}{body}")
-            (folder / "bin" / name).chmod(0o755)
+        places = (f"{at or '.'}/{name}" for at in path)
+        if found := next((place for place in places if os.access(place, os.X_OK) and os.path.isfile(place)), None):
+            shims[f"bin/{name}"] = _shim(name, found, str(folder), preload)
+    return shims
+
+
+@functools.lru_cache(maxsize=256)
+def _shim(name: str, found: str, probes: str, preload: str) -> bytes:
+    python = os.path.realpath(sys.executable)
+    values = {"name": name, "found": found, "probes": probes, "preload": preload, "python": python}
+    settings = "".join(f"_{key}={shlex.quote(value)}\n" for key, value in values.items())
+    return os.fsencode(f"#!/bin/sh\n{settings}") + _probes()["shim.sh"]

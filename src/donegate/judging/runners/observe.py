@@ -2,16 +2,15 @@
 
 import re
 import shlex
-import tempfile
 from pathlib import Path, PurePosixPath
 
 from msgspec.structs import replace
 
 from donegate.judging.runners import junit, tap
-from donegate.judging.runners.injection import PREFIX, inject, roots_seen, shell_line
+from donegate.judging.runners.injection import clear, inject, roots_seen, shell_line
 from donegate.judging.runners.records import Places, Record, load_errors, read_records, results
 from donegate.judging.runners.results import Selection, SuiteRun
-from donegate.process import Shell
+from donegate.process import LASTING, Shell
 
 _OUTPUT_BYTES = 32_000
 _PYTEST_SUMMARY = re.compile(r"(?m)^(=+ )?(\d+ (passed|failed|errors?|skipped|xfailed)\b.*) in [\d.]+s\b")
@@ -55,9 +54,8 @@ def _observe(
     *,
     ask_pytest_for_report: bool = False,
 ) -> SuiteRun:
-    shell.scratch.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=PREFIX, dir=shell.scratch, ignore_cleanup_errors=True) as name:
-        folder, environment = Path(name), shell.environment()
+    folder, environment = shell.scratch / LASTING, shell.environment()
+    try:
         variables = inject(folder, environment, only)
         if ask_pytest_for_report:  # For a pytest that was started out of the probe's reach.
             report = shlex.quote(f"--junitxml={folder}/reports/pytest.xml")
@@ -70,6 +68,8 @@ def _observe(
         records += _printed_tap(printed, shell.path, alone=not records)
         records += list(junit.written_reports(shell.path, command, began, records))
         places = Places([str(shell.path), str(shell.path.resolve()), *roots_seen(folder)])
+    finally:
+        clear(folder)
     tests, errors = results(records, places), load_errors(records, places)
     failed = bool(errors) or any(test.outcome == "failed" for test in tests)
     return SuiteRun(

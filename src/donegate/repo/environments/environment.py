@@ -74,7 +74,7 @@ class Environment:
         for program in (*self._cargo.glob("debug/[!.]*"), *self._cargo.glob("release/[!.]*")):
             if program.is_file():
                 program.unlink()
-        disk.write(self._carried, "\0".join(carried))
+        disk.update(self._carried, "\0".join(carried))
         self._clone.hide(carried)
         self._refresh_python()
 

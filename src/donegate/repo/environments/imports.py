@@ -1,5 +1,7 @@
 """Seeing to it that a workspace's tests import the workspace's code."""
 
+import functools
+import itertools
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -41,20 +43,27 @@ def write_startup(startup: Path, checkout: Path, workspace: Path, spared: list[P
         [str(source)] if is_src_layout and source.is_dir() else [],
         dict(_installed_copies(checkout, workspace, sites)),
     )
-    disk.empty(startup)
-    disk.write(startup / "_donegate_redirect.py", Path(__file__).with_name("redirect.py").read_bytes())
     start = f"from _donegate_redirect import Redirect\n\nredirect = Redirect{arguments!a}\nredirect.install()\n"
-    disk.write(startup / "_donegate.py", start)
-    disk.write(startup / "sitecustomize.py", _SITECUSTOMIZE)
+    files = {"_donegate.py": start.encode(), "sitecustomize.py": _SITECUSTOMIZE.encode()}
+    disk.mirror(startup, {"_donegate_redirect.py": disk.read(Path(__file__).with_name("redirect.py")), **files})
+
+
+@functools.lru_cache(maxsize=64)
+def _origins(site: Path, _changed: int) -> list[tuple[str, Path | None, Path]]:
+    """Each distribution's name, the folder that it was installed from, and its metadata. An install changes `site`."""
+    found = []
+    for name, _, metadata in distributions([site]):
+        url = re.search(r'"(file:[^"]+)"', read(metadata / "direct_url.json"))
+        found.append((name, Path(unquote(urlsplit(url[1]).path)) if url else None, metadata))
+    return found
 
 
 def _installed_copies(checkout: Path, workspace: Path, sites: list[Path]) -> Iterator[tuple[str, str]]:
     """Each package of the project that `pip install .` or a release has copied, with its folder in the workspace."""
     project = project_name(workspace)
-    for name, _, metadata in distributions(sites):
-        url = re.search(r'"(file:[^"]+)"', read(metadata / "direct_url.json"))
-        origin = Path(unquote(urlsplit(url[1]).path)) if url else Path()
-        inside = [origin.relative_to(root) for root in (workspace, checkout) if origin.is_relative_to(root)]
+    listed = (_origins(site, site.stat().st_ctime_ns) for site in sites if site.is_dir())
+    for name, origin, metadata in itertools.chain.from_iterable(listed):
+        inside = [origin.relative_to(root) for root in (workspace, checkout) if origin and origin.is_relative_to(root)]
         if not inside and name != project:
             continue
         base = inside[0] if inside and (workspace / inside[0]).is_dir() else Path()

@@ -1,10 +1,13 @@
 """The user's own environments, which workspaces borrow from and never write."""
 
+import contextlib
 import functools
 import hashlib
 import os
 import re
 import shutil
+import threading
+import time
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,6 +19,7 @@ from donegate.repo.environments.interpreter import Interpreter, distributions, f
 from donegate.repo.git import Git
 
 EXTENSION = re.compile(r".*\.(cpython-[^/]+|pypy[^/]+|abi3)\.so|.*\.pyd")
+_SURVEY_SECONDS = 20
 _NATIVE_SOURCES = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
 _ASKS_OWN_VERSION = re.compile(r"^__version__\b.*= (\w+\.)*version\(", re.MULTILINE)
 _LOCKED_BY_ANY_RUN = {"Cargo.lock": "Cargo.toml", "uv.lock": "pyproject.toml"}
@@ -55,6 +59,8 @@ class Survey:
 class Source:
     def __init__(self, root: Path, folder: Path) -> None:
         self.root, self._git, self._record = root, Git(root), folder / "made-for"
+        self._lock = threading.Lock()
+        self._last: tuple[Survey, tuple[str, ...], object, float] | None = None
 
     @functools.cached_property
     def interpreter(self) -> Interpreter | None:
@@ -97,6 +103,33 @@ class Source:
         return self._git.maybe("check-ignore", "--", path) is not None
 
     def survey(self) -> Survey:
+        """One that was taken a moment ago stands, unless a quick look shows that something has been installed."""
+        with self._lock:
+            if self._last:
+                survey, places, look, taken = self._last
+                if time.monotonic() - taken < _SURVEY_SECONDS and look == self._look(survey, places):
+                    return survey
+            survey, places = self._survey()
+            self._last = survey, places, (survey.signature, self._present(places)), time.monotonic()
+            return survey
+
+    def _look(self, survey: Survey, places: tuple[str, ...]) -> object:
+        with contextlib.suppress(OSError):
+            return self._signature(survey.packages, survey.generated), self._present(places)
+        return None
+
+    def _present(self, places: tuple[str, ...]) -> set[str]:
+        return {*os.listdir(self.root), *(place for place in places if os.path.exists(f"{self.root}/{place}"))}
+
+    def _signature(self, packages: tuple[str, ...], generated: tuple[str, ...]) -> str:
+        watched = [self.root / path for path in generated if EXTENSION.fullmatch(path)]
+        watched += [self.root / folder / name for folder in packages for name in _INSTALL_RECORDS]
+        watched += map(Path, self.interpreter.sites if self.interpreter else ())
+        installed = [sorted(n for n in os.listdir(self.root / folder) if n[0] != ".") for folder in packages]
+        return digest(installed, [(str(path), path.stat().st_mtime_ns) for path in watched if path.exists()])
+
+    def _survey(self) -> tuple[Survey, tuple[str, ...]]:
+        """And the places where an install would show."""
         tracked = set(self._git.fields("ls-files", "-z"))
         untracked = {path.rstrip("/") for path in self._git.fields("ls-files", "-z", "--others", "--directory")}
         ignored = self._git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
@@ -113,14 +146,10 @@ class Source:
             folder + slash + _PACKAGE_FOLDERS[name] for folder, slash, name in beside if name in _PACKAGE_FOLDERS
         }
         packages = tuple(sorted(path for path in candidates & untracked if (self.root / path).is_dir()))
-
-        watched = [self.root / path for path in generated if EXTENSION.fullmatch(path)]
-        watched += [self.root / folder / name for folder in packages for name in _INSTALL_RECORDS]
-        watched += map(Path, self.interpreter.sites if self.interpreter else ())
-        installed = [sorted(n for n in os.listdir(self.root / folder) if n[0] != ".") for folder in packages]
-        signature = digest(installed, [(str(path), path.stat().st_mtime_ns) for path in watched if path.exists()])
+        signature = self._signature(packages, generated)
         survey = Survey(packages, generated, signature, "", frozenset(filter(is_lock_file, untracked)))
-        return replace(survey, made_for=self._made_for(signature, survey.dependencies(self.root, declared)))
+        made_for = self._made_for(signature, survey.dependencies(self.root, declared))
+        return replace(survey, made_for=made_for), (*candidates, *named, *generated)
 
     def _made_for(self, signature: str, declared_now: str) -> str:
         """A task that lands changes the checkout's manifests, but installs nothing there."""
