@@ -88,7 +88,7 @@ def push_verdict(rules: Rules, branch: str | None) -> PushVerdict:
     if rule := _matching(rules.ask_first, branch):
         return PushVerdict("ask", f"a push of {branch} needs your word ({rule.source})")
     if rule := rules.push_branch:
-        if rule.value == branch:
+        if fnmatchcase(branch, rule.value):
             return PushVerdict("push", f"{branch} to {rules.remote.value} ({rule.source})")
         return PushVerdict("ask", f"the branch to push is {rule.value}, not {branch} ({rule.source})")
     if branch == rules.default_branch or branch in PRODUCTION:

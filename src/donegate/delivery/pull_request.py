@@ -49,7 +49,11 @@ def _owner(repository: Repository) -> str | None:
 def _base(repository: Repository, branch: str) -> str | None:
     """Where the rules name a branch for new work, a pull request goes there too."""
     rule = repository.rules.push_branch
-    return rule.value if rule and rule.value != branch and not repository.needs_own_branch else None
+    return (
+        rule.value
+        if rule and rule.value != branch and "*" not in rule.value and not repository.needs_own_branch
+        else None
+    )
 
 
 def _mark(progress: Progress) -> str:

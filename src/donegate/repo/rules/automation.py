@@ -42,7 +42,7 @@ def _workflow(text: str, name: str, production: str) -> Iterator[tuple[Kind, Rul
     """One that moves production when another branch is pushed makes that branch the one to push."""
     promotion = re.search(
         rf"(?:git push\b[^\n]*[\s:\"']|git (?:checkout|switch) (?=(?s:.*)git merge)|git/refs/heads/"
-        rf"|(?:target|to|destination)[_-]branch:\s*[\"']?)(?:refs/heads/)?({production})(?![\w/.-])",
+        rf"|(?:target|to|destination|release)[_-]branch:\s*[\"']?|(?i:(?:promot|fast.forward)\w*)\b(?s:.*?)\b)(?:refs/heads/)?({production})(?![\w/.-])",
         text,
     )
     if promotion is None:
@@ -58,8 +58,10 @@ def _workflow(text: str, name: str, production: str) -> Iterator[tuple[Kind, Rul
     watched = [branch for event in ("push", "workflow_run") for branch in strings(triggers, event, "branches")]
     if watched and promotion[1] not in watched:
         source = _source(name, text, promotion.start())
-        yield "never", Rule(promotion[1], source)
-        yield from (("push", Rule(branch, source)) for branch in watched[:1] if re.fullmatch(r"[\w./-]+", branch))
+        # Release branches that are merged back, and bots' branches, do not show where ordinary work goes.
+        gated = [branch for branch in watched if re.fullmatch(r"(?!release|hotfix)[\w.-]+", branch)]
+        yield "never" if gated else "ask", Rule(promotion[1], source)
+        yield from (("push", Rule(branch, source)) for branch in gated[:1])
 
 
 def _uncommented(text: str | None) -> str:

@@ -11,7 +11,7 @@ from markdown_it.token import Token
 from donegate.errors import UserError
 from donegate.text import plain, read_file
 
-_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md", ".claude/rules/**/*.md")
+_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", ".claude/rules/**/*.md", "AGENTS.md", "GEMINI.md")
 _MAX_BYTES = 2**20
 _MAX_FILES = 50
 _MAX_LENGTH = 600
@@ -111,7 +111,7 @@ def _code(block: str) -> Iterator[tuple[int, str, str]]:
 
 
 def _table(tokens: list[Token]) -> Iterator[tuple[int, str, str]]:
-    """Each cell under its column's head, and each row read as `first cell: head value`."""
+    """Each cell under its column's head, after the row's label if it has one. A yes or a no answers the head."""
     heads: list[str] = []
     row: list[str] = []
     line = 0
@@ -128,4 +128,5 @@ def _table(tokens: list[Token]) -> Iterator[tuple[int, str, str]]:
             yield line, row[0], heads[0]
             for head, cell in zip(heads[1:], row[1:], strict=False):
                 is_answer = re.match(r"(?i)\W*(?:yes|no|never|❌|✅|🚫)\W*$", cell)
-                yield line, f"{row[0]}: {head + ' ' if is_answer else ''}{cell}", head
+                is_label = len(row[0].split()) <= 2
+                yield line, f"{row[0] + ': ' if is_label else ''}{head + ' ' if is_answer else ''}{cell}", head

@@ -1,0 +1,172 @@
+import pytest
+
+from donegate.config import load_config
+from donegate.core.rules import Rule, push_verdict
+from donegate.repo.rules import read_rules
+
+PROMOTION = """
+    on:
+      push:
+        branches: [dev]
+    jobs:
+      gate:
+        runs-on: ubuntu-latest
+        steps:
+          - run: make test
+          - run: git push origin HEAD:main
+    """
+HOOK = """
+    #!/bin/sh
+    while read -r _ _ ref _; do
+      if [ "$ref" = refs/heads/main ]; then echo "main is protected"; exit 1; fi
+    done
+    """
+AUTO = {"donegate.toml": '[run]\npush = "auto"\n'}
+
+
+@pytest.fixture
+def rules_of(make_repo):
+    def read(files=None, *git, remotes=("origin",)):
+        repo = make_repo({"README.md": "Hello\n"})
+        repo.write(files or {})
+        for remote in remotes:
+            repo.git("remote", "add", remote, f"git@forge.invalid:acme-labs/{remote}.git")
+        for command in git:
+            repo.git(*command.split())
+        return read_rules(repo.path, load_config(repo.path))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("files", "git", "verdict"),
+    [
+        ({}, [], "push with consent: main is the default branch"),
+        ({}, ["switch -c topic"], "push topic to origin (the current branch)"),
+        ({}, ["switch --detach"], "no push: HEAD is detached, and no branch is guessed"),
+        ({}, ["branch -m shipping"], "push with consent: shipping is the default branch"),
+        ({}, ["remote remove origin"], "no push: there is no remote"),
+        (AUTO, [], "push main to origin (the current branch)"),
+        (AUTO, ["remote rename origin hub"], "push main to hub (the current branch)"),
+        (AUTO, ["remote add mine x", "config remote.pushDefault mine"], "push main to mine (the current branch)"),
+        (AUTO, ["remote rename origin a", "remote add b x"], "no push: set `remote` under [rules] to one of a, b"),
+        (AUTO, ["update-ref refs/remotes/origin/staging HEAD"],
+         "push with consent: main looks like production, since staging exists"),
+        ({"donegate.toml": '[run]\npush = "never"\n', "CLAUDE.md": "Push to main."}, [],
+         'no push: push = "never" (donegate.toml)'),
+        ({"CLAUDE.md": "# Git\n\nPush to main.\n"}, ["branch dev"], "push main to origin (CLAUDE.md:3)"),
+        ({"CLAUDE.md": "Push to main.", "AGENTS.md": "Never push main."}, [],
+         "no push: main is never pushed (AGENTS.md:1)"),
+        ({"CLAUDE.md": "Push to main.", "AGENTS.md": "Push to dev."}, [],
+         "push with consent: a push of main needs your word (CLAUDE.md:1 against AGENTS.md:1)"),
+        ({"AGENTS.md": "Push to dev."}, ["switch -c topic"],
+         "push with consent: the branch to push is dev, not topic (AGENTS.md:1)"),
+        ({**AUTO, "CLAUDE.md": "@docs/git.md\n", "docs/git.md": "@../CLAUDE.md\n\nNever push.\n"}, [],
+         "no push: nothing is ever pushed (docs/git.md:3)"),
+        ({**AUTO, "CLAUDE.md": "# Git\r\n\r\nNever push main.\r\n".encode("utf-16")}, [],
+         "no push: main is never pushed (CLAUDE.md:3)"),
+        ({**AUTO, "CLAUDE.md": b"\x00\x01\x02"}, [],
+         "push with consent: a push of main needs your word (CLAUDE.md, which is unreadable)"),
+        ({"donegate.toml": '[rules]\npush_branch = "main"\n', "CLAUDE.md": "Never push."}, [],
+         "push main to origin (donegate.toml)"),
+        ({"donegate.toml": '[rules]\nnever_push = ["wip/*"]\n'}, ["switch -c wip/a"],
+         "no push: wip/a is never pushed (donegate.toml)"),
+        ({"donegate.toml": "[rules]\nnever_push = []\n", "CLAUDE.md": "Never push."}, ["switch -c topic"],
+         "push topic to origin (the current branch)"),
+        ({**AUTO, ".github/workflows/gate.yml": PROMOTION}, [],
+         "no push: main is never pushed (.github/workflows/gate.yml:9)"),
+        ({".github/workflows/gate.yml": PROMOTION}, ["switch -c dev"],
+         "push dev to origin (.github/workflows/gate.yml:9)"),
+        ({**AUTO, ".github/workflows/bump.yml": PROMOTION.replace("[dev]", "[main]")}, [],
+         "push main to origin (the current branch)"),
+        ({**AUTO, ".github/workflows/odd.yml": "on: [\n git push origin main\n"}, [],
+         "push with consent: a push of main needs your word (.github/workflows/odd.yml)"),
+        ({**AUTO, ".git/hooks/pre-push": HOOK}, [], "no push: main is never pushed (.git/hooks/pre-push:3)"),
+        ({**AUTO, ".husky/pre-push": "# not for main\nnpm test || exit 1\n"}, [],
+         "push main to origin (the current branch)"),
+        ({**AUTO, ".pre-commit-config.yaml": "repos:\n- hooks:\n  - id: no-commit-to-branch\n"}, [],
+         "no push: main is never pushed (.pre-commit-config.yaml:3)"),
+    ],
+)  # fmt: skip
+def test_the_push_rule_names_its_source(rules_of, files, git, verdict):
+    rules = rules_of(files, *git)
+    assert str(push_verdict(rules, rules.branch)) == verdict
+
+
+@pytest.mark.parametrize(
+    ("orgs", "remotes", "is_client"),
+    [
+        (None, ["origin"], True),
+        ('["other"]', [], True),
+        ('["other"]', ["upstream"], True),
+        ('["ACME-labs"]', ["origin"], True),
+        ('["forge.invalid/acme-labs"]', ["origin"], True),
+        ('["other", "acm"]', ["origin"], False),
+        ("[]", ["origin"], False),
+    ],
+)
+def test_only_an_origin_that_is_known_to_be_no_clients_is_open_to_the_fast_tier(rules_of, orgs, remotes, is_client):
+    rules = rules_of({"donegate.toml": f"[run]\nclient_orgs = {orgs}\n"} if orgs else {}, remotes=remotes)
+    assert (rules.client is not None) == is_client
+
+
+def test_conventions_come_from_the_settings_and_then_from_the_instructions(rules_of):
+    instructions = """
+        Reply in German.
+        - Use Conventional Commits.
+        - Give each commit a deep review.
+        - Client docs: not in English, but in French.
+
+        <!-- loopit: no fast tier -->
+        """
+    rules = rules_of({"AGENTS.md": instructions, "compose.yaml": "", "donegate.toml": '[rules]\nreview = "normal"\n'})
+    assert rules.commit_style == Rule("conventional", "AGENTS.md:2")
+    assert rules.review == Rule("normal", "donegate.toml")
+    assert rules.note_language == Rule("French", "AGENTS.md:4")
+    assert (rules.no_fast_tier.source, rules.compose.value) == ("AGENTS.md:6", "compose.yaml")
+    assert rules.summary() == (
+        "push with consent: main is the default branch · commits conventional (AGENTS.md:2)"
+        " · review normal (donegate.toml) · change notes French (AGENTS.md:4)"
+    )
+
+
+def test_a_convention_that_is_refused_is_not_taken_up(tmp_path):
+    (tmp_path / "CLAUDE.md").write_text("We don't use conventional commits. No need for a deep review. Reply in Thai.")
+    rules = read_rules(tmp_path, load_config(tmp_path))
+    assert (rules.commit_style.value, rules.review.value, rules.note_language.value) == ("plain", "normal", "English")
+
+
+@pytest.mark.parametrize(
+    ("text", "documented", "guessed"),
+    [
+        ("## Deploy\n\n```sh\n# to the shop\n$ ./ship.sh --prod\n```", "./ship.sh --prod", None),
+        ("## Deployment\n\nRun `make deploy`. It reads `deploy.toml`.", "make deploy", None),
+        ("## Build\n\nAfter pushing, run `eas build -p ios`.", "eas build -p ios", None),
+        ("## Release\n\nChanges reach users only through a build:\n\n    make apk", "make apk", None),
+        ("After each push, run `./publish.sh`.", "./publish.sh", None),
+        ("To deploy, run `fly deploy`.", "fly deploy", None),
+        ("## Build\n\nRun `npm run build`.", None, None),
+        ("## Release\n\nRun `npm publish`.", None, None),
+        ("After merging, run `npm install` before you build.", None, None),
+        ("## Deploy\n\nIt is automatic: CI runs `make deploy`.", None, None),
+        ("## Commands\n\n- `npm run deploy` - to the edge", None, "npm run deploy"),
+        ("## Deploy\n\nRun `make deploy`, only when asked.", None, "make deploy"),
+        ("## Deploy\n\nRun `make deploy`.\n\n## Safety\n\nNever deploy by yourself.", None, "make deploy"),
+        ("## Deploy\n\n```\nmake deploy-staging\nmake deploy-prod\n```", None, "make deploy-staging"),
+        ("## Deploy\n\n```\n./deploy.sh <environment>\n```", None, "./deploy.sh <environment>"),
+        ("## Deploy\n\nCheck the logs with `fly logs`.", None, None),
+        ("## Deploy\n\n```\nAPI_URL=https://shop.invalid\n```", None, None),
+    ],
+)
+def test_only_a_deploy_that_is_plainly_ordered_counts_as_documented(tmp_path, text, documented, guessed):
+    (tmp_path / "CLAUDE.md").write_text(text)
+    rules = read_rules(tmp_path, load_config(tmp_path))
+    assert (rules.deploy and rules.deploy.value, rules.deploy_guess and rules.deploy_guess.value) == (documented, guessed)
+
+
+def test_a_tell_tale_file_is_a_guess_that_the_settings_can_silence(tmp_path):
+    (tmp_path / "eas.json").write_text("{}")
+    assert read_rules(tmp_path, load_config(tmp_path)).deploy_guess == Rule("eas build", "eas.json")
+    (tmp_path / "donegate.toml").write_text('[rules]\ndeploy = ""\n')
+    rules = read_rules(tmp_path, load_config(tmp_path))
+    assert (rules.deploy, rules.deploy_guess) == (None, None)
