@@ -37,7 +37,7 @@ def rechecked(root, rest):
         ("(blocked: needs T1 and a real phone)", Recheck(None, "T1 and a real phone")),
         ("(blocked: needs T1 reverted)", Recheck(None, "T1 reverted")),
         ("- needs T1 (blocked: the client's answer)", Recheck(None, "the client's answer")),
-        ("- needs T1, blocked until the client answers", Recheck(None, "the client answers")),
+        ("- needs T1, blocked until the client answers", Recheck(None, "you")),
         ("- needs T1 and the client's answer", Recheck(None, "T1 and the client's answer")),
         ("(blocked: credentials)", Recheck(None, "credentials")),
     ],
@@ -64,7 +64,9 @@ def test_pull_requests_and_issues_are_read_through_gh(tmp_path, github):
     github.issue(6, state="closed")
     github.issue(7, assignees=["dev"], labels=["Ready"])
     github.issue(8, assignees=["other"], state="closed", state_reason="not_planned")
-    found = rechecked(tmp_path, "(#7) (blocked: needs PR #4, needs ticket #6, not assigned to me, ticket #7 status ready)")
+    found = rechecked(
+        tmp_path, "(#7) (blocked: needs PR #4, needs ticket #6, not assigned to me, ticket #7 status ready)"
+    )
     assert found.cleared == "PR #4 is merged, ticket #6 is closed, #7 is assigned to you, ticket #7 is ready"
     found = rechecked(tmp_path, "(blocked: needs PR #4 and #5; needs ticket #8; #8 assigned to me)")
     assert found == Recheck(None, "PR #5, ticket #8, #8 to be assigned to you")

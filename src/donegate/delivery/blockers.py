@@ -59,15 +59,17 @@ class _Blocker:
 
 
 def recheck(queue: Queue, item: Item, root: Path, config: Config) -> Recheck:
-    """A line that states no blocker waits for its needs, and without any for the user."""
+    """A line that states no blocker waits for what it says it needs, and otherwise for the user."""
     stated = blockers_of(item)
-    if not stated and ("decision" in item.tags or not item.needs or "(unblocked" in item.text):
+    if not stated and "decision" not in item.tags and not re.search(r"(?i)blocked|\bwait|\bon hold", item.text):
+        stated = re.findall(r"(?i)\bneeds\b(?:(?! [-–—] )[^()])*", " ".join(item.text.split()))
+    if not stated:
         return Recheck(None, "you")
-    blockers = [_Blocker("task", need) for need in item.needs if not stated]
+    blockers: list[_Blocker] = []
     for words in stated:
         if (found := _checkable(words)) is None:
-            who = re.match(r"(?i)ruling, *([^:]{1,40})(?::|$)", words)
-            return Recheck(None, who[1] if who else _harmless(words, 60) or "you")
+            who = re.search(r"(?i)\bruling, *([^:]{1,40})(?::|$)", words)
+            return Recheck(None, one_line(who[1] if who else re.sub(f"^{_NEEDS}", "", words), 60) or "you")
         blockers += found
     outcomes = []
     for blocker in dict.fromkeys(blockers):

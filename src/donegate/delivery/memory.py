@@ -28,7 +28,7 @@ def apply_fix(fix: MemoryFix, root: Path, *, write: bool) -> tuple[Literal["read
             return "applied", None
         if text.count(old) != 1:
             return (
-                False,
+                "skipped",
                 f"the old text is there {text.count(old)} times" if old in text else "the old text is not found",
             )
         data = decoded.encode(text.replace(old, new))

@@ -14,7 +14,7 @@ GITHUB = r"(?:https?://[\w.:-]+/\w[\w.-]*/\w[\w.-]*/(?:issues|pull)/|(?:\w[\w.-]
 TICKET = rf"(?:{GITHUB}|[A-Z][A-Z\d]+-\d+)"
 _CLOSED = ("closed", "done", "resolved", "completed", "fixed", "shipped", "released", "merged")
 _CARRIED = re.compile(
-    rf"^(?P<first>{TICKET})\b|[(\[](?P<alone>{TICKET})[)\]]"
+    rf"^(?P<first>{TICKET})\b|[(\[](?P<alone>{TICKET})[)\]]|(?=https?:)(?P<linked>{GITHUB})"
     rf"|(?i:\b(?:fix(?:es)?|closes?|resolves?|issue|ticket)):? (?P<named>{TICKET})\b"
 )
 

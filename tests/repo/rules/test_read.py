@@ -161,7 +161,10 @@ def test_a_convention_that_is_refused_is_not_taken_up(tmp_path):
 def test_only_a_deploy_that_is_plainly_ordered_counts_as_documented(tmp_path, text, documented, guessed):
     (tmp_path / "CLAUDE.md").write_text(text)
     rules = read_rules(tmp_path, load_config(tmp_path))
-    assert (rules.deploy and rules.deploy.value, rules.deploy_guess and rules.deploy_guess.value) == (documented, guessed)
+    assert (rules.deploy and rules.deploy.value, rules.deploy_guess and rules.deploy_guess.value) == (
+        documented,
+        guessed,
+    )
 
 
 def test_a_tell_tale_file_is_a_guess_that_the_settings_can_silence(tmp_path):

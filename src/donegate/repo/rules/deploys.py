@@ -19,7 +19,7 @@ _AFTER_PUSH = re.compile(
 _TOPIC = re.compile(r"(?i)deploy|releas|publish|\bbuild|\bship")
 _SHIPS = re.compile(r"(?i)deploy|\beas (?:build|update|submit)|fastlane|vercel.*--prod")
 _HEDGE = re.compile(
-    r"(?i)\b(?:never|not|don'?t|only|ask\w*|approv\w+|permission|confirm\w*|automatic\w*|auto-\w+|ci|actions|if|unless"
+    r"(?i)\b(?:never|not|don'?t|only(?! through| via| after)|ask\w*|approv\w+|permission|confirm\w*|automatic\w*|auto-\w+|ci|actions|if|unless"
     r"|maintainers?|humans?|optional\w*|first time|roll ?back|example)\b"
 )
 _PROGRAM = re.compile(
@@ -27,6 +27,10 @@ _PROGRAM = re.compile(
     r"|python3?|node|uv|cargo|go|docker|kubectl|helm|fly|flyctl|vercel|netlify|wrangler|firebase|eas|fastlane|bundle|cap"
     r"|kamal|gcloud|aws|sam|cdk|serverless|terraform|ansible-playbook|rsync|ssh|git|cd"
     r"|echo|touch|composer|php|railway|heroku) \S)"
+)
+# What a section on deploying may name, and is no deploy.
+_ASIDE = re.compile(
+    r"^\w+=\S*$|^(?:cd|export) [^&;]*$|^[^&;]* (?:install|ci|logs?|status|test|lint|login|pull|dev)\b[^&;]*$"
 )
 _NOT_AS_WRITTEN = re.compile(r"<[^<>]+>|[{}\[\]…]|\.\.\.|\\$|\bX\.Y|YOUR_|\bgit\s+push|\bsudo\b")
 
@@ -50,7 +54,7 @@ def read_deploy(root: Path, statements: Sequence[Statement]) -> tuple[Rule | Non
         )
         if len(commands) == 1 and not forbidden and not _HEDGE.search(prose):
             (rule,) = commands.values()
-            if not _NOT_AS_WRITTEN.search(rule.value):
+            if not _NOT_AS_WRITTEN.search(rule.value) and not _ASIDE.search(rule.value):
                 return rule, None
     if any(re.search(r"(?i)automatic|auto-deploy", s.text) for s in section):
         return None, None

@@ -79,7 +79,7 @@ def statements_of(text: str, name: str) -> Iterator[Statement]:
         elif token.type == "paragraph_open":
             for offset, last in _sentences(tokens[index + 1].content):
                 yield Statement(last, f"{name}:{line + offset}", above, leads[-1] if leads else "")
-        elif token.type in ("fence", "code_block"):
+        elif token.type in ("fence", "code_block", "html_block"):
             for offset, code, comment in _code(token.content):
                 source = f"{name}:{line + offset + (token.type == 'fence')}"
                 yield Statement(code, source, above, comment or last, is_code=True)
