@@ -14,7 +14,7 @@ _PROSE = re.compile(r"(?i).*\.(?:md|mdc|markdown)|\.\w+rules")
 
 
 def apply_fix(fix: MemoryFix, root: Path, *, write: bool) -> tuple[Literal["ready", "applied", "skipped"], str | None]:
-    """With the reason, if it is skipped. One that the file holds already counts as applied."""
+    """With the reason, if it is skipped."""
     if not fix.file:
         return "skipped", "it is not written as file | old text | new text"
     try:
@@ -24,13 +24,14 @@ def apply_fix(fix: MemoryFix, root: Path, *, write: bool) -> tuple[Literal["read
         decoded = read_file(path, limit=2**22, name=fix.file)
         text = decoded.text
         old, new = (fix.old, fix.new) if fix.old in text else (_unquoted(fix.old), _unquoted(fix.new))
-        if new and new in text and old not in text.replace(new, "\0") and (old not in text or old in new):
-            return "applied", None
-        if text.count(old) != 1:
-            return (
-                "skipped",
-                f"the old text is there {text.count(old)} times" if old in text else "the old text is not found",
+        if old not in text:
+            return "skipped", "the old text is not found" + (
+                ", and the new one is there" if new and new in text else ""
             )
+        if old in new and new in text:
+            return "skipped", "the new text is there already"
+        if text.count(old) > 1:
+            return "skipped", f"the old text is there {text.count(old)} times"
         data = decoded.encode(text.replace(old, new))
         if write and not swap(path, decoded.encode(text), data):
             return "skipped", "the file changed meanwhile"

@@ -19,7 +19,8 @@ _AFTER_PUSH = re.compile(
 _TOPIC = re.compile(r"(?i)deploy|releas|publish|\bbuild|\bship")
 _SHIPS = re.compile(r"(?i)deploy|\beas (?:build|update|submit)|fastlane|vercel.*--prod")
 _HEDGE = re.compile(
-    r"(?i)\b(?:never|not|don'?t|only(?! through| via| after)|ask\w*|approv\w+|permission|confirm\w*|automatic\w*|auto-\w+|ci|actions|if|unless"
+    r"(?i)\b(?:never|not|don'?t|only(?! through| via| after)|ask\w*|approv\w+|permission|confirm\w*"
+    r"|automatic\w*|auto-\w+|ci|actions|if|unless"
     r"|maintainers?|humans?|optional\w*|first time|roll ?back|example)\b"
 )
 _PROGRAM = re.compile(
