@@ -1,17 +1,70 @@
 """The only loop: decide, journal, dispatch, journal."""
 
-from donegate.core.decide import decide
-from donegate.core.events import StepStarted
+import time
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from functools import partial
+
+from msgspec.structs import replace
+
+from donegate import process
+from donegate.core.decide import Step, decide
+from donegate.core.events import Event, StepStarted, Stop, Timed
+from donegate.core.state import State
 from donegate.executors import Executor
-from donegate.journal.database import Journal
+from donegate.journal.several import Journals
 from donegate.reporting.display import Display
+from donegate.reporting.places import log_name
+
+_NAP = 0.25  # Between looks at the clock, which jumps when a laptop wakes, and at the user's decisions.
 
 
-def coordinate(journal: Journal, executor: Executor, display: Display) -> None:
-    """Work until nothing is left to do. After a crash anywhere in here, `decide` names the same step again."""
-    while steps := decide(journal.state):
-        for step in steps:
-            journal.record(StepStarted(step.progress.task.key, step.name))
-            display.started(step)
-            event = journal.record(executor.execute(step))
-            display.finished(event, journal.state)
+def coordinate(
+    journals: Journals, executor: Executor, display: Display, observe: Callable[[Event, State], None]
+) -> Stop | None:
+    """Work until nothing is left to start. After a crash anywhere in here, `decide` names the same steps again.
+
+    When a step fails with an error, those in flight are let finish, so that nothing that was paid for is lost.
+    """
+    flying: set[Future[Event]] = set()
+    errors: list[BaseException] = []
+
+    def collect(timeout: float | None) -> None:
+        for future in wait(flying, timeout, FIRST_COMPLETED).done:
+            flying.remove(future)
+            if error := future.exception():
+                errors.append(error)
+            else:
+                event = journals.record(future.result())
+                display.finished(event, journals.state)
+                observe(event, journals.state)
+
+    with ThreadPoolExecutor(max_workers=4096) as threads:
+        try:
+            while not errors:
+                journals.take_decisions()
+                decision = decide(journals.state, time.time())
+                for step in decision.steps:
+                    journals.record(StepStarted(step.key, step.name, log_name(step)))
+                    display.started(step)
+                    flying.add(threads.submit(_timed, executor, step, partial(display.action, step.key)))
+                display.waiting(decision.waiting)
+                if flying:
+                    collect(_NAP)
+                elif decision.waiting:
+                    time.sleep(_NAP)
+                else:
+                    return decision.stop
+            while flying:
+                collect(None)
+        except BaseException:
+            process.abandon()
+            raise
+    raise errors[0]
+
+
+def _timed(executor: Executor, step: Step, on_action: Callable[[str], None]) -> Event:
+    began = time.monotonic()
+    event = executor.execute(step, on_action)
+    assert isinstance(event, Timed)
+    return replace(event, seconds=round(time.monotonic() - began, 3))

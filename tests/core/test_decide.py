@@ -10,14 +10,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from donegate.core import events as e
+from donegate.core.budget import UNLIMITED, Amounts
 from donegate.core.checks import Check, Checks, Green, Hidden, Intent, Red
 from donegate.core.decide import decide
+from donegate.core.delivery import Delivery
 from donegate.core.schedule import is_workable, reconcile
 from donegate.core.state import State, apply
 from donegate.core.task import Item
 from donegate.core.verdict import Evaluation, Finding
 
-CALL = (e.AgentCall("builder", "scripted", None, 0.1),)
 FAULT = Finding("regression", "critical", "", "It fails.", "Fix it.")
 AGENT_STEPS = ("write-checks", "build", "review", "arbitrate")
 
@@ -29,7 +30,10 @@ class World:
         self.ids = count()
         self.land_unproven = land_unproven
         needs = [tuple(f"T{n}" for n in range(i) if self.random.random() < 0.3) for i in range(tasks)]
-        self.items = {f"T{i}": Item(id=f"T{i}", title="Task", needs=needs[i]) for i in range(tasks)}
+        tags = [("fork",) * (self.random.random() < 0.15) for _ in range(tasks)]
+        self.items = {f"T{i}": Item(id=f"T{i}", title="Task", needs=needs[i], tags=tags[i]) for i in range(tasks)}
+        self.jobs, self.now = self.random.choice([1, 1, 3]), 0.0
+        self.budget, self.task_budget = (self.random.choice([UNLIMITED] * 4 + [Amounts(0.5, 1e9, 1e9)]) for _ in "rt")
         self.state, self.tip = State(), "start"
         self.green, self.parents, self.red_on = {}, {}, {}
         self.landed, self.log, self.accepted = {}, [], set()
@@ -38,28 +42,52 @@ class World:
 
     def record(self, event):
         self.seen[type(event).__name__] += 1
+        self.now += 1
+        event = msgspec.structs.replace(event, at=self.now)
         self.state = apply(self.state, msgspec.json.decode(msgspec.json.encode(event), type=e.Event))
 
     def begin(self, keys=None):
         tasks = tuple(e.Task(k, "f", msgspec.structs.replace(i, state=self.boxes[k])) for k, i in self.items.items())
         landed = {key: e.Landed(key, commit) for key, commit in self.landed.items()}
         workable = tuple(t.key for t in tasks if is_workable(t, self.state.tasks.get(t.key), landed))
-        self.record(e.RunStarted("f", tasks, keys or workable, self.land_unproven))
+        agents = dict.fromkeys(("check-writer", "builder", "reviewer", "arbiter"), ("one", "two"))
+        policy = e.Policy(land_unproven=self.land_unproven, agents=agents, task_budget=self.task_budget)
+        self.record(e.RunStarted("f", tasks, keys or workable, {"": policy}, self.jobs, self.budget))
         for event in [] if keys else list(reconcile(self.state, landed)):
             self.record(event)
 
     def work(self, crashes=0):
+        flying = []
         for _ in range(400 * len(self.items)):
-            if not (steps := decide(self.state)):
+            decision = decide(self.state, self.now)
+            for step in decision.steps:
+                self.admit(step, flying)
+                self.record(e.StepStarted(step.key, step.name))
+                flying.append(step)
+            if not flying and not decision.waiting:
+                self.record(e.RunEnded(decision.stop))
                 return
-            (step,) = steps
-            event = self.perform(step, step.progress.task.key, step.progress.attempt)
+            if not flying:
+                self.now = decision.waiting[0]
+                continue
+            step = flying.pop(self.random.randrange(len(flying)))
+            event = self.perform(step, step.key, step.progress.attempt)
             if crashes and self.random.random() < 0.05:
-                crashes -= 1
+                crashes, flying = crashes - 1, []
                 self.begin()
             else:
                 self.record(event)
         pytest.fail("The run does not end.")
+
+    def admit(self, step, flying):
+        assert step.key not in [other.key for other in flying]
+        assert self.jobs > 1 or not flying
+        assert step.name != "land" or "land" not in [other.name for other in flying]
+        if step.name in AGENT_STEPS:
+            assert sum(other.name in AGENT_STEPS for other in flying) < self.jobs
+            assert self.state.spent.usd < self.budget.usd, "An agent starts past the run's budget."
+            assert step.progress.spent.usd < self.task_budget.usd, "An agent starts past the task's budget."
+            assert step.tier == "standard" or (step.name == "build" and step.progress.attempt.tier == "fast")
 
     def lucky(self):
         return self.random.random() < self.luck
@@ -72,18 +100,21 @@ class World:
             assert key not in self.landed, "An agent is paid for a task that has landed."
             assert all(need in self.landed for need in self.items[key].needs)
             if self.random.random() < 0.03:
-                return e.AgentUnavailable(key, self.random.choice(["limit", "outage"]), "Later.")
+                return e.AgentUnavailable(key, self.random.choice(["limit", "outage"]), "Later.", None, step.agent)
         return getattr(self, step.name.replace("-", "_") + "_step")(step, key, a)
 
+    def call(self, step):
+        return (e.AgentCall(step.role, step.agent, None, 0.1),)
+
     def prepare_step(self, step, key, a):
-        return e.Prepared(key, self.tip, self.lucky(), a.work)
+        return e.Prepared(key, self.tip, self.lucky(), a.work, self.random.choice(["standard", "fast"]))
 
     def write_checks_step(self, step, key, a):
         if not self.lucky():
-            return e.ChecksRejected(key, "Unreadable.", calls=CALL)
+            return e.ChecksRejected(key, "Unreadable.", calls=self.call(step))
         provable = self.lucky()
         checks = Checks((Intent("I1", "x"),), (Check("I1", "t"),) * provable, no_proof="" if provable else "docs")
-        return e.ChecksWritten(key, checks, Hidden(self.new("checks"), {}), calls=CALL)
+        return e.ChecksWritten(key, checks, Hidden(self.new("checks"), {}), calls=self.call(step))
 
     def red_run_step(self, step, key, a):
         if a.checks.checks and not self.lucky():
@@ -95,9 +126,22 @@ class World:
         odd = self.random.choice([None, "blocked", "escalate", "handoff", "check-dispute"])
         skipped, missing = (() if self.lucky() or self.lucky() else ("I1",) for _ in range(2))
         status = "ready" if self.lucky() else odd
-        return e.Built(key, self.new("work"), self.lucky(), status, {}, "Words.", skipped, missing, calls=CALL)
+        words, drift = self.random.choice(["Words.", "technical: stuck"]), ("doc",) * (self.random.random() < 0.1)
+        own = {"tier": step.tier, "rival": step.rival, "size": self.random.randrange(9), "calls": self.call(step)}
+        return e.Built(key, self.new("work"), self.lucky(), status, {}, words, skipped, missing, drift, **own)
+
+    def pick_step(self, step, key, a):
+        assert a.rivals[step.rival - 1].green or not any(rival.green for rival in a.rivals)
+        return e.Picked(key, step.rival)
+
+    def deliver_step(self, step, key, a):
+        assert key in self.landed
+        return e.Delivered(key, Delivery())
 
     def gate_step(self, step, key, a):
+        return msgspec.structs.replace(self.verdict(key, a), rival=step.rival)
+
+    def verdict(self, key, a):
         candidate = self.new("candidate")
         self.parents[candidate] = a.base
         if not a.work or not self.lucky():
@@ -122,12 +166,14 @@ class World:
         )
 
     def arbitrate_step(self, step, key, a):
-        return e.Arbitrated(key, step.question, self.random.random() < 0.5, "Because.", calls=CALL)
+        return e.Arbitrated(key, step.question, self.random.random() < 0.5, "Because.", calls=self.call(step))
 
     def review_step(self, step, key, a):
         assert a.candidate in self.green
         findings = () if self.lucky() else (FAULT,)
-        return e.Reviewed(key, findings, ("Fix it.",) * len(findings), self.lucky() or self.lucky(), calls=CALL)
+        return e.Reviewed(
+            key, findings, ("Fix it.",) * len(findings), self.lucky() or self.lucky(), calls=self.call(step)
+        )
 
     def commit_step(self, step, key, a):
         candidate = self.new("ungated")
@@ -161,7 +207,7 @@ class World:
     def park_step(self, step, key, a):
         assert step.notes[0]
         assert step.parking == "blocked" or a.candidate or a.accepted
-        return e.Parked(key, step.parking, step.notes[0], "branch" if a.work else None, a.work, step.by_git)
+        return e.Parked(key, step.parking, step.notes[0], "branch" if a.work else None, a.work, step.by_git, step.cause)
 
     def log_step(self, step, key, a):
         self.log.append((key, step.progress.state))
@@ -172,9 +218,6 @@ class World:
         assert (step.progress.state == "done") == (key in self.landed)
         self.boxes[key] = "done" if key in self.landed else "blocked"
         return e.Ticked(key)
-
-    def wait_step(self, step, key, a):
-        return e.Waited(key)
 
     def user_decides(self):
         for key, progress in self.state.tasks.items():
@@ -195,7 +238,7 @@ def night_and_morning(seed, tasks, land_unproven):
     for _ in range(2):
         world.begin()
         world.work(crashes=3)
-        for key in world.state.run.selected if not world.state.unavailable else ():
+        for key in world.state.run.selected if not world.state.ended.stop else ():
             progress = world.state.tasks[key]
             assert progress.ticked or any(need not in world.landed for need in progress.task.item.needs)
             assert len(progress.attempt.rounds) <= 3 + 1 + progress.attempt.rebases + 5
@@ -211,4 +254,5 @@ def test_the_invariants_hold_whatever_happens(seed, tasks, land_unproven):
 
 def test_the_world_reaches_every_kind_of_event():
     seen = sum((night_and_morning(seed, 3, "declared").seen for seed in range(150)), Counter())
-    assert {kind.__name__ for kind in e.Event.__args__} - set(seen) <= {"StepStarted", "Unticked"}
+    outside_decide = {"Unticked", "WrappedUp", "Joined", "DoneByHand", "Acknowledged"}
+    assert {kind.__name__ for kind in e.Event.__args__} - set(seen) == outside_decide

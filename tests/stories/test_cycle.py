@@ -52,7 +52,9 @@ def test_three_failed_rounds_block_the_task_and_keep_the_work_without_the_checks
     assert "double.py" in queue.files_of(result.rows["T1"]["branch"])
     assert "double(21)" not in queue.git("log", "--all", "-p")
     assert "test_double" not in queue.read("loop-tasks-run.md")
-    assert queue.read("loop-tasks.md").startswith("- [~] T1 | . | Add double\n- [ ] T2")
+    assert queue.read("loop-tasks.md").startswith(
+        "- [~] T1 | . | Add double (blocked: ruling, you: still failing after 3 rounds and a fork)\n- [ ] T2"
+    )
     assert result.json["you_next"][0].startswith("donegate answer T1")
 
 

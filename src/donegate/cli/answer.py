@@ -1,11 +1,9 @@
 """`donegate answer`: reopen a parked task with the user's word on it."""
 
-from pathlib import Path
-
 import click
 
 from donegate.cli.output import json_option
-from donegate.cli.parked import file_option, parked
+from donegate.cli.parked import Parked, file_option
 from donegate.errors import UserError
 
 
@@ -14,11 +12,10 @@ from donegate.errors import UserError
 @click.argument("text")
 @file_option
 @json_option
-def command(task_id: str, text: str, file: Path | None, as_json: bool) -> int:
-    """Answer a parked task's question, and reopen it. The next run writes new checks, and goes on from its work."""
+def command(task_id: str, text: str, file: str | None, as_json: bool) -> int:
+    """Answer a parked task's question, and reopen it. The run writes new checks, and goes on from its work."""
     if not text.strip():
         raise UserError(f"The answer is empty. To reopen the task without one: donegate retry {task_id}")
-    with parked(task_id, file) as task:
-        task.reopen(text)
-        task.show(f"{task.task.item.id} is open again, with your answer. `donegate run` takes it up.", as_json)
+    task = Parked.find(task_id, file)
+    task.show(task.reopen(text), as_json)
     return 0

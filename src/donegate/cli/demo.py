@@ -8,9 +8,9 @@ from pathlib import Path
 import click
 
 from donegate.cli.output import json_option, say
-from donegate.cli.run import run_queue
+from donegate.cli.run import Options, run_projects
 from donegate.demo.repository import create
-from donegate.session import Project
+from donegate.project import Project
 
 
 @click.command("demo")
@@ -23,6 +23,6 @@ def command(folder: Path | None, as_json: bool) -> int:
     os.chdir(folder)
     say("The agent in this demo is scripted: no model is called. The git, the tests and the gate are real.")
     say('On T2 it breaks a test, skips that test and says "done". Watch the gate catch it.\n')
-    code = run_queue(Project.find(None), (), as_json)
+    code = run_projects([Project.find(None)], (), Options(as_json=as_json))
     say(f"\nThe repository stays. To look around: cd {shlex.quote(str(folder))} && git log && donegate show T2")
     return code

@@ -1,47 +1,99 @@
-"""What `answer`, `retry`, `accept` and `drop` share: finding the parked task, and showing where it stands after."""
+"""The user's decisions on a task. During a run they are handed to it; otherwise they are carried out at once."""
 
-import contextlib
-from collections.abc import Iterator
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import click
 
 from donegate.cli.output import print_json, print_text
-from donegate.core.events import Reopened, Task
+from donegate.core import events as e
 from donegate.core.schedule import record_of
 from donegate.core.state import Progress
 from donegate.errors import UserError
+from donegate.journal import inbox
+from donegate.journal.database import read_state
+from donegate.journal.lock import Busy
+from donegate.project import Project
 from donegate.reporting.display import Display
 from donegate.reporting.end_report import Row
-from donegate.session import Project, Session, session
-from donegate.taskfiles.read import tick
+from donegate.runner import Run
+from donegate.session import require_landable, session
+from donegate.taskfiles.clauses import set_clause
 
-file_option = click.option(
-    "--file", type=click.Path(path_type=Path, readable=False), help="The task file. Default: that of the last run."
-)
+file_option = click.option("--file", metavar="FILE", help="The task file. Default: that of the last run.")
+_HAND_OVER_SECONDS = 3.0
 
 
-@dataclass(frozen=True)
+def one_task(project: Project, task_id: str) -> e.Task:
+    tasks = project.selected([task_id])
+    if len(tasks) != 1:
+        raise UserError(f"{task_id} is a group. Name one of its tasks: {', '.join(task.item.id for task in tasks)}.")
+    return tasks[0]
+
+
+def row_of(project: Project, task: e.Task) -> Row:
+    rows = [row for row in project.report().tasks if (row.unit or row.id) == task.item.id]
+    return next((row for row in rows if row.state != "done"), rows[-1])
+
+
+@dataclass
 class Parked:
-    session: Session
-    task: Task
+    project: Project
+    task: e.Task
     progress: Progress | None
+    is_handed_over: bool = False
+
+    @classmethod
+    def find(cls, task_id: str, file: str | None) -> "Parked":
+        return cls.of(Project.find(file or Project.last_file(), [task_id]), task_id)
+
+    @classmethod
+    def of(cls, project: Project, task_id: str) -> "Parked":
+        task = one_task(project, task_id)
+        own = next(other for other in project.family if str(other.root) == task.repo)
+        state = read_state(own.state_folder)
+        require_landable(own, state)
+        return cls(own, task, record_of(state, task))
 
     @property
     def row(self) -> Row:
-        return next(row for row in self.session.report().tasks if row.id == self.task.item.id)
+        return row_of(self.project.reread(), self.task)
 
-    def users_work(self) -> tuple[str, str] | tuple[None, None]:
-        """The base and the tip of the task's branch, if the user has changed it."""
-        left, target = self.progress.parked if self.progress else None, self.session.project.target
-        tip = target.git.commit_id(f"refs/heads/{left.branch}") if left else None
-        base = target.git.maybe("merge-base", tip, target.tip) if left and tip and tip != left.commit else None
-        return (base, tip) if base and tip else (None, None)
+    def reopen(self, answer: str = "") -> str:
+        if answer and self.progress and self.progress.urgent:
+            return self.accept()
+        is_under_way = self.progress is not None and bool(self.progress.attempt.base or self.progress.running)
+        self._require("held", "blocked", "dropped", *(["open"] if answer and is_under_way else []))
+        self._carry_out(self.task, e.Reopened(self.task.key, answer, *self._users_work()))
+        taker = "The run in progress" if self.is_handed_over else "`donegate run`"
+        return f"{self.task.item.id} is open again{', with your answer' if answer else ''}. {taker} takes it up."
 
-    def reopen(self, answer: str = "") -> None:
-        self.session.begin([self.task], Reopened(self.task.key, answer, *self.users_work()))
-        tick(self.session.project.queue.path, self.task.item, "open")
+    def accept(self) -> str:
+        progress, name = self.progress, self.task.item.id
+        if progress and progress.urgent:
+            self._carry_out(progress.task, e.Acknowledged(progress.task.key))
+            return f"The urgent step of {name} is acknowledged."
+        self._require("held", "blocked", "dropped", "open")
+        if "manual" in self.task.item.tags and not (progress and progress.attempt.work):
+            self._carry_out(self.task, e.DoneByHand(self.task.key))
+            return f"{name} is done, on your word."
+        if progress is None or not progress.attempt.work or not (progress.outcome or progress.attempt.accepted):
+            raise UserError(f"{name} has no parked work to accept. `donegate retry {name}` reopens a parked task.")
+        self._carry_out(progress.task, self._acceptance(progress))
+        if self.is_handed_over:
+            return f"{name} is accepted. The run in progress lands it."
+        row = self.row
+        landed = f"landed as {row.commit[:7]}," if row.commit else "landed,"
+        urgent = "".join(f"\nUrgent: {step}" for step in row.urgent_steps)
+        return f"{name} {landed if row.state == 'done' else 'is still'} {row.detail}{urgent}"
+
+    def drop(self) -> str:
+        self._require("held", "blocked", "dropped", "open")
+        record = self.progress.task if self.progress else self.task
+        self._carry_out(record, e.Dropped(record.key))
+        branch = self.row.branch
+        return f"{record.item.id} is dropped." + (f" Its work stays on {branch}." if branch else "")
 
     def show(self, message: str, as_json: bool) -> None:
         if as_json:
@@ -49,23 +101,69 @@ class Parked:
         else:
             print_text(message)
 
-
-def one_task(project: Project, task_id: str) -> Task:
-    tasks = project.selected([task_id])
-    if len(tasks) != 1:
-        raise UserError(f"{task_id} is a group. Name one of its tasks: {', '.join(task.item.id for task in tasks)}.")
-    return tasks[0]
-
-
-@contextlib.contextmanager
-def parked(task_id: str, file: Path | None, *, or_open: bool = False) -> Iterator[Parked]:
-    project = Project.find(file or Project.last_file(), [task_id])
-    task = one_task(project, task_id)
-    with session(project, Display()) as held:
-        row = next(row for row in project.report().tasks if row.id == task.item.id)
-        state = row.state
-        if state == "done" or (state == "open" and not or_open):
+    def _require(self, *states: str) -> None:
+        if (state := self.row.state) not in states:
             raise UserError(
-                f"{task.item.id} is {state}, not parked. `donegate report` shows the tasks that wait for you."
+                f"{self.task.item.id} is {state}, not parked. `donegate report` shows the tasks that wait for you."
             )
-        yield Parked(held, task, record_of(held.journal.state, task))
+
+    def _users_work(self) -> tuple[str, str] | tuple[None, None]:
+        """The base and the tip of the task's branch, if the user has changed it."""
+        left = self.progress.parked if self.progress else None
+        if left is None:
+            return None, None
+        target = self.project.target
+        tip = target.git.commit_id(f"refs/heads/{left.branch}")
+        base = target.git.maybe("merge-base", tip, target.tip) if tip and tip != left.commit else None
+        return (base, tip) if base and tip else (None, None)
+
+    def _acceptance(self, progress: Progress) -> e.Accepted:
+        base, work = self._users_work()
+        branch, target = progress.parked and progress.parked.branch, self.project.target.name
+        if work and base == work:
+            raise UserError(f"{branch} has nothing to land on {target}. If you merged it, tick its box.")
+        if progress.attempt.conflicts and not work:
+            raise UserError(f"{branch} conflicts with {target}. Rebase it, then accept it again.")
+        return e.Accepted(progress.task.key, base, work)
+
+    def _carry_out(self, task: e.Task, event: inbox.Ruling) -> None:
+        letter, posted = inbox.Letter(e.Task(task.key, task.file, task.item, self.task.repo), event), None
+        # A run may end between the two tries. What it leaves in the inbox, the next one finds.
+        for _ in range(2):
+            try:
+                self._carry_out_here(letter, posted)
+                return
+            except Busy:
+                if posted is None:
+                    posted = inbox.post(self.project.state_folder, letter)
+                    self._open_box(event)
+                self.is_handed_over = True
+                if _is_taken(posted):
+                    return
+
+    def _carry_out_here(self, letter: inbox.Letter, posted: Path | None) -> None:
+        with session(self.project) as held:
+            self.is_handed_over = False
+            held.begin([letter.task])
+            if (posted is None or posted.exists()) and letter.applies_to(held.journal.state.tasks[letter.task.key]):
+                held.journal.record(letter.event)
+            if posted:
+                posted.unlink(missing_ok=True)
+            self._open_box(letter.event)
+            if isinstance(letter.event, e.Reopened | e.Acknowledged):
+                held.journal.record(e.RunEnded())
+            else:
+                Run([held], Display()).work()
+
+    def _open_box(self, event: inbox.Ruling) -> None:
+        if isinstance(event, e.Reopened):
+            self.project.queue.tick(self.task.item, "open")
+            if self.project.queue.format == "loop":
+                set_clause(self.project.queue.path, self.task.item, None)
+
+
+def _is_taken(letter: Path) -> bool:
+    deadline = time.monotonic() + _HAND_OVER_SECONDS
+    while letter.exists() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return not letter.exists()

@@ -1,20 +1,17 @@
 """`donegate retry`: reopen a parked task."""
 
-from pathlib import Path
-
 import click
 
 from donegate.cli.output import json_option
-from donegate.cli.parked import file_option, parked
+from donegate.cli.parked import Parked, file_option
 
 
 @click.command("retry")
 @click.argument("task_id", metavar="ID")
 @file_option
 @json_option
-def command(task_id: str, file: Path | None, as_json: bool) -> int:
-    """Reopen a parked task. The next run starts it afresh."""
-    with parked(task_id, file) as task:
-        task.reopen()
-        task.show(f"{task.task.item.id} is open again. `donegate run` takes it up.", as_json)
+def command(task_id: str, file: str | None, as_json: bool) -> int:
+    """Reopen a parked task. The run starts it afresh."""
+    task = Parked.find(task_id, file)
+    task.show(task.reopen(), as_json)
     return 0

@@ -1,132 +1,149 @@
 """`donegate run`: work through a task list."""
 
+import contextlib
+import importlib
+import math
 import time
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import click
 
-from donegate.agents.choose import agent_for
-from donegate.agents.protocol import Role
+from donegate.cli.opening import introduce, rehearse
 from donegate.cli.output import json_option, print_json, print_text, say
-from donegate.core.decide import decide
-from donegate.core.schedule import is_workable
+from donegate.cli.questions import ask_about, can_ask
+from donegate.core.budget import Amounts
 from donegate.errors import UserError
-from donegate.journal.database import read_state
 from donegate.judging.indicators.sources import project_indicators
-from donegate.repo.commands import detect_commands
-from donegate.repo.trees import CommitTree
+from donegate.project import Project
 from donegate.reporting.display import Display
+from donegate.reporting.end_report import EndReport
 from donegate.reporting.wording import cost_text, duration
-from donegate.session import Project, Session, session
-from donegate.text import counted, one_line
+from donegate.runner import Run
+from donegate.session import Limits, agents_of, session
+from donegate.taskfiles.queue import FORMATS
 
-_ROLES: tuple[Role, ...] = ("builder", "check-writer", "reviewer", "arbiter")
+_FILE = click.Path(path_type=Path, readable=False)
+
+
+@dataclass(frozen=True)
+class Options:
+    jobs: int | None = None
+    budget: float | None = None
+    dry_run: bool = False
+    as_json: bool = False
 
 
 @click.command("run")
 @click.argument("file", required=False)
 @click.option("--task", "ids", multiple=True, metavar="ID", help="Work on this task only. May be repeated.")
+@click.option("--plan", type=_FILE, metavar="FILE", help="Build an approved plan as one task, word for word.")
+@click.option("--deep-plan", type=_FILE, metavar="FILE", help="Build a plan from `donegate plan`, with its layers.")
+@click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Work on so many tasks at once.")
+@click.option("--budget", type=click.FloatRange(0), metavar="USD", help="Start no agent once this much is spent.")
+@click.option("--format", "form", type=click.Choice(FORMATS), help="Read FILE as this. By default it is detected.")
 @click.option("--dry-run", is_flag=True, help="Show what would run, and change nothing.")
 @json_option
-def command(file: str | None, ids: tuple[str, ...], dry_run: bool, as_json: bool) -> int:
+def command(
+    file: str | None,
+    ids: tuple[str, ...],
+    plan: Path | None,
+    deep_plan: Path | None,
+    jobs: int | None,
+    budget: float | None,
+    form: str | None,
+    dry_run: bool,
+    as_json: bool,
+) -> int:
     """Work through FILE (default: loop-tasks.md), and land what is proven. Running it again resumes.
 
-    In place of FILE, a task's id runs that task of the default file.
+    In place of FILE, a task's id runs that task of the default file, and plan:FILE is --plan FILE.
     """
+    options = Options(jobs, budget, dry_run, as_json)
+    if budget is not None and not math.isfinite(budget):
+        raise UserError("--budget takes a number of US dollars, such as 25.")
+    if file and file.startswith("plan:") and not plan:
+        plan, file = Path(file.removeprefix("plan:")).expanduser(), None
+    if sum(map(bool, (file or ids or form, plan, deep_plan))) > 1:
+        raise UserError("Give a task list, --plan or --deep-plan, and only one of them: a plan is one task.")
+    if deep_plan:
+        return int(importlib.import_module("donegate.cli.deep_plan").run_deep_plan(deep_plan, options))
+    if plan:
+        return run_projects([Project.of_plan(plan)], (), options)
+    if file == "stats" and not Path(file).exists():
+        stats = importlib.import_module("donegate.cli.stats").command
+        return int(click.get_current_context().invoke(stats, as_json=as_json))
     if file and _is_id(file):
-        ids = (file, *ids)
-        file = None
-    project = Project.find(Path(file) if file else None, ids)
-    project_indicators(project.root, project.config)  # A fault in them is found now, and not at the first gate.
-    for warning in project.queue.warnings:
+        ids, file = (file, *ids), None
+    return run_projects(Project.find(file, ids, form, remembered=False).family, ids, options)
+
+
+def run_projects(projects: Sequence[Project], ids: Sequence[str], options: Options) -> int:
+    """`projects` are those of one queue."""
+    first = projects[0]
+    selected = first.selected(ids)
+    repos = {task.repo for task in selected if task.item.state != "done"}
+    projects = [project for project in projects if project is first or str(project.root) in repos]
+    for project in projects:
+        project_indicators(project.root, project.config)  # A fault in them is found now, and not at the first gate.
+    for warning in first.queue.warnings:
         say(f"warning: {warning}")
-    return _rehearse(project, ids, as_json) if dry_run else run_queue(project, ids, as_json)
+    if options.dry_run:
+        return rehearse(projects, ids, options.as_json)
 
-
-def run_queue(project: Project, ids: tuple[str, ...], as_json: bool) -> int:
-    display, selected = Display(), project.selected(ids)
-    with session(project, display) as held:
-        held.resume(selected)
-        _work(held)
-        report = held.report()
-    if as_json:
+    display, wanted = Display(), {task.item.id for task in selected}
+    report = _run(projects, ids, _limits(first, options), display)
+    if options.as_json:
         print_json(report)
     else:
         say("")
-        print_text(report.text(f"{duration(time.monotonic() - display.began)} · {cost_text(display.calls)}"))
-    wanted = {task.item.id for task in selected}
-    return int(any(row.id in wanted and row.state not in ("done", "dropped") for row in report.tasks))
+        print_text(report.brief(f"{duration(time.monotonic() - display.began)} · {cost_text(display.calls)}"))
+        if can_ask() and ask_about(first.reread(), report, wanted):
+            return run_projects(first.reread().family, ids, options)
+    is_left = any((row.unit or row.id) in wanted and row.state not in ("done", "dropped") for row in report.tasks)
+    return int(is_left or (report.stopped is not None and report.stopped.kind == "urgent"))
 
 
-def _work(held: Session) -> None:
+def _limits(project: Project, options: Options) -> Limits:
+    config = project.run_config
+    usd = config.budget.run_usd if options.budget is None else options.budget
+    return Limits(
+        options.jobs or config.run.jobs, Amounts(usd, config.budget.run_tokens, config.budget.run_minutes * 60)
+    )
+
+
+def _run(projects: Sequence[Project], ids: Sequence[str], limits: Limits, display: Display) -> EndReport:
     """A broken set-up is exit 2 while nothing has changed. After that it ends the run, with its report."""
-    project, before = held.project, held.journal.state
-    selected = before.run.selected if before.run else ()
-    if any(not before.tasks[key].outcome and not before.tasks[key].attempt.candidate for key in selected):
-        agents = {agent.name: agent for agent in (agent_for(project.config, role, project.root) for role in _ROLES)}
-        if problem := next(filter(None, (agent.problem() for agent in agents.values())), None):
+    selected = projects[0].selected(ids)
+    with contextlib.ExitStack() as stack:
+        sessions = [stack.enter_context(session(project)) for project in projects]
+        for held in sessions:
+            held.resume(selected, limits)
+        run = Run(sessions, display, {task.item.id for task in selected})
+        if any(not p.ticked for p in run.selected):
+            introduce(sessions)
+        run.recheck_blocked()
+        before = {p.task.key: p.entries for p in run.selected}
+        unbuilt = {p.task.repo for p in run.selected if not p.outcome and not p.attempt.candidate}
+        try:
+            for project in (project for project in projects if str(project.root) in unbuilt):
+                _require_agents(project)
+            if (stop := run.work()) and stop.kind == "login":
+                raise UserError(stop.message)
+        except UserError as error:
+            if all(p.entries == before.get(p.task.key, ()) for p in run.selected):
+                raise
+            say(f"The run stops here. {error}")
+        return run.report()
+
+
+def _require_agents(project: Project) -> None:
+    for agent in {agent.name: agent for listed in agents_of(project).values() for agent in listed}.values():
+        if problem := agent.problem():
             raise UserError(problem)
-    if decide(before):
-        _introduce(held)
-    try:
-        held.work()
-        setback = held.journal.state.unavailable
-        if setback and setback.kind == "login":
-            raise UserError(setback.message)
-    except UserError as error:
-        if all(held.journal.state.tasks[key].entries == before.tasks[key].entries for key in selected):
-            raise
-        say(f"The run stops here. {error}")
-
-
-def _introduce(held: Session) -> None:
-    project = held.project
-    say(_summary(project))
-    if notice := held.site.workspaces.notice:
-        say(notice)
-    if project.target.ref == "HEAD":
-        say("HEAD is detached, so the commits will be on no branch. Keep them with: git switch -c NAME")
-    edited = set(project.target.git.fields("diff-index", "-z", "--name-only", "HEAD", "--")) - set(held.site.protected)
-    if edited and project.target.git.maybe("diff", "--quiet", "HEAD", "--", *sorted(edited)[:200]) is None:
-        say("Tasks start from your last commit. Your uncommitted changes are not seen, and not touched.")
-
-
-def _summary(project: Project) -> str:
-    commands = detect_commands(CommitTree(project.target.git, project.target.tip), project.config.verify)
-    try:
-        agents = " + ".join(dict.fromkeys(agent_for(project.config, role, project.root).name for role in _ROLES))
-    except UserError:
-        agents = "none found"
-    return f"{project.root.name} on {project.target.name} · agent: {agents} · {commands.summary()}"
-
-
-def _rehearse(project: Project, ids: tuple[str, ...], as_json: bool) -> int:
-    state, landed = read_state(project.state_folder), project.landed()
-    report = project.report()
-    done = {row.id for row in report.tasks if row.state == "done"}
-    waiting = [
-        t.item
-        for t in project.selected(ids)
-        if is_workable(t, state.tasks.get(t.key), landed) and t.item.id not in done
-    ]
-    order = []
-    while item := next((item for item in waiting if done.issuperset(item.needs)), None):
-        order.append(item)
-        waiting.remove(item)
-        done.add(item.id)
-    say(_summary(project))
-    if as_json:
-        print_json({**vars(report), "order": [item.id for item in order]})
-        return 0
-    lines = [f"{counted(len(order), 'task')} would run" + (", in this order:" if order else ".")]
-    lines += [f"  {item.id}  {one_line(item.title)}" for item in order]
-    lines += [
-        f"{item.id} would wait: it needs {', '.join(n for n in item.needs if n not in done)}." for item in waiting
-    ]
-    print_text("\n".join(lines))
-    return 0
 
 
 def _is_id(argument: str) -> bool:
-    looks_like_file = "/" in argument or Path(argument).suffix[1:].isalpha()
-    return not Path(argument).is_file() and not looks_like_file
+    looks_like_file = "/" in argument or Path(argument).suffix[1:].isalpha() or argument.startswith("github:")
+    return not Path(argument).exists() and not looks_like_file

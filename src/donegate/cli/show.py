@@ -6,22 +6,23 @@ import click
 import msgspec
 
 from donegate.cli.output import json_option, print_json, print_text
-from donegate.cli.parked import file_option, one_task
+from donegate.cli.parked import file_option, one_task, row_of
 from donegate.core.schedule import record_of
 from donegate.errors import UserError
 from donegate.journal.database import read_state
 from donegate.judging.receipts import NOTES, read_receipt, receipt_of
+from donegate.project import Project
 from donegate.repo.git import Git
 from donegate.reporting.evidence import evidence_text
 from donegate.reporting.places import log_folder
-from donegate.session import Project
+from donegate.reporting.run_log import builder_facts
 
 
 @click.command("show")
 @click.argument("task_id", metavar="ID")
 @file_option
 @json_option
-def command(task_id: str, file: Path | None, as_json: bool) -> int:
+def command(task_id: str, file: str | None, as_json: bool) -> int:
     """Show a task's receipt: its intents, each check before and after, the findings, the agents and the cost."""
     try:
         project = Project.find(file or Project.last_file(), [task_id])
@@ -30,7 +31,7 @@ def command(task_id: str, file: Path | None, as_json: bool) -> int:
             return 0
         raise
     task, state = one_task(project, task_id), read_state(project.state_folder)
-    row = next(row for row in project.report().tasks if row.id == task.item.id)
+    row = row_of(project, task)
     progress = record_of(state, task)
     progress = progress if progress and progress.results else None
     receipt = read_receipt(project.target.git, row.commit) if row.commit else None
@@ -42,6 +43,7 @@ def command(task_id: str, file: Path | None, as_json: bool) -> int:
         print_json({**msgspec.structs.asdict(row), "receipt": receipt, "feedback": feedback, "logs": logs})
         return 0
     heading = f"{row.id}  {row.title}\n{f'{row.commit[:7]}  ' if row.commit else ''}{row.detail}"
+    heading += "".join(f"\n{line}" for line in (builder_facts(progress) if progress else ()))
     absent = f"\nIts receipt is not in this clone. Fetch it: git fetch origin {NOTES}:{NOTES}" if row.commit else ""
     print_text(
         heading + (evidence_text(receipt, feedback) if receipt else absent) + (f"\n\nLogs: {logs}" if logs else "")

@@ -1,72 +1,72 @@
 """The whole cycle: given what is known, which step comes next.
 
-    prepare ─ write-checks ─ red-run ─ build ─ gate ─ review ─ land ─ log ─ tick
+    prepare ─ write-checks ─ red-run ─ build ─ gate ─ review ─ land ─ deliver ─ log ─ tick
                    ▲                     ▲───────┴───────┘      │
                    └───── arbitrate ─────┘                    rebase
 
-Every loop here has a limit, so every run ends. A step that cannot go on parks the task, which is logged and
-ticked like one that landed.
+A builder that is stuck hands off to a fresh one, escalates from the fast tier, or forks into two. Every loop here
+has a limit, so every run ends. A step that cannot go on parks the task, which is logged and ticked like one that
+landed.
 """
 
-from msgspec import Struct
+import re
+
+from msgspec.structs import replace
 
 from donegate.core import events as e
-from donegate.core.schedule import next_task
+from donegate.core.budget import used_up
+from donegate.core.checks import Check
+from donegate.core.dispatch import dispatch
+from donegate.core.fork import fork_step
 from donegate.core.state import Attempt, Progress, State
+from donegate.core.step import Decision, Step
 
-ROUNDS = 3  # Submissions that the gate judges.
+__all__ = ["HANDOFFS", "Step", "decide", "failed_in_every_round", "why_unproven"]
+
+ROUNDS = 3  # Submissions that the gate judges. A fork's two count as one.
 CHECK_WRITES = 2  # A bad set of checks goes back once.
-HANDOFFS = 2  # So three builders in all.
+HANDOFFS = 2  # So three builders of a tier in all.
 SEND_BACKS = 2  # For intents that the builder's own checklist leaves open.
 REBASES = 5
-OUTAGE_WAITS = (30.0, 120.0, 600.0)
-LIMIT_WAITS = 48
-LIMIT_WAIT = 900.0  # Where the agent does not say when its limit ends.
 
 
-class Step(Struct, frozen=True):
-    name: e.StepName
-    progress: Progress
-    notes: tuple[str, ...] = ()  # What the agent is told besides the task; for `park`, the reason.
-    question: e.Question = "check"
-    parking: e.Parking = "blocked"
-    by_git: bool = False
-    until: float = 0.0
+def decide(state: State, now: float) -> Decision:
+    """With no step to start, none in flight and nothing to wait for, the run is over."""
+    return dispatch(state, now, lambda p, policy: _next_step(state, p, policy)) if state.run else Decision()
 
 
-def decide(state: State) -> tuple[Step, ...]:
-    """The steps to take now. None: the run is over."""
-    if state.unavailable:
-        return _wait(state, state.unavailable)
-    progress = next_task(state)
-    if progress is None or state.run is None:
-        return ()
-    if progress.outcome:
-        return (Step("tick" if progress.logged else "log", progress),)
-    if progress.attempt.accepted:
-        return (_land_accepted(progress),)
-    return (_advance(progress, state.run.land_unproven),)
+def _next_step(state: State, p: Progress, policy: e.Policy) -> Step:
+    a = p.attempt
+    if p.outcome:
+        is_undelivered = isinstance(p.outcome, e.Landed) and p.delivery is None and bool(a.builds)
+        return Step("tick" if p.logged else "deliver" if is_undelivered else "log", p)
+    step = _land_accepted(p) if a.accepted else _advance(p, policy.land_unproven)
+    if step.role and (over := used_up(p.spent, policy.task_budget)):
+        if a.rivals and not a.picked:
+            return Step("pick", p, rival=1)
+        reason = f"its budget is used up: {over[1]}. An answer grants as much again; see [budget] task_{over[0]}"
+        return _park(p, "held" if a.green else "blocked", reason)
+    if step.name == "gate":
+        landed = [state.tasks[key] for key in a.overtaken_by if key in state.tasks]
+        return replace(step, earlier=tuple(check for other in landed for check in _passed_checks(other)))
+    return step
 
 
-def _wait(state: State, setback: e.AgentUnavailable) -> tuple[Step, ...]:
-    if setback.kind == "limit" and state.setbacks <= LIMIT_WAITS:
-        seconds = LIMIT_WAIT if setback.retry_after is None else setback.retry_after
-    elif setback.kind == "outage" and state.setbacks <= len(OUTAGE_WAITS):
-        seconds = OUTAGE_WAITS[state.setbacks - 1]
-    else:
-        return ()
-    return (Step("wait", state.tasks[setback.key], (setback.message,), until=setback.at + seconds),)
+def _passed_checks(p: Progress) -> list[tuple[str, Check, tuple[str, ...]]]:
+    a = p.attempt
+    pairs = zip(a.checks.checks, a.gated.greens, strict=False) if a.checks and a.gated else ()
+    return [(p.task.item.id, check, green.tests) for check, green in pairs]
 
 
 def _advance(p: Progress, land_unproven: e.LandUnproven) -> Step:
     a = p.attempt
+    if a.rivals and not a.picked:
+        return fork_step(p)
     match a.last:
-        case None if "decision" in p.task.item.tags:
-            return _park(p, "blocked", "it is tagged (decision), so it waits for your answer")
         case None | e.Reopened():
-            return Step("prepare", p)
-        case e.Prepared():
-            return Step("write-checks", p)
+            return _begin(p)
+        case e.Prepared(refusal=refusal):
+            return _park(p, "blocked", refusal) if refusal else Step("write-checks", p)
         case e.ChecksWritten():
             return Step("red-run", p)
         case e.ChecksRejected():
@@ -75,8 +75,10 @@ def _advance(p: Progress, land_unproven: e.LandUnproven) -> Step:
             return _build_or_gate(p)
         case e.Built():
             return _after_build(p, a.last)
-        case e.Gated():
-            return _after_green(p, a.last, land_unproven) if a.green else _after_red(p, a.last)
+        case e.Gated() | e.Picked() if a.gated:
+            return _after_green(p, a.gated, land_unproven) if a.green else _after_red(p, a.gated)
+        case e.Picked():
+            return _after_build(p, a.builds[-1])
         case e.Arbitrated():
             return _after_ruling(p, a.last)
         case e.Reviewed():
@@ -84,6 +86,15 @@ def _advance(p: Progress, land_unproven: e.LandUnproven) -> Step:
         case e.Rebased():
             return Step("red-run", p) if a.reds is not None else _build_or_gate(p)
     return _landing(p)
+
+
+def _begin(p: Progress) -> Step:
+    tags = p.task.item.tags if p.attempt.last is None else ()
+    if "decision" in tags:
+        return _park(p, "blocked", "it is tagged (decision), so it waits for your answer")
+    if "manual" in tags:
+        return _park(p, "blocked", "it is a manual step, so it is yours to do")
+    return Step("prepare", p)
 
 
 def _after_bad_checks(p: Progress, rejection: e.ChecksRejected) -> Step:
@@ -100,39 +111,57 @@ def _build_or_gate(p: Progress) -> Step:
     a = p.attempt
     if a.conflicts:
         files = ", ".join(a.conflicts)
-        return Step("build", p, (f"The branch has moved on, and your change conflicts with it in: {files}.",))
+        return _send_back(p, f"The branch has moved on, and your change conflicts with it in: {files}.")
     if not a.builds:
-        return Step("build", p)
+        return fork_step(p, "it is tagged (fork)") if "fork" in p.task.item.tags else Step("build", p, tier=a.tier)
     if a.builds[-1].status == "check-dispute":
-        return Step("build", p, ("Your dispute was upheld and the checks were rewritten. Read the intents again.",))
+        upheld = "Your dispute was upheld and the checks were rewritten. Read the intents again."
+        return Step("build", p, (upheld,), tier=a.tier)
     return Step("gate", p)
 
 
 def _after_build(p: Progress, built: e.Built) -> Step:
     a = p.attempt
     said = built.fields.get("BLOCKED-ON") or built.last_words
+    of_tier = [b for b in a.builds if b.tier == a.tier]
     match built.status:
-        case "blocked" | "escalate":
-            return _park(p, "blocked", said)
         case "check-dispute" if not _rulings_on_checks(a) and a.reds:
             return Step("arbitrate", p)
         case "check-dispute":
             return _park(p, "blocked", f"the builder disputes a check: {built.fields.get('DISPUTE') or said}")
-        case "handoff" if sum(b.status == "handoff" for b in a.builds) <= HANDOFFS:
-            note = built.fields.get("HANDOFF") or said
-            return Step("build", p, (*_open_feedback(a), f"The builder before you left this note: {note}"))
+        case _ if a.fork_lost and isinstance(a.last, e.Picked):
+            return _park(p, "blocked", said, cause=said if _is_technical(said) else "")
+        case "blocked" if a.tier == "standard" and _is_technical(said) and not a.rivals:
+            return fork_step(p, f"the builder is stuck: {said}")
+        case "blocked" | "escalate":
+            return _give_up(p, said, cause=said if _is_technical(said) else "")
+        case "handoff" if sum(b.status == "handoff" for b in of_tier) <= HANDOFFS:
+            note = f"The builder before you left this note: {built.fields.get('HANDOFF') or said}"
+            return Step("build", p, (*_open_feedback(a), note), tier=a.tier, why="hand-off")
         case "handoff":
-            return _park(p, "blocked", f"three builders did not finish it: {built.fields.get('HANDOFF') or said}")
+            return _give_up(p, f"three builders did not finish it: {built.fields.get('HANDOFF') or said}")
         case None if not built.has_diff:
-            if sum(b.status is None and not b.has_diff for b in a.builds) > 1:
-                return _park(p, "blocked", said)
-            return Step("build", p, (*_open_feedback(a), "The last try ended with no change and no report."))
-    sent_back = sum(bool(b.skipped or b.missing) for b in a.builds) - 1
+            if sum(b.status is None and not b.has_diff for b in of_tier) > 1:
+                return _give_up(p, said, cause="" if said.rstrip().endswith("?") else said)
+            again = "The last try ended with no change and no report."
+            return Step("build", p, (*_open_feedback(a), again), tier=a.tier)
+    return _after_ready(p, built)
+
+
+def _after_ready(p: Progress, built: e.Built) -> Step:
+    a = p.attempt
+    sent_back = sum(bool(b.skipped or b.missing) for b in a.builds if b.tier == a.tier) - 1
     if (built.skipped and sent_back < SEND_BACKS) or (built.missing and not sent_back):
         left = ", ".join(built.skipped + built.missing)
-        return Step("build", p, (f"Your checklist does not show these intents as done: {left}. Finish just those.",))
+        return _send_back(p, f"Your checklist does not show these intents as done: {left}. Finish just those.")
     if built.skipped:
-        return _park(p, "blocked", f"the builder keeps skipping {', '.join(built.skipped)}")
+        return _give_up(p, f"the builder keeps skipping {', '.join(built.skipped)}")
+    if built.drift and not any(b.drift and not (b.skipped or b.missing) for b in a.builds[:-1]):
+        listed = "".join(f"\n- {line}" for line in built.drift)
+        advice = (
+            "Correct those that are now wrong, leave the others, and say which under DRIFT. Either way it can land."
+        )
+        return _send_back(p, f"For your information, docs name what you removed or renamed:{listed}\n{advice}")
     return Step("gate", p)
 
 
@@ -144,11 +173,15 @@ def _after_red(p: Progress, gated: e.Gated) -> Step:
         return Step("write-checks", p, (gated.bad_checks,))
     if gated.needs_leave and not a.leave_asked:
         return Step("arbitrate", p, question="leave")
-    if len(a.rounds) < _rounds_allowed(a):
-        return Step("build", p, gated.feedback)
+    if len(a.rounds) < _rounds_allowed(a) and not a.fork_lost:
+        if a.tier == "fast" and sum(r.evaluation.verdict == "FAIL" for r in a.rounds) > 1:
+            return _escalate(p, "the gate was red twice", *gated.feedback)
+        if a.tier == "standard" and len(a.rounds) == 2 and gated == a.rounds[-1] and a.work and not a.rivals:
+            return fork_step(p, "the gate was red in round 2")
+        return _send_back(p, *gated.feedback)
     if a.work and not _rulings_on_checks(a) and failed_in_every_round(a):
         return Step("arbitrate", p)
-    return _park(p, "blocked", _still_failing(a, gated))
+    return _still_failing(p, gated)
 
 
 def _after_ruling(p: Progress, ruling: e.Arbitrated) -> Step:
@@ -158,7 +191,7 @@ def _after_ruling(p: Progress, ruling: e.Arbitrated) -> Step:
     if ruling.check_is_wrong:
         return Step("write-checks", p, (f"An arbiter found a check wrong: {ruling.reason}",))
     if a.gated:
-        return _park(p, "blocked", _still_failing(a, a.gated))
+        return _still_failing(p, a.gated)
     dispute = a.builds[-1].fields.get("DISPUTE", "no reason given")
     return _park(p, "blocked", f"the builder disputes a check, and the arbiter lets it stand: {dispute}")
 
@@ -173,12 +206,18 @@ def _after_green(p: Progress, gated: e.Gated, land_unproven: e.LandUnproven) -> 
 def _after_review(p: Progress, review: e.Reviewed, land_unproven: e.LandUnproven) -> Step:
     a = p.attempt
     serious = next((f for f in review.findings if f.blocks), None)
+    if not review.readable and all(earlier.readable for earlier in a.reviews[:-1][-1:]):
+        return Step("review", p)
     if not review.readable:
-        return _park(p, "held", "the gate is green, but the reviewer gave no readable review")
+        reason = "the gate is green, but the reviewer gave no readable review"
+        return _park(p, "held", reason, cause=_agent_failure(p))
     if review.needs_checks and a.proof != "proven":
         return _park(p, "held", "declared to need no proof, but the reviewer finds that it asks for behaviour")
     if serious and len(a.rounds) < _rounds_allowed(a):
-        return Step("build", p, review.feedback)
+        criticals = sum(any(f.severity == "critical" for f in earlier.findings) for earlier in a.reviews)
+        if a.tier == "fast" and criticals > 1:
+            return _escalate(p, "a critical finding came back", *review.feedback)
+        return _send_back(p, *review.feedback)
     if serious:
         return _park(p, "held", f"the gate is green, but the reviewer objects: {serious.issue}")
     if a.gated and a.gated.unattested:
@@ -187,7 +226,7 @@ def _after_review(p: Progress, review: e.Reviewed, land_unproven: e.LandUnproven
         return Step("land", p)
     if land_unproven == "declared" and (a.no_proof or not a.has_runner):
         return Step("land", p)
-    return _park(p, "held", f"built, but unproven: {why_unproven(a)}")
+    return _park(p, "held", f"built, but unproven: {why_unproven(a)}", cause=_agent_failure(p))
 
 
 def _land_accepted(p: Progress) -> Step:
@@ -218,8 +257,35 @@ def _landing(p: Progress) -> Step:
     return Step("land", p)
 
 
-def _park(p: Progress, parking: e.Parking, reason: str) -> Step:
-    return Step("park", p, (reason,), parking=parking)
+def _send_back(p: Progress, *notes: str) -> Step:
+    """To the same builder, in its own conversation where it has one."""
+    a = p.attempt
+    return Step("build", p, notes, tier=a.tier, session=a.builds[-1].session if a.builds else None)
+
+
+def _escalate(p: Progress, why: str, *notes: str) -> Step:
+    return Step("build", p, notes, tier="standard", why=f"escalated: {why}")
+
+
+def _give_up(p: Progress, reason: str, cause: str = "") -> Step:
+    """On the fast tier, a standard builder has its try first."""
+    if p.attempt.tier == "fast":
+        plan = p.attempt.builds[-1].fields.get("PLAN")
+        note = f"A builder with a smaller model stopped here: {reason}" + (f"\nIts plan: {plan}" if plan else "")
+        return _escalate(p, reason, *_open_feedback(p.attempt), note)
+    return _park(p, "blocked", reason, cause)
+
+
+def _park(p: Progress, parking: e.Parking, reason: str, cause: str = "") -> Step:
+    return Step("park", p, (reason,), parking=parking, cause=cause)
+
+
+def _is_technical(blocker: str) -> bool:
+    return bool(re.match(r"(?i)\W*technical", blocker))
+
+
+def _agent_failure(p: Progress) -> str:
+    return next((call.failure for call in reversed(p.calls) if call.failure), "")
 
 
 def _rulings_on_checks(a: Attempt) -> list[e.Arbitrated]:
@@ -235,8 +301,12 @@ def _open_feedback(a: Attempt) -> tuple[str, ...]:
     return a.rounds[-1].feedback if a.rounds else ()
 
 
-def _still_failing(a: Attempt, gated: e.Gated) -> str:
-    return f"still failing after {len(a.rounds)} rounds: {gated.feedback[0]}"
+def _still_failing(p: Progress, gated: e.Gated) -> Step:
+    a = p.attempt
+    tried = f"{len(a.rounds)} round{'s' * (len(a.rounds) != 1)}" + (" and a fork" if a.rivals else "")
+    is_own = any(f.kind == "check-failed" for f in gated.evaluation.findings) and bool(a.work)
+    cause = _agent_failure(p) or ("" if is_own else gated.feedback[0] if a.work else "the builder changes nothing")
+    return _park(p, "blocked", f"still failing after {tried}: {gated.feedback[0]}", cause)
 
 
 def failed_in_every_round(a: Attempt) -> list[int]:

@@ -5,7 +5,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from donegate.core.budget import UNLIMITED, Amounts
 from donegate.core.checks import Checks, Green, Hidden, Red
+from donegate.core.delivery import Delivery, WrapUp
 from donegate.core.task import Item
 from donegate.core.verdict import Evaluation, Finding, Proof
 
@@ -15,17 +17,19 @@ StepName = Literal[
     "red-run",
     "build",
     "gate",
+    "pick",
     "arbitrate",
     "review",
     "commit",
     "land",
     "rebase",
     "park",
+    "deliver",
     "log",
     "tick",
-    "wait",
 ]
 Parking = Literal["held", "blocked"]
+Tier = Literal["standard", "fast"]
 Question = Literal["check", "leave"]
 LandUnproven = Literal["declared", "always", "never"]
 
@@ -34,6 +38,7 @@ class Task(Struct, frozen=True):
     key: str  # Stands for this task of this file; ids alone get reused.
     file: str
     item: Item
+    repo: str = ""  # The root of its checkout.
 
 
 class AgentCall(Struct, frozen=True):
@@ -41,11 +46,27 @@ class AgentCall(Struct, frozen=True):
     agent: str
     model: str | None
     cost: float | None  # In US dollars; None where the agent does not say.
+    tier: Tier = "standard"
+    tokens: int | None = None
+    failure: str = ""  # Why it did not reach its own end.
 
 
 def total_cost(calls: Iterable[AgentCall]) -> float | None:
     known = [call.cost for call in calls if call.cost is not None]
     return round(sum(known), 6) if known else None
+
+
+class Policy(Struct, frozen=True, kw_only=True):
+    """What `decide` needs of one repository's settings."""
+
+    land_unproven: LandUnproven = "declared"
+    agents: dict[str, tuple[str, ...]] = {}  # For each role, in order of preference.
+    task_budget: Amounts = UNLIMITED
+
+
+class Stop(Struct, frozen=True):
+    kind: Literal["urgent", "budget", "login", "agent", "same-cause", "error"]
+    message: str
 
 
 class Fact(Struct, frozen=True, kw_only=True, tag=True, omit_defaults=True):
@@ -56,15 +77,45 @@ class RunStarted(Fact, frozen=True):
     file: str
     tasks: tuple[Task, ...]  # All of the file's, in its order.
     selected: tuple[str, ...]  # The keys of those to work on.
-    land_unproven: LandUnproven = "declared"
+    policies: dict[str, Policy] = {}  # By a task's `repo`.
+    jobs: int = 1
+    budget: Amounts = UNLIMITED
+    format: str | None = None
+    is_decision: bool = False  # It only carries out the user's word on one task.
+    root: str = ""
+    in_repository: bool = True
+    pid: int = 0
+    pid_since: float = 0.0  # When that process started: ids get reused.
 
 
-class TaskFact(Fact, frozen=True):
+class RunEnded(Fact, frozen=True):
+    stop: Stop | None = None
+    settles: bool = False  # It got to the end of its tasks, so the next run has a new budget.
+
+
+class WrappedUp(Fact, frozen=True):
+    wrap_up: WrapUp
+
+
+class Timed(Fact, frozen=True, kw_only=True):
+    seconds: float = 0.0  # How long the step took.
+    worker: str = ""  # Which machine took it, if another.
+
+
+class TaskFact(Timed, frozen=True):
     key: str
+
+
+class Joined(TaskFact, frozen=True):
+    """The user has decided on a task during a run."""
+
+    task: Task
+    works: bool  # Whether that run takes it up.
 
 
 class StepStarted(TaskFact, frozen=True):
     step: StepName
+    log: str = ""  # The name of its log, in the task's folder of logs.
 
 
 class Paid(TaskFact, frozen=True, kw_only=True):
@@ -77,16 +128,16 @@ class AgentUnavailable(Paid, frozen=True):
     kind: Literal["login", "limit", "outage"]
     message: str
     retry_after: float | None = None
+    agent: str = ""
 
 
-class Waited(TaskFact, frozen=True):
-    pass
-
-
-class Prepared(TaskFact, frozen=True):
+class Prepared(Paid, frozen=True):
     base: str
     has_runner: bool
     work: str | None = None  # An earlier attempt to go on from.
+    tier: Tier = "standard"
+    rung: str = ""
+    refusal: str = ""  # Why no code may be written.
 
 
 class ChecksWritten(Paid, frozen=True):
@@ -111,9 +162,15 @@ class Built(Paid, frozen=True):
     last_words: str = ""
     skipped: tuple[str, ...] = ()  # Intents, by the builder's own checklist.
     missing: tuple[str, ...] = ()
+    drift: tuple[str, ...] = ()  # Docs that name what it removed.
+    tier: Tier = "standard"
+    why: str = ""  # Why it took over from another builder.
+    session: str | None = None
+    rival: int = 0
+    size: int = 0  # Of a rival's diff, in lines.
 
 
-class Gated(TaskFact, frozen=True):
+class Gated(Paid, frozen=True):
     candidate: str
     evaluation: Evaluation
     proof: Proof | None = None
@@ -124,6 +181,13 @@ class Gated(TaskFact, frozen=True):
     unattested: tuple[str, ...] = ()  # The project's manual indicators.
     manifests: tuple[str, ...] = ()  # Those in which the dependencies change.
     commands: dict[str, str] = {}
+    rival: int = 0
+
+
+class Picked(TaskFact, frozen=True):
+    """A fork is over, and the task goes on with this rival's work."""
+
+    rival: int
 
 
 class Arbitrated(Paid, frozen=True):
@@ -155,6 +219,7 @@ class Rebased(TaskFact, frozen=True):
     work: str
     hidden: Hidden | None
     conflicts: tuple[str, ...] = ()
+    landed: tuple[str, ...] = ()  # The keys of the tasks that the new base has and the old one lacked.
 
 
 class LandRefused(TaskFact, frozen=True):
@@ -172,6 +237,11 @@ class Parked(TaskFact, frozen=True):
     branch: str | None = None
     commit: str | None = None
     by_git: bool = False  # Git refused to land it, so the next run tries again.
+    cause: str = ""  # Where the fault may well be no one task's.
+
+
+class Delivered(TaskFact, frozen=True):
+    delivery: Delivery
 
 
 class Logged(TaskFact, frozen=True):
@@ -180,6 +250,7 @@ class Logged(TaskFact, frozen=True):
 
 class Ticked(TaskFact, frozen=True):
     found: bool = True  # False: the user has taken the task out of the file.
+    shows: bool = True  # False: the file's format has no mark for a parked task.
 
 
 class Unticked(TaskFact, frozen=True):
@@ -205,17 +276,28 @@ class Dropped(TaskFact, frozen=True):
     pass
 
 
+class DoneByHand(TaskFact, frozen=True):
+    """The user says that a manual step is done."""
+
+
+class Acknowledged(TaskFact, frozen=True):
+    """The user has seen to a landed task's urgent steps."""
+
+
 Event = (
     RunStarted
+    | RunEnded
+    | WrappedUp
+    | Joined
     | StepStarted
     | AgentUnavailable
-    | Waited
     | Prepared
     | ChecksWritten
     | ChecksRejected
     | RedSeen
     | Built
     | Gated
+    | Picked
     | Arbitrated
     | Reviewed
     | Committed
@@ -224,6 +306,7 @@ Event = (
     | LandRefused
     | Landed
     | Parked
+    | Delivered
     | Logged
     | Ticked
     | Unticked
@@ -231,4 +314,6 @@ Event = (
     | Reopened
     | Accepted
     | Dropped
+    | DoneByHand
+    | Acknowledged
 )

@@ -1,26 +1,15 @@
-"""Which task is next, and how a task file and the journal are brought to agree."""
+"""How a task file and the journal are brought to agree."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from donegate.core import events as e
 from donegate.core.state import Progress, State
 
 
-def next_task(state: State) -> Progress | None:
-    """The first selected task, in file order, that has something left to do and can do it."""
-    for key in state.run.selected if state.run else ():
-        progress = state.tasks[key]
-        if not progress.ticked and (progress.outcome or progress.attempt.accepted or not unmet_needs(state, progress)):
-            return progress
-    return None
-
-
-def unmet_needs(state: State, progress: Progress) -> list[str]:
-    needs = progress.task.item.needs
-    if not needs or state.run is None:
-        return []
-    done = {t.item.id for t in state.run.tasks if t.item.state == "done" or state.tasks[t.key].state == "done"}
-    return [need for need in needs if need not in done]
+def done_ids(state: State) -> set[str]:
+    """What a task's `needs` can count on."""
+    tasks = state.run.tasks if state.run else ()
+    return {t.item.id for t in tasks if t.item.state == "done" or state.tasks[t.key].state == "done"}
 
 
 def is_workable(task: e.Task, progress: Progress | None, landed: Mapping[str, e.Landed]) -> bool:
@@ -48,16 +37,27 @@ def reconcile(state: State, landed: Mapping[str, e.Landed]) -> Iterator[e.Event]
                 yield e.Unticked(key)
         elif isinstance(progress.outcome, e.Parked) and progress.outcome.by_git:
             yield e.Resumed(key)
-        elif progress.state == "done" or (progress.ticked and box_open):
+        elif isinstance(progress.outcome, e.DoneByHand) and not progress.ticked:
+            continue
+        elif progress.state == "done" or (progress.marked and box_open):
             # Its commit was reset or reverted, or the user opened the box of a parked task.
             yield e.Reopened(key)
 
 
 def record_of(state: State, task: e.Task) -> Progress | None:
-    """What is known of a task. One that was reworded is a new task, unless its box says that it was dealt with."""
-    own = state.tasks.get(task.key)
-    if (own and own.results) or task.item.state == "open":
-        return own
-    namesakes = [p for p in state.tasks.values() if (p.task.file, p.task.item.id) == (task.file, task.item.id)]
-    settled = [p for p in namesakes if p.outcome and (p.state == "done") == (task.item.state == "done")]
-    return max(settled, key=lambda p: p.outcome.at if p.outcome else 0, default=own)
+    return records_of(state, [task])[0]
+
+
+def records_of(state: State, tasks: Sequence[e.Task]) -> list[Progress | None]:
+    """What is known of each. A task that was reworded is a new task, unless its box says that it was dealt with."""
+    records = [state.tasks.get(task.key) for task in tasks]
+    unknown = [i for i, own in enumerate(records) if not (own and own.results) and tasks[i].item.state != "open"]
+    settled = (
+        sorted(((p.outcome.at, p) for p in state.tasks.values() if p.outcome), key=lambda pair: pair[0])
+        if unknown
+        else []
+    )
+    latest = {(p.task.file, p.task.item.id, p.state == "done"): p for _, p in settled}
+    for i in unknown:
+        records[i] = latest.get((tasks[i].file, tasks[i].item.id, tasks[i].item.state == "done"), records[i])
+    return records

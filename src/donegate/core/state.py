@@ -1,76 +1,44 @@
 """What is known so far. `apply` folds one event into it, and draws no conclusions: those are `decide`'s."""
 
+from collections.abc import Iterable, MutableMapping, Sequence
+from copy import copy
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from donegate.core import events as e
-from donegate.core.checks import Checks, Hidden, Red
-from donegate.core.verdict import Proof
+from donegate.core.attempt import Attempt, advanced
+from donegate.core.budget import Amounts
+from donegate.core.claims import urgent_steps
+from donegate.core.delivery import Delivery, WrapUp
+
+__all__ = ["Attempt", "Progress", "Setback", "State", "TaskState", "apply", "fold", "merged"]
 
 TaskState = Literal["open", "done", "held", "blocked", "dropped"]
-
-
-class Attempt(Struct, frozen=True, kw_only=True):
-    """One go at a task, from its base to landing or parking. Reopening the task starts another."""
-
-    last: e.Event | None = None  # The result of the latest step.
-    base: str = ""
-    has_runner: bool = True
-
-    checks: Checks | None = None  # The latest readable set. It is in force only while there are `reds`.
-    hidden: Hidden | None = None
-    reds: tuple[Red, ...] | None = None
-    rejections: tuple[e.ChecksRejected, ...] = ()
-    writes: int = 0  # How often the check-writer was asked.
-
-    work: str | None = None
-    builds: tuple[e.Built, ...] = ()
-    unjudged: int = 0  # Builds since the last gate.
-    conflicts: tuple[str, ...] = ()
-
-    rounds: tuple[e.Gated, ...] = ()  # The first verdict on each submission.
-    gated: e.Gated | None = None  # The latest verdict on this work and this base.
-    rulings: tuple[e.Arbitrated, ...] = ()
-    leave: tuple[str, ...] = ()  # Tests that the arbiter allowed to change.
-    leave_asked: bool = False
-    review: e.Reviewed | None = None
-
-    candidate: str | None = None
-    proof: Proof | None = None
-    rebases: int = 0
-    accepted: bool = False
-
-    @property
-    def green(self) -> bool:
-        return self.gated is not None and self.gated.evaluation.verdict == "PASS"
-
-    @property
-    def may_change(self) -> tuple[str, ...]:
-        return self.checks.may_change if self.checks else ()
-
-    @property
-    def no_proof(self) -> str:
-        return self.checks.no_proof if self.checks and self.reds is not None else ""
 
 
 class Progress(Struct, frozen=True, kw_only=True):
     task: e.Task
     attempt: Attempt = Attempt()
-    outcome: e.Landed | e.Parked | e.Dropped | None = None
+    running: e.StepStarted | None = None
+    outcome: e.Landed | e.Parked | e.Dropped | e.DoneByHand | None = None
     parked: e.Parked | None = None  # The latest parking, whose branch outlives it.
+    delivery: Delivery | None = None
+    urgent: tuple[str, ...] = ()  # Manual steps that the user has yet to acknowledge.
     logged: bool = False
     ticked: bool = False
+    marked: bool = False  # Ticked in a file that shows it, so an open box is the user's doing.
     entries: tuple[str, ...] = ()  # What it has put in the run log.
     answers: tuple[tuple[str, str], ...] = ()  # Why it was parked, and what the user said.
     calls: tuple[e.AgentCall, ...] = ()
+    spent: Amounts = Amounts()  # Since it was last reopened.
     results: int = 0  # Finished steps. It names the step in flight, the same after a crash as before.
 
     @property
     def state(self) -> TaskState:
         match self.outcome:
-            case e.Landed():
+            case e.Landed() | e.DoneByHand():
                 return "done"
             case e.Parked(state=state):
                 return state
@@ -79,103 +47,172 @@ class Progress(Struct, frozen=True, kw_only=True):
         return "open"
 
 
+class Setback(Struct, frozen=True):
+    event: e.AgentUnavailable
+    count: int  # How often in a row.
+
+
 class State(Struct, frozen=True, kw_only=True):
-    tasks: dict[str, Progress] = {}
+    tasks: MutableMapping[str, Progress] = {}
     run: e.RunStarted | None = None
-    unavailable: e.AgentUnavailable | None = None  # Until it has been waited out.
-    setbacks: int = 0  # Agent calls in a row that could not be served.
+    since: float = 0.0  # When the last `donegate run` began.
+    ended: e.RunEnded | None = None
+    setbacks: dict[str, Setback] = {}  # By agent, until it has answered again.
+    causes: tuple[str, ...] = ()  # Of the tasks that were parked since one last landed.
+    alarms: tuple[str, ...] = ()  # Keys of the tasks whose urgent steps have yet to stop a run.
+    spent: Amounts = Amounts()  # By this run, and those that it resumes.
+    set_aside: dict[str, Amounts] = {}  # The same for other task files.
+    worked_until: float = 0.0
+    unwrapped: tuple[str, ...] = ()  # Keys of the tasks that landed since the last wrap-up.
+    wrap_ups: tuple[WrapUp, ...] = ()
 
 
 def apply(state: State, event: e.Event) -> State:
+    return fold([event], state)
+
+
+def fold(events: Iterable[e.Event], state: State | None = None) -> State:
+    state = replace(state, tasks=copy(state.tasks)) if state else State()
+    for event in events:
+        if isinstance(event, e.TaskFact):
+            state = _after_task_fact(state, event)
+            state.tasks[event.key] = _progress(state.tasks[event.key], event)
+            if isinstance(event, e.Landed) and state.tasks[event.key].urgent:
+                state = replace(state, alarms=(*state.alarms, event.key))
+        else:
+            state = _after_run_fact(state, event)
+    return state
+
+
+def merged(states: Sequence[State], tasks: Sequence[e.Task]) -> State:
+    """One state for a run over several repositories, each of which has just started its part. `tasks` is the order."""
+    runs = [state.run for state in states if state.run]
+    selected = {key for run in runs for key in run.selected}
+    run = replace(
+        runs[0],
+        tasks=tuple(tasks),
+        selected=tuple(task.key for task in tasks if task.key in selected),
+        policies={repo: policy for run in runs for repo, policy in run.policies.items()},
+    )
+    alarms = tuple(key for state in states for key in state.alarms)
+    known = {task.key: Progress(task=task) for task in tasks}
+    known |= {key: state.tasks[key] for state in states for key in (*known, *alarms) if key in state.tasks}
+    return State(tasks=known, run=run, alarms=alarms, spent=sum((state.spent for state in states), Amounts()))
+
+
+def _after_run_fact(state: State, event: e.Event) -> State:
+    if isinstance(event, e.WrappedUp):
+        return replace(state, unwrapped=(), wrap_ups=(*state.wrap_ups, event.wrap_up))
+    for key in state.run.selected if state.run else ():
+        if state.tasks[key].running:
+            state.tasks[key] = replace(state.tasks[key], running=None)
+    if isinstance(event, e.RunEnded):
+        is_heard = event.stop is not None and event.stop.kind == "urgent"
+        spent = Amounts() if event.settles else state.spent
+        return replace(state, ended=event, spent=spent, alarms=() if is_heard else state.alarms)
+    assert isinstance(event, e.RunStarted)
+    accounts = state.set_aside | ({state.run.file: state.spent} if state.run else {})
+    spent = accounts.pop(event.file, Amounts())
+    is_new_queue = not event.is_decision and not any(key in state.tasks for key in event.selected)
+    for task in event.tasks:
+        _enlist(state, task)
+    return replace(
+        state,
+        run=event,
+        since=state.since if event.is_decision else event.at,
+        ended=None,
+        setbacks={},
+        causes=(),
+        spent=Amounts() if is_new_queue else spent,
+        set_aside={file: amounts for file, amounts in accounts.items() if amounts != Amounts()},
+    )
+
+
+def _enlist(state: State, task: e.Task) -> None:
+    known = state.tasks.get(task.key)
+    state.tasks[task.key] = replace(known, task=task) if known else Progress(task=task)
+
+
+def _after_task_fact(state: State, event: e.TaskFact) -> State:
+    if event.seconds or (isinstance(event, e.Paid) and event.calls):
+        # Steps that overlap count once.
+        worked = max(min(event.seconds, event.at - state.worked_until), 0)
+        state = replace(state, spent=state.spent + replace(_cost(event), seconds=worked), worked_until=event.at)
     match event:
-        case e.RunStarted():
-            known = state.tasks
-            listed = {t.key: replace(known[t.key], task=t) if t.key in known else Progress(task=t) for t in event.tasks}
-            return State(tasks=known | listed, run=event)
-        case e.StepStarted():
-            return state
-        case e.Waited():
-            return replace(state, unavailable=None)
+        case e.Joined():
+            _enlist(state, event.task)
+            if event.works and state.run and event.key not in state.run.selected:
+                tasks = {task.item.id: task for task in (*state.run.tasks, event.task)}
+                run = replace(state.run, tasks=tuple(tasks.values()), selected=(*state.run.selected, event.key))
+                return replace(state, run=run)
         case e.AgentUnavailable():
-            state = replace(state, unavailable=event, setbacks=state.setbacks + 1)
-        case e.Paid() if event.calls:
-            state = replace(state, setbacks=0)
-    return replace(state, tasks=state.tasks | {event.key: _progress(state.tasks[event.key], event)})
+            # Calls that were in flight together met the same setback.
+            last = state.setbacks.get(event.agent)
+            count = last.count + _began_after(event, last) if last else 1
+            return replace(state, setbacks=state.setbacks | {event.agent: Setback(event, count)})
+        case e.Paid() if state.setbacks:
+            agents = {call.agent for call in event.calls}
+            left = {name: s for name, s in state.setbacks.items() if name not in agents or not _began_after(event, s)}
+            return replace(state, setbacks=left)
+        case e.Landed():
+            return replace(state, causes=(), unwrapped=(*state.unwrapped, event.key))
+        case e.Parked() if state.tasks[event.key].calls:
+            return replace(state, causes=(*state.causes, event.cause))
+        case e.Acknowledged():
+            return replace(state, alarms=tuple(key for key in state.alarms if key != event.key))
+    return state
+
+
+def _began_after(event: e.TaskFact, setback: Setback) -> bool:
+    return event.at - event.seconds >= setback.event.at
+
+
+def _cost(event: e.TaskFact) -> Amounts:
+    calls = event.calls if isinstance(event, e.Paid) else ()
+    return Amounts(sum(call.cost or 0 for call in calls), sum(call.tokens or 0 for call in calls), event.seconds)
 
 
 def _progress(progress: Progress, event: e.Event) -> Progress:
-    if isinstance(event, e.Paid):
-        progress = replace(progress, calls=progress.calls + event.calls)
+    assert isinstance(event, e.TaskFact)
+    match event:
+        case e.Joined():
+            return progress
+        case e.StepStarted():
+            return replace(progress, running=event)
+        case e.Acknowledged():
+            return replace(progress, urgent=())
+    calls = event.calls if isinstance(event, e.Paid) else ()
+    progress = replace(progress, running=None, calls=progress.calls + calls, spent=progress.spent + _cost(event))
     if isinstance(event, e.AgentUnavailable):
         return progress
-    progress = replace(progress, results=progress.results + 1)
-    unrecorded = replace(progress, outcome=None, logged=False, ticked=False)
+    return _after_result(replace(progress, results=progress.results + 1), event)
+
+
+def _after_result(progress: Progress, event: e.Event) -> Progress:
+    a = progress.attempt
+    unrecorded = replace(progress, outcome=None, delivery=None, logged=False, ticked=False, marked=False)
     match event:
         case e.Landed():
-            attempt = progress.attempt
-            proof = attempt.proof if event.commit == attempt.candidate else event.proof
-            return replace(unrecorded, outcome=event, attempt=replace(attempt, proof=proof or "unproven"))
+            proof = a.proof if event.commit == a.candidate else event.proof
+            landed = replace(a, proof=proof or "unproven")
+            return replace(unrecorded, outcome=event, attempt=landed, urgent=urgent_steps(a.builds))
         case e.Parked():
             return replace(unrecorded, outcome=event, parked=event if event.branch else progress.parked)
-        case e.Dropped():
+        case e.Dropped() | e.DoneByHand():
             return replace(unrecorded, outcome=event)
+        case e.Delivered():
+            return replace(progress, delivery=event.delivery)
         case e.Logged():
             return replace(progress, logged=True, entries=(*progress.entries, event.entry))
-        case e.Ticked() | e.Unticked():
-            return replace(progress, ticked=isinstance(event, e.Ticked))
+        case e.Ticked():
+            return replace(progress, ticked=True, marked=event.shows)
+        case e.Unticked():
+            return replace(progress, ticked=False, marked=False)
         case e.Reopened(answer=""):
-            return replace(unrecorded, attempt=Attempt(last=event))
+            return replace(unrecorded, attempt=Attempt(last=event), spent=Amounts(), urgent=())
         case e.Reopened():
             asked = progress.outcome.reason if isinstance(progress.outcome, e.Parked) else ""
-            attempt = Attempt(
-                last=event, base=event.base or progress.attempt.base, work=event.work or progress.attempt.work
-            )
-            return replace(unrecorded, attempt=attempt, answers=(*progress.answers, (asked, event.answer)))
-    return replace(unrecorded, attempt=_attempt(replace(progress.attempt, last=event), event))
-
-
-def _attempt(a: Attempt, event: e.Event) -> Attempt:
-    ungated = replace(a, gated=None, candidate=None, proof=None)
-    match event:
-        case e.Prepared():
-            return replace(a, base=event.base, has_runner=event.has_runner, work=event.work)
-        case e.ChecksWritten():
-            return replace(ungated, checks=event.checks, hidden=event.hidden, reds=None, writes=a.writes + 1)
-        case e.ChecksRejected():
-            writes = a.writes + bool(event.calls)
-            return replace(ungated, hidden=None, reds=None, rejections=(*a.rejections, event), writes=writes)
-        case e.RedSeen():
-            return replace(a, reds=event.reds)
-        case e.Built():
-            built = replace(ungated, work=event.work if event.has_diff else None, builds=(*a.builds, event))
-            return replace(built, unjudged=a.unjudged + 1, conflicts=(), review=None, leave_asked=False)
-        case e.Gated():
-            rounds = (*a.rounds, event) if a.unjudged else a.rounds
-            return replace(a, rounds=rounds, unjudged=0, gated=event, candidate=event.candidate, proof=event.proof)
-        case e.Arbitrated():
-            about_leave = event.question == "leave"
-            granted = a.gated.needs_leave if a.gated and about_leave and event.check_is_wrong else ()
-            return replace(a, rulings=(*a.rulings, event), leave=a.leave + granted, leave_asked=about_leave)
-        case e.Reviewed():
-            return replace(a, review=event)
-    return _landing(a, ungated, event)
-
-
-def _landing(a: Attempt, ungated: Attempt, event: e.Event) -> Attempt:
-    match event:
-        case e.Committed():
-            return replace(a, candidate=None if event.refusal else event.candidate, proof="unproven")
-        case e.Rebased():
-            moved = replace(ungated, base=event.base, work=event.work, hidden=event.hidden)
-            return replace(moved, conflicts=event.conflicts, rebases=a.rebases + 1)
-        case e.Resumed():
-            return replace(a, rebases=0)
-        case e.Accepted(base=str(base), work=str(work)):
-            edited = replace(ungated, base=base, work=work, hidden=None, reds=None, conflicts=())
-            return replace(edited, accepted=True, rebases=0)
-        case e.Accepted() if not a.green:
-            # Checks that do not pass stay behind.
-            return replace(ungated, accepted=True, rebases=0, hidden=None, reds=None)
-        case e.Accepted():
-            return replace(a, accepted=True, rebases=0)
-    return a
+            attempt = Attempt(last=event, base=event.base or a.base, work=event.work or a.work)
+            answers = (*progress.answers, (asked, event.answer))
+            return replace(unrecorded, attempt=attempt, answers=answers, spent=Amounts())
+    return replace(unrecorded, attempt=advanced(a, event))

@@ -1,5 +1,6 @@
-"""An executor runs one step and returns its event. It decides nothing."""
+"""An executor runs one step and returns its event. It decides nothing, and is called from several threads at once."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from donegate.core.decide import Step
@@ -7,4 +8,5 @@ from donegate.core.events import Event
 
 
 class Executor(Protocol):
-    def execute(self, step: Step) -> Event: ...
+    def execute(self, step: Step, on_action: Callable[[str], None]) -> Event:
+        """Raises KeyboardInterrupt soon after `process.abandon`."""

@@ -1,11 +1,14 @@
 """Runs each step in this process."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import dataclasses
+from collections.abc import Callable, Mapping
+
+from msgspec.structs import replace
 
 from donegate.core.decide import Step
-from donegate.core.events import Event, StepName
-from donegate.steps import arbitrate, build, commit, gate, land, prepare, record, review, wait, write_checks
+from donegate.core.delivery import Delivery
+from donegate.core.events import Delivered, Event, Paid, Picked, StepName
+from donegate.steps import arbitrate, build, commit, deliver, gate, land, prepare, record, review, write_checks
 from donegate.steps.site import Site, Unavailable
 
 _STEPS: dict[StepName, Callable[[Site, Step], Event]] = {
@@ -14,24 +17,29 @@ _STEPS: dict[StepName, Callable[[Site, Step], Event]] = {
     "red-run": write_checks.see_red,
     "build": build.build,
     "gate": gate.gate,
+    "pick": lambda _, step: Picked(step.key, step.rival),
     "arbitrate": arbitrate.arbitrate,
     "review": review.review,
     "commit": commit.commit_accepted,
     "land": land.land,
     "rebase": land.rebase,
     "park": land.park,
+    "deliver": lambda site, step: (
+        deliver.deliver(site, step) if site.in_repository else Delivered(step.key, Delivery())
+    ),
     "log": record.log,
-    "tick": record.tick,
-    "wait": wait.wait,
+    "tick": lambda site, step: replace(record.tick(site, step), shows=site.queue.marks_blocked),
 }
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class LocalExecutor:
-    site: Site
+    sites: Mapping[str, Site]  # By a task's `repo`.
 
-    def execute(self, step: Step) -> Event:
+    def execute(self, step: Step, on_action: Callable[[str], None]) -> Event:
+        site = dataclasses.replace(self.sites[step.progress.task.repo], on_action=on_action, calls=[])
         try:
-            return _STEPS[step.name](self.site, step)
+            event = _STEPS[step.name](site, step)
         except Unavailable as unavailable:
-            return unavailable.event
+            event = unavailable.event
+        return replace(event, calls=tuple(site.calls)) if isinstance(event, Paid) else event

@@ -10,6 +10,11 @@ from pathlib import Path
 from donegate.errors import UserError
 
 
+class Busy(UserError):
+    def __init__(self) -> None:
+        super().__init__("Another donegate is already running in this repository. Wait for it to end, or stop it.")
+
+
 @contextlib.contextmanager
 def held(git_folder: Path) -> Iterator[None]:
     """Lock the git folder itself: that writes nothing, and also stops a runner with another state folder."""
@@ -19,9 +24,7 @@ def held(git_folder: Path) -> Iterator[None]:
         deadline = time.monotonic() + 1
         while not _try_lock(handle):
             if time.monotonic() > deadline:
-                raise UserError(
-                    "Another donegate is already running in this repository. Wait for it to end, or stop it."
-                )
+                raise Busy
             time.sleep(0.05)
         yield
     finally:

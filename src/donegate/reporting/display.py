@@ -3,11 +3,12 @@
 import contextlib
 import sys
 import time
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from donegate.core import events as e
 from donegate.core.decide import Step
-from donegate.core.state import Progress, State
+from donegate.core.state import Attempt, Progress, State
 from donegate.reporting.wording import cost_text, duration, proof_text
 from donegate.text import counted, one_line, plain
 
@@ -27,13 +28,22 @@ _DOING: dict[e.StepName, str] = {
 }
 
 
+@dataclass
+class _Flight:
+    task: str
+    doing: str
+    since: float
+    action: str = ""
+
+
 class Display:
     def __init__(self) -> None:
         self.began = time.monotonic()
         self.calls: list[e.AgentCall] = []
         self._live: Live | None = None
-        self._task = self._doing = self._action = ""
-        self._since = self.began
+        self._flights: dict[str, _Flight] = {}
+        self._announced: set[str] = set()
+        self._waiting: tuple[float, str] | None = None
 
     def __enter__(self) -> None:
         if sys.stderr.isatty():
@@ -57,55 +67,68 @@ class Display:
             else:
                 print(plain(line), file=sys.stderr, flush=True)
 
-    def action(self, text: str) -> None:
-        self._action = one_line(text)
+    def action(self, key: str, text: str) -> None:
+        if flight := self._flights.get(key):
+            flight.action = one_line(text)
 
     def started(self, step: Step) -> None:
         item, a = step.progress.task.item, step.progress.attempt
-        if step.name == "wait":
-            until = time.strftime("%H:%M:%S", time.localtime(step.until))
-            self._doing = f"waiting until {until}: {one_line(step.notes[0])}"
-        elif step.name in _DOING:
-            is_new_round = step.name == "build" or (step.name == "gate" and a.unjudged)
-            self._doing = _DOING[step.name] + (f", round {len(a.rounds) + 1}" if is_new_round else "")
-        else:
+        if step.name not in _DOING:
             return
-        task = f"{item.id}  {one_line(item.title, 70)}"
-        if task != self._task:
-            self.say(task)
-        self._task, self._action, self._since = task, "", time.monotonic()
-        if not self._live or step.name == "wait":
-            self.say(f"{item.id}    {self._doing}")
+        is_new_round = step.name == "build" or (step.name == "gate" and (a.unjudged or step.rival))
+        doing = _DOING[step.name] + (f", round {len(a.rounds) + 1}" if is_new_round else "")
+        doing += f", builder {step.rival} of 2" if step.rival else ""
+        if step.key not in self._announced:
+            self._announced.add(step.key)
+            self.say(f"{item.id}  {one_line(item.title, 70)}")
+        if step.why and step.rival < 2:
+            self.say(f"{item.id}    {'fork, since ' if step.rival else ''}{one_line(step.why)}")
+        self._flights[step.key] = _Flight(item.id, doing, time.monotonic())
+        if not self._live:
+            self.say(f"{item.id}    {doing}")
+
+    def waiting(self, waiting: tuple[float, str] | None) -> None:
+        if waiting and waiting != self._waiting:
+            form = "%H:%M:%S" if waiting[0] - time.time() < 20 * 3600 else "%a %H:%M"
+            self.say(f"waiting until {time.strftime(form, time.localtime(waiting[0]))}: {one_line(waiting[1])}")
+        self._waiting = waiting
 
     def finished(self, event: e.Event, state: State) -> None:
+        assert isinstance(event, e.TaskFact)
+        self._flights.pop(event.key, None)
         if isinstance(event, e.Paid):
             self.calls += event.calls
-        if isinstance(event, e.TaskFact) and (news := _news(event, state.tasks[event.key])):
+        if news := _news(event, state.tasks[event.key]):
             self.say(f"{state.tasks[event.key].task.item.id}    {one_line(news, 240)}")
 
     def _status(self) -> "Text":
         from rich.text import Text
 
-        now = time.monotonic()
+        now, text = time.monotonic(), Text(no_wrap=True, overflow="ellipsis")
         spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"[int(now * 4) % 10]
-        totals = f"{duration(now - self._since)} (run: {duration(now - self.began)}, {cost_text(self.calls)})"
-        parts = (
-            (f"{spinner} {self._task.split('  ')[0]} ", "bold"),
-            f"{self._doing} · {totals}\n",
-            (f"  {self._action}", "dim"),
-        )
-        return Text.assemble(*parts, no_wrap=True, overflow="ellipsis")
+        for flight in list(self._flights.values()):
+            text.append(f"{spinner} {one_line(flight.task)} ", "bold")
+            text.append(f"{flight.doing} · {duration(now - flight.since)}")
+            text.append(f"  {flight.action}\n", "dim")
+        return text.append(f"  run: {duration(now - self.began)}, {cost_text(self.calls)}", "dim")
 
 
 def _news(event: e.Event, progress: Progress) -> str | None:
     a = progress.attempt
     match event:
+        case e.Prepared():
+            return f"{event.tier} tier, by {event.rung}"
+        case e.AgentUnavailable():
+            return event.message
+        case e.Picked():
+            return "the fork has no winner" if a.fork_lost else f"the gate picks builder {event.rival}"
         case e.ChecksRejected():
             return f"checks sent back: {event.reason}"
         case e.RedSeen() if event.reds:
             return f"{counted(sum(red.cause != 'guard' for red in event.reds), 'check')} seen red"
         case e.Built():
-            return f"the builder says: {event.status or 'nothing readable'}"
+            model = "".join(f" ({call.model})" for call in event.calls[-1:] if call.model)
+            return f"the builder{model} says: {event.status or 'nothing readable'}"
         case e.Gated():
             return f"gate red: {event.feedback[0]}" if event.feedback else "gate green"
         case e.Arbitrated():
@@ -113,6 +136,11 @@ def _news(event: e.Event, progress: Progress) -> str | None:
             return f"the arbiter {side}: {event.reason}"
         case e.Reviewed() if event.feedback:
             return event.feedback[0]
+    return _outcome(event, a)
+
+
+def _outcome(event: e.Event, a: Attempt) -> str | None:
+    match event:
         case e.Landed():
             return f"✓ landed as {event.commit[:7]}, {proof_text(a)}"
         case e.Parked():

@@ -1,153 +1,209 @@
 """The end report: what became of each task, and what needs the user. It is built from the record alone."""
 
-import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from donegate.core import events as e
-from donegate.core.schedule import record_of
-from donegate.core.state import Progress, State, TaskState
-from donegate.core.verdict import Proof
-from donegate.judging.gate import ALLOWED
-from donegate.reporting.wording import proof_text
+from donegate.core.claims import manual_steps, stated
+from donegate.core.schedule import records_of
+from donegate.core.state import Progress, State
+from donegate.core.task import Item
+from donegate.reporting import delivery
+from donegate.reporting.rows import Row, row_of, state_of
 from donegate.taskfiles.queue import DEFAULT_FILE
-from donegate.text import one_line
+from donegate.text import counted, one_line
 
+__all__ = ["EndReport", "Row", "end_report"]
+
+SCREEN = 24  # Lines.
 _MARKS = {"done": "✓", "held": "!", "blocked": "?", "dropped": "-", "open": "·"}
-_NOTHING = re.compile(
-    r"(?i)[\W_]*(none( needed| required)?|no(thing| manual steps)?( needed| required)?|n/?a|not stated)?[\W_]*"
-)
 
 
-class Row(Struct, frozen=True, kw_only=True):
-    id: str
-    title: str
-    state: TaskState
-    proof: Proof | None = None
-    commit: str | None = None
-    reason: str | None = None
-    rounds: int = 0
-    tier: str = "standard"
-    branch: str | None = None
-    cost: float | None = None
-    detail: str = ""
-    changed_tests: tuple[str, ...] = ()  # Old tests that were allowed to change or to fail.
-
-
-@dataclass(frozen=True)
-class EndReport:
+class EndReport(Struct, frozen=True, kw_only=True):
     tasks: tuple[Row, ...]
-    manual_steps: tuple[str, ...]
+    manual_steps: tuple[str, ...]  # The urgent ones first.
     you_next: tuple[str, ...]
+    stopped: e.Stop | None = None
+    earlier: tuple[str, ...] = ()  # The ids of the tasks that were settled before the latest run.
+    notes: tuple[str, ...] = ()
+    deferred: tuple[str, ...] = ()
+    not_tried: tuple[str, ...] = ()
+    corrections: tuple[str, ...] = ()
+    memory_fixes: tuple[str, ...] = ()
 
     def text(self, spent: str = "") -> str:
+        return self._text(spent, in_full=True)
+
+    def brief(self, spent: str) -> str:
+        """In full if that fits on a screen. What the user has to do is never left out."""
+        full = self.text(spent)
+        return full if full.count("\n") < SCREEN else self._text(spent, in_full=False)
+
+    def _text(self, spent: str, *, in_full: bool) -> str:
+        lines = [self._headline() + (f" · {spent}" if spent else ""), "", *self._rows(in_full=in_full), *self.notes]
+        claims = {
+            "Not tried by the builders, so yours to try": self.not_tried,
+            "Follow-ups that the builders deferred": self.deferred,
+            "Corrections to the task file": self.corrections,
+            "Memory to correct (donegate memory --apply)": self.memory_fixes,
+        }
+        if in_full:
+            for heading, entries in claims.items():
+                lines += ["", heading, *(f"{n}. {entry}" for n, entry in enumerate(entries, 1))] if entries else []
+        else:
+            nouns = ("untried check", "follow-up", "correction", "memory correction")
+            more = [
+                counted(len(entries), noun) for noun, entries in zip(nouns, claims.values(), strict=True) if entries
+            ]
+            lines.append("Details: donegate report" + (f" ({', '.join(more)})" if more else ""))
+        if self.manual_steps:
+            steps = (f"- {step}".replace("\n", "\n  ") for step in self.manual_steps)
+            lines += ["", "Manual steps, by the builders' own reports", *steps]
+        actions = [f"{number}. {action}" for number, action in enumerate(self.you_next, 1)]
+        rest = "The manual steps above." if self.manual_steps else "Nothing needs you."
+        rest += "" if self.memory_fixes else " No memory correction is needed."
+        return "\n".join([*lines, "", "You next", *(actions or [rest])])
+
+    def _headline(self) -> str:
         counts = Counter(row.state for row in self.tasks)
         needing = counts["held"] + counts["blocked"]
-        parts = {f"{counts['done']} done": True, f"{needing} need{'s' * (needing == 1)} you": needing}
+        before = sum(row.state == "done" for row in self.tasks if row.id in self.earlier)
+        done = f"{counts['done']} done" + (f" ({before} before this run)" if before else "")
+        parts = {done: True, f"{needing} need{'s' * (needing == 1)} you": needing}
         parts |= {f"{counts[state]} {state}": counts[state] for state in ("open", "dropped")}
-        lines = [", ".join(part for part, shown in parts.items() if shown) + (f" · {spent}" if spent else ""), ""]
-        id_width = max((len(row.id) for row in self.tasks), default=0)
-        title_width = min(max((len(row.title) for row in self.tasks), default=0), 36)
-        for row in self.tasks:
-            commit = f"{row.commit[:7]}  " if row.commit and row.state == "done" else ""
-            title = one_line(row.title, title_width).ljust(title_width)
-            lines.append(f"{_MARKS[row.state]} {row.id:<{id_width}}  {title}  {commit}{row.detail}".rstrip())
-            lines += [f"  {'':<{id_width}}  {change}" for change in row.changed_tests]
-        if self.manual_steps:
-            lines += ["", "Manual steps, by the builders' own reports", *(f"- {step}" for step in self.manual_steps)]
-        if self.you_next:
-            lines += ["", "You next", *(f"{number}. {action}" for number, action in enumerate(self.you_next, 1))]
-        else:
-            lines += ["", "You next", "The manual steps above." if self.manual_steps else "Nothing needs you."]
-        return "\n".join(lines)
+        return ", ".join(part for part, shown in parts.items() if shown)
+
+    def _rows(self, *, in_full: bool) -> Iterator[str]:
+        earlier = set(self.earlier)
+        rows = [r for r in self.tasks if in_full or r.id not in earlier or r.state not in ("done", "dropped")]
+        id_width = max((len(row.id) for row in rows), default=0)
+        title_width = min(max((len(row.title) for row in rows), default=0), 36)
+        repo_width = max(len(row.repo) for row in rows) if len({row.repo for row in self.tasks}) > 1 and rows else 0
+        told: set[str] = set()
+        for row in rows:
+            columns = [row.id.ljust(id_width), row.repo.ljust(repo_width) if repo_width else ""]
+            columns += [one_line(row.title, title_width).ljust(title_width)]
+            columns += [row.commit[:7] if row.commit and row.state == "done" else ""]
+            if row.unit in told and row.unit:
+                yield f"{_MARKS[row.state]} {'  '.join(filter(None, columns))}  with {row.unit}"
+                continue
+            told.add(row.unit or "")
+            columns += [row.detail + (" (before this run)" if row.id in earlier and row.proof else "")]
+            yield f"{_MARKS[row.state]} {'  '.join(filter(None, columns))}"
+            below = [*row.changed_tests, *([row.course] if in_full and row.course else [])]
+            yield from (f"  {'':<{id_width}}  {line}" for line in below)
 
 
-def end_report(tasks: Sequence[e.Task], state: State, landed: Mapping[str, e.Landed], file: str) -> EndReport:
-    records = [record_of(state, task) for task in tasks]
-    done = {t.item.id for t, p in zip(tasks, records, strict=True) if _state(t, p, landed) == "done"}
-    rows = tuple(_row(task, p, landed, done) for task, p in zip(tasks, records, strict=True))
-    manual = (
-        step for row, p in zip(rows, records, strict=True) if p and row.state == "done" for step in _manual_steps(p)
+def end_report(
+    tasks: Sequence[e.Task],
+    state: State,
+    landed: Mapping[str, e.Landed],
+    file: str,
+    *,
+    others: Sequence[State] = (),
+    items: Sequence[Item] = (),
+    is_plain: Mapping[str, Path] | None = None,
+) -> EndReport:
+    """`others`: the states of the queue's other repositories. `is_plain`: the git folder of each that is none."""
+    states, is_plain = (state, *others), is_plain or {}
+    known = replace(state, tasks={key: p for part in states for key, p in part.tasks.items()}) if others else state
+    records = records_of(known, tasks)
+    done = {t.item.id for t, p in zip(tasks, records, strict=True) if state_of(t, p, landed) == "done"}
+    rows = [row_of(task, p, landed, done) for task, p in zip(tasks, records, strict=True)]
+    rows = [replace(row, commit=None) if t.repo in is_plain else row for t, row in zip(tasks, rows, strict=True)]
+    settled = [(row, p) for row, p in zip(rows, records, strict=True) if p]
+    since = max(part.since for part in states)
+    fresh = {row.id for row, p in settled if not p.outcome or p.outcome.at >= since}
+    built = [p for row, p in settled if row.state == "done"]
+    ended = max(
+        (part for part in states if part.ended), key=lambda part: part.ended.at if part.ended else 0, default=None
     )
-    return EndReport(rows, tuple(manual), tuple(_you_next(rows, records, state, file)))
-
-
-def _state(task: e.Task, progress: Progress | None, landed: Mapping[str, e.Landed]) -> TaskState:
-    if task.key in landed or task.item.state == "done":
-        return "done"
-    is_reopened = progress is not None and progress.ticked and task.item.state == "open"
-    if progress and progress.state != "done" and not is_reopened and (progress.outcome or progress.entries):
-        return progress.state
-    return "blocked" if task.item.state == "blocked" else "open"
-
-
-def _row(task: e.Task, progress: Progress | None, landed: Mapping[str, e.Landed], done: set[str]) -> Row:
-    item, state = task.item, _state(task, progress, landed)
-    progress = progress or Progress(task=task)
-    a, outcome, found = progress.attempt, progress.outcome, landed.get(task.key)
-    proof: Proof | None = None
-    commit = reason = branch = None
-    if state == "done" and isinstance(outcome, e.Landed):
-        proof, commit, detail = a.proof, found.commit if found else outcome.commit, proof_text(a)
-    elif found:
-        proof, commit, detail = found.proof or "unproven", found.commit, f"{found.proof or 'unproven'}, by its receipt"
-    elif state == "done":
-        detail = "ticked in the file; not judged"
-    elif state == "open":
-        waits = [need for need in item.needs if need not in done]
-        reason = f"needs {', '.join(waits)}" if waits else "marked [-] in the file" if item.state == "other" else None
-        detail = f"open: {reason}" if reason else "open"
-    else:
-        parked = outcome if isinstance(outcome, e.Parked) else progress.parked if state == "dropped" else None
-        reason = "dropped by you" if state == "dropped" else parked.reason if parked else "marked [~] in the file"
-        branch = parked.branch if parked else None
-        proof, commit = (a.proof, parked.commit) if parked and state == "held" else (None, None)
-        detail = "dropped" if state == "dropped" else f"{state}: {one_line(reason, 300)}"
-    allowed = [f for f in a.gated.evaluation.findings if f.remediation == ALLOWED] if a.gated and commit else []
-    return Row(
-        id=item.id,
-        title=item.title,
-        state=state,
-        proof=proof,
-        commit=commit,
-        reason=reason,
-        rounds=len(a.rounds),
-        branch=branch,
-        cost=e.total_cost(progress.calls),
-        detail=detail,
-        changed_tests=tuple(f"{finding.kind}, allowed: {finding.test or finding.location}" for finding in allowed),
+    is_ours = ended is not None and ended.run is not None and ended.run.file in {task.file for task in tasks}
+    stop = ended.ended.stop if is_ours and ended and ended.ended else None
+    form = state.run.format if state.run and state.run.file in {task.file for task in tasks} else None
+    flag = {"document": "--plan ", "deep-plan": "--deep-plan "}.get(form or "", "")
+    run = "donegate run" + ("" if file == DEFAULT_FILE else f" {flag}{shlex.quote(file)}")
+    listed = tuple(_with_members(tasks, rows, items))
+    fixes = delivery.memory_fixes(built)
+    notes = [
+        f"Nothing is committed in {folder}: it is no git repository. The gated changes are in its files."
+        for folder in is_plain
+    ]
+    return EndReport(
+        tasks=listed,
+        manual_steps=(
+            *(f"{row.id}: [!] {step}" for row in rows for step in row.urgent_steps),
+            *(f"{p.task.item.id}: {step}" for p in built for step in manual_steps(p.attempt.builds)),
+        ),
+        you_next=(
+            *_you_next(rows, records, stop, run, is_plain),
+            *_after_landing([p for p in built if p.task.item.id in fresh]),
+            *(action for part in states for action in delivery.you_next(part)),
+        ),
+        stopped=stop,
+        earlier=tuple(row.id for row in listed if row.state != "open" and (row.unit or row.id) not in fresh),
+        notes=(*notes, *(line for part in states for line in delivery.summary(part))),
+        deferred=_claims(built, "DEFERRED"),
+        not_tried=_claims(built, "NOT-TRIED") + _claims(built, "BATTLE-TEST"),
+        corrections=_claims(built, "RECORD-CORRECTIONS"),
+        memory_fixes=tuple(one_line(f"{fix.file}: {fix.old} → {fix.new}", 2000) for fix in fixes),
     )
 
 
-def _manual_steps(progress: Progress) -> Iterator[str]:
-    # A repair round's report rarely repeats the steps of the first.
-    stated = (built.fields.get("MANUAL-STEPS", "") for built in reversed(progress.attempt.builds))
-    text = next((text for text in stated if not _NOTHING.fullmatch(text)), "")
-    for step in filter(str.strip, re.split(r"(?m)^\s*[-*] (?:\[ \] )?", text)):
-        yield f"{progress.task.item.id}: {one_line(step, 8000)}"
+def _claims(built: Sequence[Progress], field: str) -> tuple[str, ...]:
+    texts = ((p.task.item.id, stated(p.attempt.builds, field)) for p in built)
+    return tuple(f"{task}: {one_line(text, 2000)}" for task, text in texts if text)
 
 
-def _you_next(rows: Sequence[Row], records: Sequence[Progress | None], state: State, file: str) -> Iterator[str]:
-    run = "donegate run" + ("" if file == DEFAULT_FILE else f" {shlex.quote(file)}")
-    if state.unavailable:
-        yield f"{one_line(state.unavailable.message, 400)} Then: {run}"
+def _with_members(tasks: Sequence[e.Task], rows: Sequence[Row], items: Sequence[Item]) -> Iterator[Row]:
+    """A row for each task of the file, in the file's order. Tasks that ran as one unit share its result."""
+    by_id = {row.id: row for row in rows}
+    units = {member: row for task, row in zip(tasks, rows, strict=True) for member in task.item.members}
+    shown = set()
+    for item in (item for item in items if item.role == "task"):
+        if row := units.get(item.id):
+            is_own = item.state == "done" and row.state != "done"
+            shared = Row(id="", title="", state="done", detail="ticked in the file; not judged") if is_own else row
+            yield replace(shared, id=item.id, title=item.title, unit=row.id, repo=row.repo)
+        elif row := by_id.get(item.id):
+            yield row
+        shown.add(row.id if row else "")
+    yield from (row for row in rows if row.id not in shown)
+
+
+def _you_next(
+    rows: Sequence[Row],
+    records: Sequence[Progress | None],
+    stop: e.Stop | None,
+    run: str,
+    is_plain: Mapping[str, Path],
+) -> Iterator[str]:
+    is_open = any(row.state == "open" and not row.reason for row in rows)
+    for row in (row for row in rows if row.urgent_steps):
+        yield f"Do the urgent step of {row.id}, marked [!] above, then: donegate accept {shlex.quote(row.id)}"
+    if stop and stop.kind != "urgent" and is_open:
+        yield f"The run stopped. {one_line(stop.message, 400)} Then: {run}"
+    several = len({row.repo for row in rows}) > 1
     for row, progress in zip(rows, records, strict=True):
         task, outcome = shlex.quote(row.id), progress.outcome if progress else None
+        repo = progress.task.repo if progress else ""
+        place = f" --git-dir {shlex.quote(str(is_plain[repo]))}" if repo in is_plain else ""
+        git = f"git{place or (f' -C {shlex.quote(repo)}' if several else '')}"
         if row.state == "held" and isinstance(outcome, e.Parked) and outcome.by_git:
             yield f"Clear what is in the way of {row.id}, then: {run}"
         elif row.state == "held":
-            yield f"git show {row.branch}, then: donegate accept {task} (or retry, or drop)"
+            yield f"{git} show {row.branch}, then: donegate accept {task} (or retry, or drop)"
+        elif row.state == "blocked" and progress and "manual" in progress.task.item.tags and not row.branch:
+            yield f"Do {row.id} yourself, then: donegate accept {task}"
         elif row.state == "blocked":
-            yield f'donegate answer {task} "…" (or retry, or drop)' + (
-                f"; its work is on {row.branch}" if row.branch else ""
-            )
-    recent = [p for p in records if p and p.state == "done" and state.run and p.task.key in state.run.selected]
-    yield from _after_landing(recent)
-    if not state.unavailable and any(row.state == "open" and not row.reason for row in rows):
+            kept = f"; its work: {git} show {row.branch}" if place else f"; its work is on {row.branch}"
+            yield f'donegate answer {task} "…" (or retry, or drop)' + (kept if row.branch else "")
+    if is_open and (stop is None or stop.kind == "urgent"):
         yield run
 
 

@@ -4,14 +4,19 @@ import time
 from collections.abc import Iterator
 
 from donegate.core import events as e
-from donegate.core.state import Progress
-from donegate.reporting.wording import cost_text, proof_text
+from donegate.core.claims import stated
+from donegate.core.state import Attempt, Progress
+from donegate.reporting import delivery
+from donegate.reporting.wording import cost_text, first_pass, proof_text
 from donegate.text import fenced, one_line, plain
 
 _ASKED_FOR = (
     "SUMMARY",
     "HOW-TO-TEST",
+    "NOT-TRIED",
     "TRIM",
+    "CHECK-LOGGING",
+    "DRIFT",
     "MANUAL-STEPS",
     "DEFERRED",
     "RECORD-CORRECTIONS",
@@ -29,7 +34,7 @@ def entry_of(progress: Progress) -> str:
     assert progress.outcome is not None
     item, builds = progress.task.item, progress.attempt.builds
     day = time.strftime("%Y-%m-%d", time.localtime(progress.outcome.at))
-    is_reconstructed = builds[-1].status is None if builds else progress.state == "done"
+    is_reconstructed = builds[-1].status is None if builds else isinstance(progress.outcome, e.Landed)
     title = one_line(item.title).replace("<", "&lt;")
     parts = [
         f"## {item.id} - {title} - {day}{' (reconstructed)' if is_reconstructed else ''}",
@@ -37,7 +42,7 @@ def entry_of(progress: Progress) -> str:
         fenced(plain("\n".join(_facts(progress)))),
     ]
     if builds and progress.state != "dropped":
-        parts += ["By the builder's own report:", fenced("\n".join(_claims(builds[-1])))]
+        parts += ["By the builder's own report:", fenced("\n".join(_claims(progress.attempt)))]
     return "\n" + "\n\n".join(parts) + "\n"
 
 
@@ -52,8 +57,9 @@ def _facts(progress: Progress) -> Iterator[str]:
             yield f"REASON: {reason}"
             yield f"BRANCH: {branch or 'none, since nothing was built'}"
     disputes = sum(built.status == "check-dispute" for built in a.builds)
-    first_pass = "-" if not a.reds or not a.rounds else "yes" if a.rounds[0].evaluation.verdict == "PASS" else "no"
-    yield f"CHECKS: {len(a.reds or ())}, gate rounds {len(a.rounds)}, disputes {disputes}, first pass {first_pass}"
+    passed = {True: "yes", False: "no", None: "-"}[first_pass(a)]
+    yield f"CHECKS: {len(a.reds or ())}, gate rounds {len(a.rounds)}, disputes {disputes}, first pass {passed}"
+    yield from builder_facts(progress)
     for number, gated in enumerate(a.rounds, 1):
         if gated.feedback:
             yield f"ROUND {number}: {one_line(gated.feedback[0], 300)}"
@@ -62,9 +68,30 @@ def _facts(progress: Progress) -> Iterator[str]:
     yield f"COST: {cost_text(progress.calls)}"
 
 
-def _claims(built: e.Built) -> Iterator[str]:
+def builder_facts(progress: Progress) -> Iterator[str]:
+    """Who built it and why they, and what followed the landing."""
+    a = progress.attempt
+    if a.rung:
+        yield f"TIER: {a.tier}" + (
+            f"; at first by {a.rung}" if a.tier != "fast" and "rung 4" in a.rung else f", by {a.rung}"
+        )
+    builders = (f"{call.agent} ({call.model or 'default model'})" for call in progress.calls if call.role == "builder")
+    if named := ", ".join(dict.fromkeys(builders)):
+        yield f"BUILDER: {named}"
+    forked = {rival.built.why for rival in a.rivals}
+    yield from (f"NEW BUILDER: {one_line(b.why, 300)}" for b in a.builds if b.why and b.why not in forked)
+    for number, rival in enumerate(a.rivals, 1):
+        verdict = "green" if rival.green else "red" if rival.gated else rival.built.status or "nothing built"
+        agent = "".join(f"{call.agent}, " for call in rival.built.calls[-1:])
+        went_on = f", picked; forked since {one_line(rival.built.why)}" if number == a.picked else ""
+        yield f"FORK {number}: {agent}{verdict}, {rival.built.size} lines{went_on}"
+    yield from delivery.facts(progress)
+
+
+def _claims(a: Attempt) -> Iterator[str]:
+    built = a.builds[-1]
     yield f"STATUS: {built.status or 'no readable report'}"
     for name in dict.fromkeys([*_ASKED_FOR, *built.fields]):
-        yield f"{name}: " + (built.fields.get(name) or "not stated").replace("\n", "\n  ")
+        yield f"{name}: " + (stated(a.builds, name) or built.fields.get(name) or "not stated").replace("\n", "\n  ")
     if built.status is None:
         yield f"LAST-WORDS: {one_line(built.last_words, 700)}"

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from donegate.core.decide import why_unproven
 from donegate.core.events import AgentCall, total_cost
-from donegate.core.state import Attempt
+from donegate.core.state import Attempt, Progress
 from donegate.text import counted, one_line
 
 
@@ -20,6 +20,29 @@ def proof_text(a: Attempt) -> str:
         return f"proven: {counted(len(turned), 'check')} red → green{weaker}"
     fault = one_line(failed.feedback[0].splitlines()[0].rstrip(":"), 90)
     return f"proven in round {len(a.rounds)}{weaker}; round {a.rounds.index(failed) + 1} failed: {fault}"
+
+
+def first_pass(a: Attempt) -> bool | None:
+    """Whether the checks passed on the first submission. None where there were none."""
+    return a.rounds[0].evaluation.verdict == "PASS" if a.reds and a.rounds else None
+
+
+def course_text(progress: Progress) -> str:
+    """Such as: 2 checks, 3 rounds, not first pass · standard tier (opus), escalated, 1 review fix · $1.20"""
+    a = progress.attempt
+    passed = {True: ", first pass", False: ", not first pass", None: ""}[first_pass(a)]
+    model = next((call.model for call in reversed(progress.calls) if call.role == "builder"), None)
+    handoffs = sum(built.why == "hand-off" for built in a.builds)
+    fixes = sum(bool(review.feedback) for review in a.reviews[:-1])
+    turns = {
+        f"{a.tier} tier ({model or 'default model'})": True,
+        "escalated": any(built.why.startswith("escalated") for built in a.builds),
+        counted(handoffs, "hand-off"): handoffs,
+        "forked": a.rivals,
+        f"fixed after {counted(fixes, 'review')}": fixes,
+    }
+    checks = f"{counted(len(a.reds or ()), 'check')}, {counted(len(a.rounds), 'round')}{passed}"
+    return f"{checks} · {', '.join(words for words, shown in turns.items() if shown)} · {cost_text(progress.calls)}"
 
 
 def cost_text(calls: Collection[AgentCall]) -> str:

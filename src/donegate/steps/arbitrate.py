@@ -24,14 +24,12 @@ def arbitrate(site: Site, step: Step) -> Arbitrated:
     )
     with site.workspaces.lease("checks") as workspace:
         site.furnish(workspace, step, files)
-        said, call = site.ask("arbiter", step, workspace, prompt)
+        said, _ = site.ask("arbiter", step, workspace, prompt)
         workspace.checkout(a.base)
     reply = json_reply(said.text)
     ruling = reply if isinstance(reply, dict) else {}
     reason = one_line(str(ruling.get("reason") or "no readable reason"), 2000)
-    return Arbitrated(
-        step.progress.task.key, step.question, ruling.get("check_is_wrong") is True, reason, calls=(call,)
-    )
+    return Arbitrated(step.key, step.question, ruling.get("check_is_wrong") is True, reason)
 
 
 def _changed_tests(a: Attempt) -> list[tuple[str, str]]:

@@ -1,9 +1,14 @@
-"""The builder, in a fresh context and a workspace that has never held a hidden check."""
+"""The builder, in a workspace that has never held a hidden check."""
+
+from msgspec.structs import replace
 
 from donegate.agents.protocol import Reply
-from donegate.core.decide import Step
-from donegate.core.events import Built
+from donegate.core.claims import stated
+from donegate.core.decide import HANDOFFS, Step
+from donegate.core.events import Built, Gated
 from donegate.core.state import Attempt
+from donegate.judging.change import Change
+from donegate.judging.drift import drift
 from donegate.judging.reports.builder import read_builder_report, without_echo
 from donegate.judging.reports.check import Assigned, check_report
 from donegate.steps.site import Site
@@ -11,42 +16,75 @@ from donegate.text import clipped, plain
 
 
 def build(site: Site, step: Step) -> Built:
-    key, a, store = step.progress.task.key, step.progress.attempt, site.store
+    key, a, store = step.key, step.progress.attempt, site.store
     # If this very step was cut off, what the builder had done by then is kept under this name.
     name = f"{key}/{step.progress.results}/work"
     site.workspaces.salvage()
     start = store.kept(name) or a.work or a.base
-    prompt = site.prompt(
-        "builder",
-        step,
-        commands=site.commands(a.base),
-        protected=site.protected,
-        started=bool(store.changed(a.base, start)),
-        repeated=len(a.rounds) > 1 and a.rounds[-1].feedback == a.rounds[-2].feedback != (),
-    )
+    prompt, follow_up = _prompts(site, step, started=bool(store.changed(a.base, start)))
     with site.workspaces.lease("build") as workspace:
         site.furnish(workspace, step, start)
         workspace.claim(name)
-        reply, call = site.ask("builder", step, workspace, prompt)
+        reply, _ = site.ask("builder", step, workspace, prompt, follow_up)
         original = store.tree(a.base).entries
         work = store.edit(workspace.snapshot(), {path: original.get(path) for path in site.protected}, a.base)
         store.keep(name, work)
         workspace.claim(None)
 
-    report = read_builder_report(reply.text, prompt)
     said = plain(without_echo(reply.text, prompt)).strip()
-    skipped, missing = _open_intents(a, said) if report else ((), ())
-    return Built(
+    has_diff = bool(store.changed(a.base, work))
+    built = Built(
         key,
         work,
-        has_diff=bool(store.changed(a.base, work)),
-        status=report.status if report else None,
-        fields={name: clipped(plain(text), 8000) for name, text in report.fields.items()} if report else {},
+        has_diff,
+        status=None,
+        fields={},
         last_words=_last_words(reply, said),
-        skipped=skipped,
-        missing=missing,
-        calls=(call,),
+        drift=drift(store, a.base, work) if has_diff and not step.rival else (),
+        tier=step.tier,
+        why=step.why,
+        session=reply.session,
+        rival=step.rival,
+        size=_size(Change(store, a.base, work)) if step.rival else 0,
     )
+    if reply.failure and reply.failure.kind == "runaway":
+        note = f"It was stopped half-way, and `git diff` shows how far it got. Its last words: {built.last_words}"
+        return replace(built, status="handoff", fields={"HANDOFF": note})
+    if report := read_builder_report(reply.text, prompt):
+        skipped, missing = _open_intents(a, said)
+        fields = {name: clipped(plain(text), 8000) for name, text in report.fields.items()}
+        return replace(built, status=report.status, fields=fields, skipped=skipped, missing=missing)
+    return built
+
+
+def _prompts(site: Site, step: Step, *, started: bool) -> tuple[str, str]:
+    """For a fresh context, and for the builder's own conversation if it goes on with that."""
+    a = step.progress.attempt
+    first = a.rivals[0].built if step.rival == 2 else None
+    values = {
+        "notes": (*step.notes, *(site.companion.notes(step) if site.companion else ())),
+        "commands": site.commands(a.base),
+        "protected": site.protected,
+        "started": started,
+        "so_far": stated(a.builds, "SUMMARY") if started else "",
+        "repeated": len(a.rounds) > 1 and _failure(a.rounds[-1]) == _failure(a.rounds[-2]) != (),
+        "tier": step.tier,
+        "last_builder": sum(b.status == "handoff" and b.tier == step.tier for b in a.builds) >= HANDOFFS,
+        "tool_calls": site.config.run.max_tool_calls,
+        "rival": step.rival,
+        "taken": (first.fields.get("PLAN") or first.fields.get("SUMMARY") or "") if first else "",
+        "language": site.rules.note_language.value,
+    }
+    return site.prompt("builder", step, **values), site.prompt("builder-again", step, **values) if step.session else ""
+
+
+def _failure(gated: Gated) -> tuple[str, ...]:
+    """What failed, whatever the values were."""
+    return tuple(note.partition("\n")[0] for note in gated.feedback)
+
+
+def _size(change: Change) -> int:
+    return sum(len(old) + len(new) for path in change.paths for old, new in change.hunks(path)) or len(change.paths)
 
 
 def _open_intents(a: Attempt, said: str) -> tuple[tuple[str, ...], tuple[str, ...]]:

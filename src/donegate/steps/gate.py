@@ -17,7 +17,9 @@ from donegate.judging.hidden.feedback import Feedback
 from donegate.judging.hidden.green import GreenRun
 from donegate.judging.lab import Lab, SetupFailed
 from donegate.judging.mutation import Probe, judge_mutants
+from donegate.judging.output import first_errors
 from donegate.judging.project_indicators import judge_indicators, manual_indicators
+from donegate.judging.runners.results import SuiteRun
 from donegate.steps.commit import make_candidate, with_checks
 from donegate.steps.site import Site
 from donegate.text import counted
@@ -31,7 +33,7 @@ def gate(site: Site, step: Step) -> Gated:
     if a.hidden and tampered(site.store, a.hidden):
         issue = "the hidden checks were changed after their red run"
         finding = Finding("checks-tampered", "critical", "", issue, "Retry the task, with the sandbox on.")
-        return Gated(key, work, Evaluation(findings=(finding,)), feedback=(issue,))
+        return Gated(key, work, Evaluation(findings=(finding,)), feedback=(issue,), rival=step.rival)
     feedback, files = Feedback(site.store, a.base, a.checks, a.hidden), with_checks(site, a)
     with site.lab(step, a.base, files) as lab:
         try:
@@ -42,7 +44,7 @@ def gate(site: Site, step: Step) -> Gated:
     notes = (feedback.on_checks(gated.greens) if gated.greens else []) + feedback.on_findings(others)
     commands = site.commands(a.base) | ({"test": lab.commands.test} if lab.commands.test else {})
     manifests = tuple(Change(site.store, a.base, gated.candidate).manifests)
-    gated = replace(gated, manifests=manifests)
+    gated = replace(gated, manifests=manifests, rival=step.rival)
     return replace(gated, feedback=tuple(notes), commands=commands, unattested=manual_indicators(site.config))
 
 
@@ -79,6 +81,9 @@ def _judge(site: Site, step: Step, lab: Lab, files: str) -> Gated:
     unseen = set(change.paths) - set(work.paths)
     evaluation += judge(lab, change, site.root, may_change=may_change, strict=True, exempt=unseen).evaluation
     evaluation += judge_indicators(lab, change, site.config)
+    evaluation += _of_earlier_tasks(lab, step, candidate)
+    if site.companion:
+        evaluation += site.companion.judge(site, step, lab, candidate)
     if evaluation.verdict == "FAIL":
         failing = (f.test for f in evaluation.findings if f.kind == "new-test-fails" and f.test)
         strays = checks.strays(candidate, (test for test in failing if test.split("::")[0] in unseen)) if checks else ""
@@ -121,6 +126,27 @@ def _of_interference(checks: GreenRun, work: Change, candidate: str, may_change:
     return Evaluation(
         findings=tuple(Finding("checks-need-test-edits", "critical", p, issue, remedy) for p in edited or [""])
     )
+
+
+def _of_earlier_tasks(lab: Lab, step: Step, candidate: str) -> Evaluation:
+    """The checks of tasks that this one was built without. Those that are tests of the suite have just run with it."""
+    findings, base = [], step.progress.attempt.base
+    in_suite = {test.id for test in lab.tests(candidate).tests} if step.earlier and lab.commands.test else set()
+    for task, check, tests in step.earlier:
+        if tests and in_suite.issuperset(tests):
+            continue
+        run = lab.tests(candidate, check.run)
+        if _fails(run, tests) and not _fails(lab.tests(base, check.run), tests):
+            issue = (
+                f"{task} landed meanwhile, and your change breaks its check `{check.run}`:\n{first_errors(run.output)}"
+            )
+            findings.append(Finding("breaks-earlier-task", "critical", "", issue, "Make the two work together."))
+    return Evaluation(findings=tuple(findings))
+
+
+def _fails(run: SuiteRun, tests: Sequence[str]) -> bool:
+    passed = {test.id for test in run.tests if test.outcome == "passed"}
+    return not passed.issuperset(tests) if tests else bool(run.exit_code) or run.timed_out
 
 
 def _needing_leave(evaluation: Evaluation) -> tuple[str, ...]:

@@ -1,5 +1,7 @@
 """Getting a commit to the user: onto their branch, or onto one of its own."""
 
+import threading
+
 from donegate.core.decide import Step
 from donegate.core.events import BranchMoved, Landed, LandRefused, Parked, Rebased
 from donegate.core.state import Progress
@@ -10,6 +12,8 @@ from donegate.repo.branches import keep_on_branch, remove_branch
 from donegate.repo.history import landed_keys, replay, users_commit
 from donegate.steps.site import Site
 from donegate.text import one_line
+
+_NOTES = threading.Lock()  # All receipts hang on one ref, and one task may be parked while another lands.
 
 
 def land(site: Site, step: Step) -> Landed | BranchMoved | LandRefused:
@@ -38,7 +42,7 @@ def rebase(site: Site, step: Step) -> Rebased:
     hidden = hashed(store, tip, overlay(store, a.base, a.hidden.commit, tip, tip)) if a.hidden else None
     if hidden:
         store.keep(f"{key}/{step.progress.results}/checks", hidden.commit)
-    return Rebased(key, tip, work, hidden, conflicts)
+    return Rebased(key, tip, work, hidden, conflicts, tuple(landed_keys(site.target.git, f"{a.base}..{tip}")))
 
 
 def park(site: Site, step: Step) -> Parked:
@@ -56,12 +60,13 @@ def park(site: Site, step: Step) -> Parked:
         commit = users_commit(site.store, a.work, a.base, message)
         site.store.send(commit)
     else:
-        return Parked(task.key, step.parking, reason)
+        return Parked(task.key, step.parking, reason, cause=one_line(step.cause, 300))
     branch, commit = keep_on_branch(site.target.git, task.item.id, commit, own)
-    return Parked(task.key, step.parking, reason, branch, commit, step.by_git)
+    return Parked(task.key, step.parking, reason, branch, commit, step.by_git, one_line(step.cause, 300))
 
 
 def _hand_over(site: Site, progress: Progress, candidate: str) -> None:
     """The receipt goes first, so that no crash leaves a commit without one."""
     site.store.send(candidate)
-    attach(site.target.git, candidate, receipt_of(progress, site.store.git))
+    with _NOTES:
+        attach(site.target.git, candidate, receipt_of(progress, site.store.git))

@@ -2,6 +2,7 @@
 
 from donegate.core.decide import Step
 from donegate.core.events import Prepared
+from donegate.core.tiers import pick_tier
 from donegate.judging.baseline import observe_base, require_runnable, require_setup
 from donegate.judging.static import static_commands
 from donegate.repo.history import replay
@@ -18,6 +19,8 @@ def prepare(site: Site, step: Step) -> Prepared:
         observe_base(lab, base, site.root)
     work = None
     if earlier.work:
-        replayed, conflicts = replay(site.store, earlier.base, earlier.work, base)
-        work = None if conflicts else replayed
-    return Prepared(step.progress.task.key, base, lab.commands.test is not None, work)
+        # Conflict markers are better than starting again: the builder is shown them, and the gate lets none land.
+        work, _ = replay(site.store, earlier.base, earlier.work, base)
+    has_runner = lab.commands.test is not None or site.rules.compose is not None
+    refusal = site.companion.before(site, step) if site.companion else None
+    return Prepared(step.key, base, has_runner, work, *pick_tier(site.rules, step.progress.task.item), refusal or "")

@@ -19,17 +19,22 @@ def review(site: Site, step: Step) -> Reviewed:
     key, a = step.progress.task.key, step.progress.attempt
     assert a.gated is not None
     diff = clipped(Change(site.store, a.base, a.gated.candidate).diff(), DIFF_LIMIT)
-    calls, reply, findings = [], None, None
+    prompt = site.prompt(
+        "reviewer",
+        step,
+        diff=diff,
+        evidence=list(_evidence(a.gated)),
+        no_proof=a.no_proof,
+        again=a.review is not None,
+        earlier=[finding.issue for review in a.reviews for finding in review.findings if finding.blocks],
+        deep=site.rules.review.value == "deep",
+    )
     with site.workspaces.lease("checks") as workspace:
-        for again in (False, True):
-            site.furnish(workspace, step, a.gated.candidate)
-            values = {"diff": diff, "evidence": list(_evidence(a.gated)), "no_proof": a.no_proof, "again": again}
-            said, call = site.ask("reviewer", step, workspace, site.prompt("reviewer", step, **values))
-            calls.append(call)
-            reply = json_reply(said.text)
-            if (findings := _findings(reply)) is not None:
-                break
+        site.furnish(workspace, step, a.gated.candidate)
+        said, _ = site.ask("reviewer", step, workspace, prompt)
         workspace.checkout(a.base)
+    reply = json_reply(said.text)
+    findings = _findings(reply)
     known = site.task_text(step.progress) + Change(site.store, a.base, a.work or a.base).diff()
     blocking = [finding for finding in findings or () if finding.blocks]
     return Reviewed(
@@ -38,7 +43,6 @@ def review(site: Site, step: Step) -> Reviewed:
         tuple(Feedback(site.store, a.base, a.checks, a.hidden).on_review(blocking, known)),
         readable=findings is not None,
         needs_checks=isinstance(reply, dict) and reply.get("needs_checks") is True,
-        calls=tuple(calls),
     )
 
 

@@ -2,8 +2,10 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from donegate import prompts
 from donegate.agents.choose import agent_for
@@ -11,6 +13,7 @@ from donegate.agents.protocol import Call, Reply, Role
 from donegate.config import FILE_NAME, Config
 from donegate.core.decide import Step
 from donegate.core.events import AgentCall, AgentUnavailable
+from donegate.core.rules import Rules
 from donegate.core.state import Progress
 from donegate.judging.gate import commands_for
 from donegate.judging.lab import Lab
@@ -19,10 +22,10 @@ from donegate.repo.commands import detect_commands
 from donegate.repo.store import Store
 from donegate.repo.workspace import Workspace
 from donegate.repo.workspaces import Workspaces
-from donegate.reporting.places import log_folder
+from donegate.reporting.places import log_folder, log_name
+from donegate.steps.companion import Companion
 from donegate.taskfiles.queue import Queue
-
-TIER = "standard"
+from donegate.text import one_line
 
 
 class Unavailable(Exception):
@@ -41,15 +44,25 @@ class Site:
     target: Target
     store: Store
     workspaces: Workspaces
-    on_action: Callable[[str], None]
+    rules: Rules
+    agents_from: Path  # The folder whose donegate.toml names the agents.
+    in_repository: bool = True
+    companion: Companion | None = None
+    on_action: Callable[[str], None] = lambda _: None
+    calls: list[AgentCall] = field(default_factory=list)  # Of the step in hand, which has a Site of its own.
+
+    @property
+    def bookkeeping(self) -> tuple[str, ...]:
+        """Files that are no part of a tree's identity."""
+        return (*self.queue.bookkeeping(self.root), *(self.companion.files if self.companion else ()))
 
     @property
     def protected(self) -> tuple[str, ...]:
         """Files that no agent's change to ever lands."""
-        return (*self.queue.bookkeeping(self.root), FILE_NAME)
+        return (*self.bookkeeping, FILE_NAME)
 
     def log(self, step: Step, suffix: str = "") -> Path:
-        return log_folder(self.state, step.progress.task) / f"{step.progress.results:02}-{step.name}{suffix}.log"
+        return log_folder(self.state, step.progress.task) / log_name(step, suffix)
 
     def commands(self, commit: str) -> dict[str, str]:
         found = detect_commands(self.store.tree(commit), self.config.verify)
@@ -67,7 +80,7 @@ class Site:
                 self.config.run.check_timeout,
                 self.state / "results",
                 self.log(step),
-                self.queue.bookkeeping(self.root),
+                self.bookkeeping,
                 self.on_action,
             )
             workspace.checkout(base)  # Without a sandbox, leave no hidden check lying about.
@@ -81,23 +94,33 @@ class Site:
     def task_text(self, progress: Progress) -> str:
         return self._render("_task", progress)
 
-    def prompt(self, role: Role, step: Step, **values: object) -> str:
-        return self._render(role, step.progress, notes=step.notes, checks=step.progress.attempt.checks, **values)
+    def prompt(self, template: str, step: Step, **values: object) -> str:
+        values = {"notes": step.notes, "checks": step.progress.attempt.checks, **values}
+        return self._render(template, step.progress, **values)
 
-    def ask(self, role: Role, step: Step, workspace: Workspace, prompt: str) -> tuple[Reply, AgentCall]:
-        agent, task, log = agent_for(self.config, role, self.root), step.progress.task, self.log(step)
+    def ask(
+        self, role: Role, step: Step, workspace: Workspace, prompt: str, follow_up: str = ""
+    ) -> tuple[Reply, AgentCall]:
+        agent = agent_for(self.config, role, self.agents_from, step.agent if role == step.role else None)
+        task, log, run = step.progress.task, self.log(step), self.config.run
         log.parent.mkdir(parents=True, exist_ok=True)
-        log.with_suffix(".prompt.md").write_text(prompt, errors="replace")
-        call = Call(role, task.item.id, TIER, prompt, self.config.run.agent_timeout, log)
-        reply = agent.ask(workspace, call, self.on_action)
-        paid = AgentCall(role, agent.name, reply.model, reply.cost)
-        failure = reply.failure
-        if failure and failure.kind != "timeout" and failure.kind != "crash":
-            calls = (paid,) if paid.cost else ()
-            raise Unavailable(
-                AgentUnavailable(task.key, failure.kind, failure.message, failure.retry_after, calls=calls)
+        log.with_suffix(".prompt.md").write_text(follow_up or prompt, errors="replace")
+        call = Call(role, task.item.id, step.tier, prompt, run.agent_timeout, log, run.silence_timeout)
+        if role == "builder":
+            sessions = self.state / "conversations" / task.key
+            call = replace(
+                call, max_tool_calls=run.max_tool_calls, session=step.session, sessions=sessions, follow_up=follow_up
             )
-        return reply, paid
+        reply = agent.ask(workspace, call, self.on_action)
+        failure = reply.failure
+        paid = AgentCall(role, agent.name, reply.model, reply.cost, step.tier, reply.tokens)
+        if failure and (failure.kind == "login" or failure.kind == "limit" or failure.kind == "outage"):
+            self.calls.extend([paid] if paid.cost or paid.tokens else [])
+            raise Unavailable(
+                AgentUnavailable(task.key, failure.kind, failure.message, failure.retry_after, agent.name)
+            )
+        self.calls.append(replace(paid, failure=one_line(failure.message, 300)) if failure else paid)
+        return reply, self.calls[-1]
 
     def _render(self, template: str, progress: Progress, **values: object) -> str:
         folder = self.queue.folder_of(progress.task.item, self.root)

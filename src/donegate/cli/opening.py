@@ -1,0 +1,81 @@
+"""What `run` says before it starts, and all that `--dry-run` says."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from donegate.cli.output import print_json, print_text, say
+from donegate.core.schedule import is_workable
+from donegate.core.task import Item
+from donegate.core.tiers import pick_tier
+from donegate.errors import UserError
+from donegate.journal.database import read_state
+from donegate.project import Project
+from donegate.repo.commands import detect_commands
+from donegate.repo.trees import CommitTree, FolderTree
+from donegate.session import Session, agents_of
+from donegate.text import counted, one_line
+
+
+def introduce(sessions: Sequence[Session]) -> None:
+    for held in sessions:
+        project, git = held.project, held.project.target.git
+        say(_summary(project))
+        if project.target.ref == "HEAD":
+            say("HEAD is detached, so the commits will be on no branch. Keep them with: git switch -c NAME")
+        edited = set(git.fields("diff-index", "-z", "--name-only", "HEAD", "--")) - set(held.site.protected)
+        if edited and git.maybe("diff", "--quiet", "HEAD", "--", *sorted(edited)[:200]) is None:
+            say("Tasks start from your last commit. Your uncommitted changes are not seen, and not touched.")
+    for notice in dict.fromkeys(held.site.workspaces.notice for held in sessions):
+        if notice:
+            say(notice)
+
+
+def _summary(project: Project) -> str:
+    try:
+        agents = " + ".join(dict.fromkeys(agent.name for listed in agents_of(project).values() for agent in listed))
+    except UserError:
+        agents = "none found"
+    if project.in_repository:
+        commands = detect_commands(CommitTree(project.target.git, project.target.tip), project.config.verify)
+        place, rules = f"on {project.target.name}", project.rules.summary()
+    else:
+        commands = detect_commands(FolderTree(project.root), project.config.verify)
+        place, rules = "(no git repository)", "nothing is committed"
+    return f"{project.root.name} {place} · agent: {agents} · {commands.summary()} · {rules}"
+
+
+def rehearse(projects: Sequence[Project], ids: Sequence[str], as_json: bool) -> int:
+    report, waiting, tiers = projects[0].report(), [], {}
+    done = {row.unit or row.id for row in report.tasks} - {r.unit or r.id for r in report.tasks if r.state != "done"}
+    parked = {row.unit or row.id for row in report.tasks if row.state in ("blocked", "dropped")}
+    for project in projects:
+        say(_summary(project))
+        known, landed = read_state(project.state_folder).tasks, project.landed()
+        for task in project.tasks:
+            if task.item.id not in done | parked and is_workable(task, known.get(task.key), landed):
+                tiers[task.item.id] = pick_tier(project.rules, task.item)[0]
+    waiting = [task.item for task in projects[0].selected(ids) if task.item.id in tiers]
+    order = []
+    while item := next((item for item in waiting if done.issuperset(item.needs)), None):
+        order.append(item)
+        waiting.remove(item)
+        if not {"decision", "manual"} & set(item.tags):
+            done.add(item.id)
+    if as_json:
+        print_json({**msgspec.to_builtins(report), "order": [item.id for item in order]})
+        return 0
+    lines = [f"{counted(len(order), 'task')} would run" + (", in this order:" if order else ".")]
+    lines += [f"  {item.id}  {one_line(item.title)}{_remarks(item, tiers[item.id])}" for item in order]
+    lines += [f"{i.id} would wait: it needs {', '.join(n for n in i.needs if n not in done)}." for i in waiting]
+    print_text("\n".join(lines))
+    return 0
+
+
+def _remarks(item: Item, tier: str) -> str:
+    remarks = {
+        f"as one: {', '.join(item.members)}": item.members,
+        "parked for you": {"decision", "manual"} & set(item.tags),
+        "fast tier": tier == "fast",
+    }
+    return "".join(f"  [{words}]" for words, applies in remarks.items() if applies)

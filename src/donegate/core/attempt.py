@@ -1,0 +1,138 @@
+"""One go at a task, from its base to landing or parking, and how each step's result changes it."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from donegate.core import events as e
+from donegate.core.checks import Checks, Hidden, Red
+from donegate.core.verdict import Proof
+
+
+class Rival(Struct, frozen=True):
+    """One of a fork's two builders."""
+
+    built: e.Built
+    gated: e.Gated | None = None
+
+    @property
+    def green(self) -> bool:
+        return self.gated is not None and self.gated.evaluation.verdict == "PASS"
+
+
+class Attempt(Struct, frozen=True, kw_only=True):
+    """Reopening a task starts another."""
+
+    last: e.Event | None = None  # The result of the latest step.
+    base: str = ""
+    has_runner: bool = True
+    tier: e.Tier = "standard"
+    rung: str = ""
+
+    checks: Checks | None = None  # The latest readable set. It is in force only while there are `reds`.
+    hidden: Hidden | None = None
+    reds: tuple[Red, ...] | None = None
+    rejections: tuple[e.ChecksRejected, ...] = ()
+    writes: int = 0  # How often the check-writer was asked.
+
+    work: str | None = None
+    builds: tuple[e.Built, ...] = ()
+    unjudged: int = 0  # Builds since the last gate.
+    conflicts: tuple[str, ...] = ()
+
+    rivals: tuple[Rival, ...] = ()
+    picked: int = 0  # The rival whose work went on.
+    fork_lost: bool = False  # Neither was green, by the checks in force.
+
+    rounds: tuple[e.Gated, ...] = ()  # The first verdict on each submission.
+    gated: e.Gated | None = None  # The latest verdict on this work and this base.
+    rulings: tuple[e.Arbitrated, ...] = ()
+    leave: tuple[str, ...] = ()  # Tests that the arbiter allowed to change.
+    leave_asked: bool = False
+    reviews: tuple[e.Reviewed, ...] = ()
+    review: e.Reviewed | None = None  # Of this work.
+
+    candidate: str | None = None
+    proof: Proof | None = None
+    rebases: int = 0
+    overtaken_by: tuple[str, ...] = ()  # Keys of the tasks that landed since its first base.
+    merging: bool = False  # It has its turn in the merge queue.
+    accepted: bool = False
+
+    @property
+    def green(self) -> bool:
+        return self.gated is not None and self.gated.evaluation.verdict == "PASS"
+
+    @property
+    def may_change(self) -> tuple[str, ...]:
+        return self.checks.may_change if self.checks else ()
+
+    @property
+    def no_proof(self) -> str:
+        return self.checks.no_proof if self.checks and self.reds is not None else ""
+
+
+def advanced(a: Attempt, event: e.Event) -> Attempt:
+    stays_in_queue = isinstance(event, e.Rebased | e.RedSeen | e.Gated | e.Committed) and a.merging
+    a = replace(a, last=event, merging=stays_in_queue or isinstance(event, e.BranchMoved))
+    ungated = replace(a, gated=None, candidate=None, proof=None)
+    match event:
+        case e.Prepared():
+            return replace(
+                a, base=event.base, has_runner=event.has_runner, work=event.work, tier=event.tier, rung=event.rung
+            )
+        case e.ChecksWritten():
+            rewritten = replace(ungated, checks=event.checks, hidden=event.hidden, reds=None)
+            return replace(rewritten, writes=a.writes + 1, fork_lost=False)
+        case e.ChecksRejected():
+            writes = a.writes + bool(event.calls)
+            return replace(ungated, hidden=None, reds=None, rejections=(*a.rejections, event), writes=writes)
+        case e.RedSeen():
+            return replace(a, reds=event.reds)
+        case e.Built(rival=0):
+            built = replace(ungated, work=event.work if event.has_diff else None, builds=(*a.builds, event))
+            return replace(
+                built, tier=event.tier, unjudged=a.unjudged + 1, conflicts=(), review=None, leave_asked=False
+            )
+        case e.Gated(rival=0):
+            rounds = (*a.rounds, event) if a.unjudged else a.rounds
+            return replace(a, rounds=rounds, unjudged=0, gated=event, candidate=event.candidate, proof=event.proof)
+        case e.Built() | e.Gated() | e.Picked():
+            return _forking(a, event)
+        case e.Arbitrated():
+            about_leave = event.question == "leave"
+            granted = a.gated.needs_leave if a.gated and about_leave and event.check_is_wrong else ()
+            return replace(a, rulings=(*a.rulings, event), leave=a.leave + granted, leave_asked=about_leave)
+        case e.Reviewed():
+            return replace(a, review=event, reviews=(*a.reviews, event))
+    return _landing(a, ungated, event)
+
+
+def _forking(a: Attempt, event: e.Built | e.Gated | e.Picked) -> Attempt:
+    if isinstance(event, e.Built):
+        return replace(a, rivals=(*a.rivals, Rival(event)))
+    if isinstance(event, e.Gated):
+        return replace(a, rivals=(*a.rivals[:-1], replace(a.rivals[-1], gated=event)))
+    rival = a.rivals[event.rival - 1]
+    adopted = advanced(a, replace(rival.built, rival=0))
+    adopted = advanced(adopted, replace(rival.gated, rival=0)) if rival.gated else adopted
+    return replace(adopted, last=event, work=adopted.work or a.work, picked=event.rival, fork_lost=not rival.green)
+
+
+def _landing(a: Attempt, ungated: Attempt, event: e.Event) -> Attempt:
+    match event:
+        case e.Committed():
+            return replace(a, candidate=None if event.refusal else event.candidate, proof="unproven")
+        case e.Rebased():
+            moved = replace(ungated, base=event.base, work=event.work, hidden=event.hidden, conflicts=event.conflicts)
+            return replace(moved, rebases=a.rebases + 1, overtaken_by=a.overtaken_by + event.landed)
+        case e.Resumed():
+            return replace(a, rebases=0)
+        case e.Accepted(base=str(base), work=str(work)):
+            edited = replace(ungated, base=base, work=work, hidden=None, reds=None, conflicts=())
+            return replace(edited, accepted=True, rebases=0)
+        case e.Accepted() if not a.green:
+            # Checks that do not pass stay behind.
+            return replace(ungated, accepted=True, rebases=0, hidden=None, reds=None)
+        case e.Accepted():
+            return replace(a, accepted=True, rebases=0)
+    return a

@@ -1,0 +1,37 @@
+"""What the builders of a task have said in their reports. None of it is evidence."""
+
+import re
+from collections.abc import Sequence
+
+from donegate.core.events import Built
+
+_NOTHING = re.compile(
+    r"(?i)[\W_]*(none( needed| required)?|no(thing| manual steps| blockers?)?( needed| required)?|n/?a|not stated)?"
+    r"[\W_]*"
+)
+_BULLET = re.compile(r"(?m)^\s*(?:[-*] |\d+[.)] |(?=\[[ !]\] ))(?:\[ \] )?")
+_URGENT = "[!]"
+
+
+def stated(builds: Sequence[Built], field: str) -> str:
+    """The latest report that says anything there. That of a repair rarely repeats the first."""
+    texts = (built.fields.get(field, "") for built in reversed(builds))
+    return next((text for text in texts if not _NOTHING.fullmatch(text)), "")
+
+
+def manual_steps(builds: Sequence[Built]) -> tuple[str, ...]:
+    """All but the urgent ones."""
+    return tuple(step for step in _steps(builds, "MANUAL-STEPS") if not step.startswith(_URGENT))
+
+
+def urgent_steps(builds: Sequence[Built]) -> tuple[str, ...]:
+    """Those without which something that is already deployed is broken, unsafe or idle."""
+    marked = [step for step in _steps(builds, "MANUAL-STEPS") if step.startswith(_URGENT)]
+    # BLOCKER only quotes them again. Without the mark it is as likely to be a remark, which must not stop the night.
+    marked = marked or [step for step in _steps(builds, "BLOCKER") if step.startswith(_URGENT)]
+    return tuple(step.removeprefix(_URGENT).strip() for step in marked)
+
+
+def _steps(builds: Sequence[Built], field: str) -> list[str]:
+    steps = (step.strip() for built in builds for step in _BULLET.split(built.fields.get(field, "")))
+    return list(dict.fromkeys(step for step in steps if not _NOTHING.fullmatch(step)))

@@ -1,0 +1,45 @@
+"""What `decide` hands out."""
+
+from msgspec import Struct
+
+from donegate.core import events as e
+from donegate.core.checks import Check
+from donegate.core.state import Progress
+
+ROLES: dict[e.StepName, str] = {
+    "write-checks": "check-writer",
+    "build": "builder",
+    "review": "reviewer",
+    "arbitrate": "arbiter",
+}
+
+
+class Step(Struct, frozen=True):
+    name: e.StepName
+    progress: Progress
+    notes: tuple[str, ...] = ()  # What the agent is told besides the task; for `park`, the reason.
+    agent: str | None = None
+    tier: e.Tier = "standard"
+    session: str | None = None  # The conversation that the builder goes on with.
+    why: str = ""  # Why another builder takes over.
+    rival: int = 0  # In a fork: 1 or 2.
+    # For `gate`: the checks of tasks that landed meanwhile, each with its task's id and the tests that it showed.
+    earlier: tuple[tuple[str, Check, tuple[str, ...]], ...] = ()
+    question: e.Question = "check"
+    parking: e.Parking = "blocked"
+    by_git: bool = False
+    cause: str = ""
+
+    @property
+    def key(self) -> str:
+        return self.progress.task.key
+
+    @property
+    def role(self) -> str | None:
+        return ROLES.get(self.name)
+
+
+class Decision(Struct, frozen=True):
+    steps: tuple[Step, ...] = ()  # To start now, beside those in flight.
+    waiting: tuple[float, str] | None = None  # When to decide again at the latest, and why.
+    stop: e.Stop | None = None  # Why work is left that this run will not start.

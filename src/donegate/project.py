@@ -1,0 +1,197 @@
+"""A queue, and the repositories that its tasks are for. Nothing here changes anything."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from os.path import relpath
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from donegate.config import FILE_NAME, Config, load_config
+from donegate.core.events import Landed, Task
+from donegate.core.rules import Rules
+from donegate.core.task import Item
+from donegate.errors import UserError
+from donegate.home import state_folder
+from donegate.journal.database import read_state
+from donegate.judging.receipts import found_landed
+from donegate.repo.branches import Target
+from donegate.repo.folder import git_folder, history_of
+from donegate.repo.git import Git, find_root
+from donegate.repo.history import landed_keys
+from donegate.repo.rules import read_rules
+from donegate.reporting.end_report import EndReport, end_report
+from donegate.steps.companion import Companion
+from donegate.taskfiles.queue import Queue
+
+
+@dataclass(frozen=True)
+class Project:
+    """A queue's part in one repository, or in one folder that is none."""
+
+    queue: Queue
+    root: Path
+    in_repository: bool
+    here: Path  # Where the command was given: the repository that a task means if it names none.
+    companion: Companion | None = None
+    targets: dict[Path, Target] = field(default_factory=dict)  # Each is fixed once, whatever the user switches to.
+
+    @classmethod
+    def find(
+        cls, file: Path | str | None, ids: Sequence[str] = (), format: str | None = None, *, remembered: bool = True
+    ) -> "Project":
+        """That of the first task that is asked for. With `remembered`, the last run's file is read as it was then."""
+        here = find_root(Path.cwd())
+        run = read_state(state_folder(here or Path.cwd().resolve())).run if file and remembered else None
+        is_known = run is not None and Path(str(file)).resolve() == (Path(run.root) / run.file).resolve()
+        if run and is_known and run.format in ("document", "deep-plan"):
+            return cls.of_plan(Path(str(file)), run.tasks[0].item.text)
+        return cls._of(Queue.find(file, here, run.format if run and is_known else format), here, ids)
+
+    @classmethod
+    def of_plan(cls, path: Path, text: str | None = None, companion: Companion | None = None) -> "Project":
+        root = find_root(Path.cwd())
+        folder = root or Path.cwd().resolve()
+        return cls(Queue.of_plan(path, text), folder, root is not None, folder, companion)
+
+    @classmethod
+    def _of(cls, queue: Queue, root: Path | None, ids: Sequence[str]) -> "Project":
+        here = root or find_root(queue.path.parent) or Path.cwd().resolve()
+        wanted = [item for task_id in ids for item in queue.select(task_id)]
+        wanted = wanted or [item for item in queue.runnable if item.state == "open"]
+        for item in {item.repo: item for item in wanted}.values():
+            queue.folder_of(item, here)  # A folder that is missing is an error only where there is work to do.
+        first = next(iter(wanted or queue.runnable), Item(id="", title=""))
+        return cls(queue, *_place_of(queue, first, here), here)
+
+    @staticmethod
+    def last_file() -> Path | str | None:
+        """The task file of the current repository's latest run."""
+        root = find_root(Path.cwd()) or Path.cwd().resolve()
+        run = read_state(state_folder(root)).run
+        if run and run.file.startswith("github:"):
+            return run.file
+        return Path(relpath(root / run.file)) if run and (root / run.file).exists() else None
+
+    @cached_property
+    def _places(self) -> dict[str, tuple[Path, bool]]:
+        samples = {item.repo: item for item in self.queue.runnable}
+        return {repo: _place_of(self.queue, item, self.here) for repo, item in samples.items()}
+
+    @cached_property
+    def family(self) -> list["Project"]:
+        """The queue's projects, with this one first."""
+        others = dict.fromkeys(place for place in self._places.values() if place[0] != self.root)
+        return [self, *(Project(self.queue, *place, self.here, None, self.targets) for place in others)]
+
+    @cached_property
+    def tasks(self) -> tuple[Task, ...]:
+        own = (task for task in self.queue.tasks(self.root) if self._places[task.item.repo][0] == self.root)
+        return tuple(replace(task, repo=str(self.root)) for task in own)
+
+    @cached_property
+    def all_tasks(self) -> tuple[Task, ...]:
+        """Those of the whole queue, in its order."""
+        by_id = {task.item.id: task for project in self.family for task in project.tasks}
+        return self.tasks if len(self.family) == 1 else tuple(by_id[item.id] for item in self.queue.runnable)
+
+    @cached_property
+    def _settings(self) -> tuple[Config, Path]:
+        own = load_config(self.root)
+        if self.root == self.here or own.run.agent or own.agents:
+            return own, self.root
+        # A repository's commands and rules are its own. The agents may be the queue's.
+        shared = load_config(self.here)
+        if not (self.root / FILE_NAME).exists():
+            return replace(own, run=shared.run, budget=shared.budget, **_staff(shared)), self.here
+        run = replace(own.run, agent=shared.run.agent, fallback=shared.run.fallback)
+        return replace(own, run=run, **_staff(shared)), self.here
+
+    @property
+    def config(self) -> Config:
+        return self._settings[0]
+
+    @property
+    def agents_from(self) -> Path:
+        return self._settings[1]
+
+    @cached_property
+    def run_config(self) -> Config:
+        """For what the queue's repositories share: jobs, the run's budget, and who is notified."""
+        return load_config(self.here) if (self.here / FILE_NAME).exists() else self.config
+
+    @cached_property
+    def rules(self) -> Rules:
+        return read_rules(self.root, self.config)
+
+    @property
+    def target(self) -> Target:
+        if self.root in self.targets:
+            return self.targets[self.root]
+        if not self.in_repository and history_of(self.root) is None:
+            raise UserError(f"{self.root} is no git repository, and no run has worked in it yet.")
+        return self.targets.setdefault(self.root, Target.current(Git(self.root)))
+
+    @property
+    def state_folder(self) -> Path:
+        return state_folder(self.root)
+
+    def landed(self, tasks: Iterable[Task] | None = None) -> dict[str, Landed]:
+        """What the branch shows of these tasks, whatever the journal and the boxes say."""
+        if not self.in_repository and history_of(self.root) is None:
+            return {}
+        git, commits = self.target.git, landed_keys(self.target.git, self.target.ref)
+        known = read_state(self.state_folder).tasks if commits else {}
+        found = {}
+        for key in (task.key for task in tasks or self.tasks if task.key in commits):
+            outcome = known[key].outcome if key in known else None
+            is_known = isinstance(outcome, Landed) and outcome.commit == commits[key]
+            found[key] = (
+                Landed(key, commits[key], known[key].attempt.proof)
+                if is_known
+                else found_landed(git, key, commits[key])
+            )
+        return found
+
+    def selected(self, ids: Sequence[str]) -> list[Task]:
+        """Of the whole queue."""
+        wanted = {item.id for task_id in ids for item in self.queue.select(task_id)}
+        if not ids:
+            return [task for task in self.all_tasks if task.item.state != "other"]
+        # A task that the user names does not wait for those that merely stand before it in the file.
+        named = [task for task in self.all_tasks if task.item.id in wanted]
+        needs = [tuple(n for n in t.item.needs if n in wanted or n not in t.item.implied) for t in named]
+        return [replace(task, item=replace(task.item, needs=own)) for task, own in zip(named, needs, strict=True)]
+
+    def reread(self) -> "Project":
+        """With the file as it is now, unless the user is half-way through an edit."""
+        try:
+            return Project(self.queue.reread(), self.root, self.in_repository, self.here, self.companion, self.targets)
+        except UserError:
+            return self
+
+    def report(self, tasks: Sequence[Task] | None = None) -> EndReport:
+        tasks = tasks or self.all_tasks
+        landed: dict[str, Landed] = {}
+        for project in self.family:
+            if own := [task for task in tasks if task.repo == str(project.root)]:
+                landed |= project.landed(own)
+        state, *others = (read_state(project.state_folder) for project in self.family)
+        plain = {str(project.root): git_folder(project.root) for project in self.family if not project.in_repository}
+        return end_report(tasks, state, landed, self.queue.name, others=others, items=self.queue.items, is_plain=plain)
+
+
+def _staff(config: Config) -> dict[str, object]:
+    return {"agents": config.agents, "roles": config.roles, "sandbox": config.sandbox}
+
+
+def _place_of(queue: Queue, item: Item, here: Path) -> tuple[Path, bool]:
+    """The root of the task's repository, or else its folder."""
+    try:
+        folder = queue.folder_of(item, here)
+    except UserError:
+        folder = here
+    root = find_root(folder)
+    is_stand_in = root is not None and not (root / ".git").exists()
+    return root or folder, root is not None and not is_stand_in

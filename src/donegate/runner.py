@@ -1,0 +1,137 @@
+"""A run from its start to its end, over the repositories that it holds: all that goes around the coordinator."""
+
+import contextlib
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+from msgspec.structs import replace
+
+from donegate.coordinator import coordinate
+from donegate.core import events as e
+from donegate.core.delivery import WrapUp
+from donegate.core.state import Progress, State
+from donegate.core.task import Box
+from donegate.delivery.blockers import blocker_words, recheck
+from donegate.errors import UserError
+from donegate.executors import Executor
+from donegate.executors.local import LocalExecutor
+from donegate.journal.inbox import Letter
+from donegate.journal.several import Journals
+from donegate.reporting.display import Display
+from donegate.reporting.end_report import EndReport
+from donegate.session import Session
+from donegate.steps.bookkeeping import commit_bookkeeping
+from donegate.steps.deliver import wrap_up
+from donegate.taskfiles.clauses import blockers_of, set_clause
+
+
+@dataclass
+class Run:
+    """Each session has begun its part."""
+
+    sessions: Sequence[Session]
+    display: Display
+    wanted: Collection[str] = ()  # The ids that the user asked for. None: it only carries out a decision.
+    reopened: set[str] = field(default_factory=set)  # Once a run is enough: a task may block on the same thing again.
+
+    def __post_init__(self) -> None:
+        self.project = self.sessions[0].project
+        self._sessions = {str(held.project.root): held for held in self.sessions}
+        begun = {t.item.id: t for held in self.sessions if held.journal.state.run for t in held.journal.state.run.tasks}
+        tasks = {task.item.id: task for task in self.project.all_tasks} | begun
+        parts = {repo: (held.journal, held.project.state_folder) for repo, held in self._sessions.items()}
+        self.journals = Journals(parts, list(tasks.values()), self._wants)
+
+    @property
+    def selected(self) -> list[Progress]:
+        state = self.journals.state
+        return [state.tasks[key] for key in state.run.selected] if state.run else []
+
+    def work(self, executor: Executor | None = None) -> e.Stop | None:
+        executor = executor or LocalExecutor({repo: held.site for repo, held in self._sessions.items()})
+        try:
+            with self.display:
+                stop = coordinate(self.journals, executor, self.display, self._observe)
+                while stop is None and self.recheck_blocked(quietly=True):
+                    stop = coordinate(self.journals, executor, self.display, self._observe)
+        except UserError as error:
+            with contextlib.suppress(UserError):  # The error may be a full disk.
+                self._end(e.Stop("error", str(error)))
+            raise
+        self._end(stop)
+        return stop
+
+    def recheck_blocked(self, *, quietly: bool = False) -> bool:
+        """Test each blocked line again, and take up those that nothing blocks any more. Whether there are such."""
+        now = self.project.reread()
+        cleared, waiting = {}, []
+        for task in now.all_tasks:
+            item, progress = task.item, self.journals.state.tasks.get(task.key)
+            if item.state != "blocked" or item.id not in self.wanted or item.id in self.reopened:
+                continue
+            if progress and progress.entries and (progress.state != "blocked" or not blockers_of(item)):
+                continue
+            site = self._sessions[task.repo].site if task.repo in self._sessions else self.sessions[0].site
+            found = recheck(now.queue, item, site.root, site.config)
+            if found.cleared and task.repo in self._sessions:
+                now.queue.tick(item, "open")
+                set_clause(now.queue.path, item, found.clause(date.today()))
+                cleared[item.line] = found.cleared
+            else:
+                waiting.append(f"{item.id}: {found.waits_for}")
+        ids = []
+        for task in (task for task in now.reread().all_tasks if task.item.line in cleared) if cleared else ():
+            ids.append(task.item.id)
+            self.journals.record(e.Joined(task.key, task, works=True))
+            if self.journals.state.tasks[task.key].outcome:
+                self.journals.record(e.Reopened(task.key, f"It no longer has to wait: {cleared[task.item.line]}."))
+        self.reopened.update(ids)
+        if ids or (waiting and not quietly):
+            groups = {f"reopened {', '.join(ids)}": ids, f"still blocked {', '.join(waiting)}": waiting}
+            told = "; ".join(words for words, group in groups.items() if group)
+            self.display.say(f"Re-checked {len(ids) + len(waiting)} blocked: {told}")
+        return bool(ids)
+
+    def report(self) -> EndReport:
+        """On the file's tasks as they are now. For those of this run the journal speaks, whatever their lines say."""
+        now = self.project.reread()
+        listed = {task.item.id: task for task in now.all_tasks}
+        for p in self.selected:
+            box: Box = "blocked" if p.outcome else "open"
+            box = "done" if isinstance(p.outcome, e.DoneByHand) else box
+            listed[p.task.item.id] = replace(p.task, item=replace(p.task.item, state=box))
+        return now.report(list(listed.values()))
+
+    def _wants(self, letter: Letter) -> bool:
+        held = self._sessions[letter.task.repo]
+        if letter.task.file != held.project.queue.name_in(held.project.root):
+            return False
+        return letter.task.item.id in self.wanted or not isinstance(letter.event, e.Reopened | e.Acknowledged)
+
+    def _observe(self, event: e.Event, state: State) -> None:
+        if self.project.companion:
+            self.project.companion.observe(event, state)
+        if isinstance(event, e.Ticked) and self.project.queue.format == "loop":
+            self._write_blocker(state.tasks[event.key])
+
+    def _write_blocker(self, p: Progress) -> None:
+        item, path = p.task.item, self.project.queue.path
+        if isinstance(p.outcome, e.Parked) and not p.outcome.by_git:
+            reason = re.sub(r"^(still failing[^:]*):.*", r"\1", p.outcome.reason)
+            set_clause(path, item, f"blocked: {blocker_words(reason, item)}")
+        elif p.state == "done" and (p.parked or blockers_of(item)) and "(unblocked" not in item.text:
+            set_clause(path, item, None)
+
+    def _end(self, stop: e.Stop | None) -> None:
+        for held in self.sessions:
+            # The file may lie in one repository, and its ticks be for another's tasks.
+            file = held.project.queue.name_in(held.project.root)
+            state = self.journals.state
+            ours = {t.key: replace(state.tasks[t.key], task=replace(t, file=file)) for t in self.project.all_tasks}
+            if held.project.in_repository:
+                commit_bookkeeping(held.site, replace(held.journal.state, tasks={**held.journal.state.tasks, **ours}))
+                if (done := wrap_up(held.site, held.journal.state)) != WrapUp() or held.journal.state.unwrapped:
+                    held.journal.record(e.WrappedUp(done))
+            held.journal.record(e.RunEnded(stop, settles=stop is None and bool(self.wanted)))
