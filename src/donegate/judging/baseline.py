@@ -19,16 +19,17 @@ _NO_TOOL = re.compile(
 
 def observe_base(lab: Lab, base: str, root: Path, head: str | None = None) -> tuple[SuiteRun, bool]:
     """The suite on the base, and whether that is an earlier call's result. UserError if the set-up is broken."""
-    if known := lab.recall(base):
-        return known, True
-    require_setup(lab, base)
-    run = lab.tests(base, again=True)
-    if lab.commands.test and not _is_new_runner(lab, base, head or base) and (run.timed_out or not run.tests):
-        require_runnable(lab, "test", lab.commands.test, run)
-    _require_writable(lab.commands.test, run)
-    _require_ignored_files(lab, base, root, run)
-    lab.remember(base, run)
-    return run, False
+    with lab.slot(base).lock():
+        if known := lab.recall(base):
+            return known, True
+        require_setup(lab, base)
+        run = lab.tests(base, again=True)
+        if lab.commands.test and not _is_new_runner(lab, base, head or base) and (run.timed_out or not run.tests):
+            require_runnable(lab, "test", lab.commands.test, run)
+        _require_writable(lab.commands.test, run)
+        _require_ignored_files(lab, base, root, run)
+        lab.remember(base, run)
+        return run, False
 
 
 def _is_new_runner(lab: Lab, base: str, head: str) -> bool:

@@ -1,23 +1,17 @@
 """Where observations are made: commands run on exact commits, in one workspace."""
 
-import hashlib
-import os
-import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import msgspec
-
 from donegate.config import VerifyConfig
 from donegate.judging.runners.observe import run_tests
 from donegate.judging.runners.results import Selection, SuiteRun
+from donegate.judging.suite_cache import Remembered, Slot
 from donegate.process import Finished
 from donegate.repo.commands import Commands, detect_commands
 from donegate.repo.store import Store
 from donegate.repo.workspace import Workspace
-
-_CACHE_SECONDS = 24 * 3600
 
 
 class SetupFailed(Exception):
@@ -38,6 +32,7 @@ class Lab:
     on_action: Callable[[str], None] = lambda _: None
     _loaded: str | None = None
     _built: Finished | None = None
+    _trees: dict[str, str] = field(default_factory=dict)
     _runs: dict[tuple[str, str, Selection | None], SuiteRun] = field(default_factory=dict)
 
     def load(self, commit: str) -> None:
@@ -75,41 +70,53 @@ class Lab:
         again: bool = False,
         timeout: float | None = None,
     ) -> SuiteRun:
-        """Named results of `command`, by default the test command. A question is asked once, unless `again`."""
-        command = command or self.commands.test or "true"
-        known = self._runs.get((commit, command, None)) or self._runs.get((commit, command, only))
+        """Named results of `command`, by default the test command. A tree is asked a question once, unless `again`.
+
+        An earlier lab's answer stands only for the suite, and only if that passed under the same conditions. A failure
+        may have been the machine's, and a named `command` is a check, whose effects on the files are looked at.
+        """
+        line, tree = command or self.commands.test or "true", self._identity(commit)
+        known = self._runs.get((tree, line, None)) or self._runs.get((tree, line, only))
         if known and not again:
             return known
+        if again or line != self.commands.test:
+            return self._observe(commit, line, only, timeout)
+        slot = self.slot(commit)
+        with slot.lock():
+            earlier = None if command else slot.read()
+            if earlier and _is_clean(earlier.run) and earlier.conditions == self.workspace.conditions():
+                return earlier.run
+            run = self._observe(commit, line, only, timeout)
+            if only is None and _is_clean(run):
+                self.remember(commit, run)
+            return run
+
+    def _observe(self, commit: str, command: str, only: Selection | None, timeout: float | None) -> SuiteRun:
         self.build(commit)
         self._announce(command)
         run = run_tests(self.workspace, command, timeout=timeout or self.timeout, only=only, log=self.log)
-        self._runs[commit, command, only] = run
+        self._runs[self._identity(commit), command, only] = run
         return run
 
     def recall(self, commit: str) -> SuiteRun | None:
-        """The suite's results on the same tree, from an earlier call of donegate."""
-        path = self._cached(commit)
-        try:
-            if time.time() - path.stat().st_mtime < _CACHE_SECONDS:
-                return msgspec.json.decode(path.read_bytes(), type=SuiteRun)
-        except (OSError, msgspec.DecodeError):
-            pass
-        return None
+        """The suite's results on the same tree, under whatever conditions. They serve for a base."""
+        earlier = self.slot(commit).read()
+        return earlier.run if earlier else None
 
     def remember(self, commit: str, run: SuiteRun) -> None:
-        path = self._cached(commit)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{os.getpid()}")
-        try:
-            draft.write_bytes(msgspec.json.encode(run))
-        except UnicodeEncodeError:
-            return
-        draft.replace(path)
+        slot, answer = self.slot(commit), Remembered(run, self.workspace.conditions())
+        if slot.read() != answer:
+            slot.write(answer)
 
-    def _cached(self, commit: str) -> Path:
-        entries = sorted(item for item in self.store.tree(commit).entries.items() if item[0] not in self.bookkeeping)
-        question = (entries, self.commands.test, self.commands.build, self.configured.setup)
-        return self.cache / f"{hashlib.sha256(ascii(question).encode()).hexdigest()}.json"
+    def slot(self, commit: str) -> Slot:
+        question = (self._identity(commit), self.commands.test, self.commands.build, self.configured.setup)
+        return Slot.of(self.cache, self.workspace.path, *question)
+
+    def _identity(self, commit: str) -> str:
+        if commit not in self._trees:
+            tree = self.store.tree(commit).id
+            self._trees[commit] = self.store.objects.edit(tree, dict.fromkeys(self.bookkeeping), write=False)
+        return self._trees[commit]
 
     def _run(self, command: str) -> Finished:
         self._announce(command)
@@ -120,3 +127,8 @@ class Lab:
         self.log.parent.mkdir(parents=True, exist_ok=True)
         with self.log.open("a", errors="replace") as log:
             log.write(f"\n$ {command}    # on {(self._loaded or '')[:12]}\n")
+
+
+def _is_clean(run: SuiteRun) -> bool:
+    has_failures = run.load_errors or any(test.outcome == "failed" for test in run.tests)
+    return run.complete and not (run.exit_code or has_failures)

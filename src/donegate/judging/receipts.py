@@ -1,6 +1,7 @@
 """A landed commit's evidence, kept as a git note so that it travels with the commit."""
 
 import json
+from collections.abc import Mapping
 
 import msgspec
 from msgspec import Struct
@@ -13,6 +14,7 @@ from donegate.core.verdict import Finding, IndicatorResult, Proof
 from donegate.errors import UserError
 from donegate.repo.git import Git
 from donegate.repo.history import identity
+from donegate.repo.objects import read_loose, tree_of
 
 VERSION = 1
 NOTES = "refs/notes/donegate"
@@ -61,8 +63,8 @@ def receipt_of(progress: Progress, git: Git) -> Receipt:
         proof=a.proof,
         why_unproven=why_unproven(a) if a.proof == "unproven" else None,
         base=a.base,
-        base_tree=git.maybe("rev-parse", "--verify", f"{a.base}^{{tree}}") if a.base else None,
-        tree=git.maybe("rev-parse", "--verify", f"{a.candidate}^{{tree}}") if a.candidate else None,
+        base_tree=_tree_of(git, a.base) if a.base else None,
+        tree=_tree_of(git, a.candidate) if a.candidate else None,
         intents=checks.intents,
         interface=checks.interface,
         checks=tuple(CheckRecord(c, reds[i], greens.get(i)) for i, c in enumerate(checks.checks) if i in reds),
@@ -77,6 +79,11 @@ def receipt_of(progress: Progress, git: Git) -> Receipt:
     )
 
 
+def _tree_of(git: Git, commit: str) -> str | None:
+    own = read_loose(git.path / "objects", commit)  # The store has made most of them.
+    return tree_of(own) if own else git.maybe("rev-parse", "--verify", f"{commit}^{{tree}}")
+
+
 def attach(git: Git, commit: str, receipt: Receipt) -> None:
     note = json.dumps(msgspec.to_builtins(receipt), indent=1)
     git("notes", f"--ref={NOTES}", "add", "--force", "--file=-", commit, stdin=note, env=identity(git))
@@ -84,8 +91,10 @@ def attach(git: Git, commit: str, receipt: Receipt) -> None:
 
 def read_receipt(git: Git, commit: str) -> Receipt | None:
     note = git.maybe("notes", f"--ref={NOTES}", "show", commit)
-    if note is None:
-        return None
+    return None if note is None else _parsed(note, commit)
+
+
+def _parsed(note: str, commit: str) -> Receipt | None:
     try:
         fields = json.loads(note)
         if fields["version"] > VERSION:
@@ -96,7 +105,16 @@ def read_receipt(git: Git, commit: str) -> Receipt | None:
 
 
 def found_landed(git: Git, key: str, commit: str) -> Landed:
-    """For a task that the branch shows as landed. Its receipt speaks only for the tree that it was written for."""
-    receipt = read_receipt(git, commit)
-    is_same = receipt is not None and receipt.tree == git("rev-parse", f"{commit}^{{tree}}")
-    return Landed(key, commit, receipt.proof if receipt and is_same else None)
+    return all_found_landed(git, {key: commit})[key]
+
+
+def all_found_landed(git: Git, commits: Mapping[str, str]) -> dict[str, Landed]:
+    """For tasks that the branch shows as landed, by key. A receipt speaks only for the tree that it was written for."""
+    options = ("--no-walk", "--stdin", "--no-show-signature", "--no-notes", f"--notes={NOTES}", "--format=%H %T %N")
+    wanted = "".join(f"{commit}\n" for commit in commits.values())
+    proofs = {}
+    for record in filter(None, git("log", "-z", *options, stdin=wanted).split("\0") if commits else ()):
+        commit, tree, note = record.split(" ", 2)
+        if (receipt := _parsed(note, commit)) and receipt.tree == tree:
+            proofs[commit] = receipt.proof
+    return {key: Landed(key, commit, proofs.get(commit)) for key, commit in commits.items()}

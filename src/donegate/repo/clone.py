@@ -167,6 +167,12 @@ class Clone:
                 self._git("update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_ended(new), env=env)
             return self._git("write-tree", env=env)
 
+    def holds(self, paths: Collection[str]) -> bool:
+        """True only if these files are just as they were checked out."""
+        with contextlib.suppress(Unusual, OSError):
+            return self._tracked is not None and all(map(self._tracked.holds, paths))
+        return False
+
     def _edits(
         self, tracked: Tracked, left_out: Collection[str], is_work: Callable[[str], bool]
     ) -> dict[str, Entry | None]:

@@ -50,6 +50,10 @@ def read_loose(folder: Path | str, name: str) -> Object | None:
     return None
 
 
+def tree_of(commit: Object) -> str:
+    return commit.content[5 : commit.content.index(b"\n")].decode()
+
+
 def parents_of(commit: Object) -> list[str]:
     return [found.decode() for found in re.findall(rb"(?m)^parent (\w+)$", commit.content.partition(b"\n\n")[0])]
 
@@ -87,7 +91,7 @@ class Objects:
     def _read_tree_of(self, name: str) -> str:
         found = self.read(name)
         if found.kind == "commit":
-            return found.content[5 : found.content.index(b"\n")].decode()
+            return tree_of(found)
         return found.id if found.kind == "tree" else self._ask(f"{name}^{{tree}}").id
 
     def _ask(self, name: str) -> Object:

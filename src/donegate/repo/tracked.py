@@ -59,14 +59,14 @@ class Tracked:
         return found
 
     def _look_at(self, path: str, now: int, found: Changes) -> None:
-        mode, content = self.read(path)
-        if (mode, self._objects.id_of("blob", content)) == self.tree.entries[path] and self._is_writable(path):
+        if self.holds(path) and os.access(self._root + path, os.W_OK):
             self._note([path], now)
         else:
             found.edited.append(path)
 
-    def _is_writable(self, path: str) -> bool:
-        return os.lstat(self._root + path).st_mode & 0o600 == 0o600
+    def holds(self, path: str) -> bool:
+        mode, content = self.read(path)
+        return (mode, self._objects.id_of("blob", content)) == self.tree.entries.get(path)
 
     def read(self, path: str) -> tuple[str, bytes]:
         """The mode and the content that git would record."""

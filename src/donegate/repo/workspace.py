@@ -3,7 +3,7 @@
 import contextlib
 import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from donegate.repo import disk
 from donegate.repo.clone import Clone
 from donegate.repo.commands import Commands
 from donegate.repo.environments.environment import Environment
-from donegate.repo.environments.source import Source
+from donegate.repo.environments.source import Source, digest
 from donegate.repo.hooks import Hooked, Hooks
 from donegate.repo.store import Store
 from donegate.sandbox import Sandbox, package_caches
@@ -33,12 +33,13 @@ class Workspace:
         self._clone = Clone(store, self.path, folder)
         self._environment = Environment(source, self._clone, folder)
         self._temp = folder / "tmp"
+        self._is_used = False  # In this lease.
 
     @contextlib.contextmanager
     def in_use(self) -> Iterator[None]:
         """Spans a lease."""
         self._remove_temp()
-        self._environment = Environment(self._source, self._clone, self._folder)
+        self._environment, self._is_used = Environment(self._source, self._clone, self._folder), False
         for folder in (self.path, self.scratch, self._environment.folder):
             disk.make_folder(folder)
         if self._sandbox:
@@ -63,12 +64,29 @@ class Workspace:
         """Leave exactly the commit's files, and the environment. Git here shows them as changes to `head`."""
         record = self._folder / "checked-out"
         commit, head = map(self._store.objects.commit_id, (commit, head or commit))
+        self._is_used = True
         record.unlink(missing_ok=True)
         self._clone.checkout(commit, head, self._environment.kept())
         disk.sweep(self.scratch, (), [process.LASTING])
         disk.empty(self._temp.resolve())
         self._environment.refresh(self._store.tree(commit))
         disk.write(record, f"{commit}\n{head}")
+
+    def wipe(self, base: str) -> None:
+        """Leave no hidden check where another workspace's commands could read it. In a sandbox they cannot."""
+        if not self._sandbox and self._is_used:
+            self.checkout(base)
+
+    def conditions(self) -> str:
+        """A digest of what a command's result may depend on here besides the tree, as far as that is known."""
+        return digest(self._environment.conditions, self._sandbox)
+
+    def edited(self, paths: Collection[str]) -> list[str]:
+        """Those of the paths that a snapshot would not have as they were checked out."""
+        commit = self._checked_out()[0]
+        if self._clone.holds(paths):
+            return []
+        return [path for path in self._store.changed(commit, self.snapshot()) if path in paths]
 
     def _checked_out(self) -> tuple[str, str]:
         commit, head = (self._folder / "checked-out").read_text().split()

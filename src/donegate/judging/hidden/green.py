@@ -33,8 +33,7 @@ class GreenRun:
     def rewrote_files(self, commit: str) -> bool:
         """Whether running the candidate's code changed a hidden file on disk."""
         self.lab.load(commit)
-        status = self.lab.store.changed(commit, self.lab.workspace.snapshot())
-        return any(path in self.hidden.hashes and is_code(path) for path in status)
+        return bool(self.lab.workspace.edited(list(filter(is_code, self.hidden.hashes))))
 
     def under_old_settings(self, work: Change, candidate: str, may_change: tuple[str, ...]) -> tuple[Green, ...] | None:
         """The checks as they were hashed, with the base's test settings and helpers. None if that is the candidate."""

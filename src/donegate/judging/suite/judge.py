@@ -129,7 +129,7 @@ def _is_stale(lab: Lab, base: str, recalled: SuiteRun, head_run: SuiteRun) -> bo
     failing = [before.tests[t.id] for t in head_run.tests if t.outcome == "failed" and t.id in before.tests]
     if not failing:
         return not recalled.exit_code and not any(test.outcome == "failed" for test in head_run.tests)
-    now = Observation(lab.tests(base, only=Selection(tests=tuple(failing))))
+    now = Observation(lab.tests(base, only=Selection(tests=tuple(failing)), again=True))
     return any(now.status(test) != test.outcome for test in failing)
 
 

@@ -1,12 +1,13 @@
 """One workspace's environment: borrowed from the user's where that fits the tree, and else set up."""
 
 import os
+import re
 from functools import cached_property
 from pathlib import Path
 
 import msgspec
 
-from donegate.process import Finished, Shell
+from donegate.process import Finished, Shell, user_environment
 from donegate.repo import disk
 from donegate.repo.clone import Clone
 from donegate.repo.commands import Commands
@@ -17,6 +18,7 @@ from donegate.repo.environments.source import EXTENSION, Source, Survey, digest,
 from donegate.repo.environments.variables import prepended, workspace_variables
 from donegate.repo.trees import CommitTree
 
+_INCIDENTAL = re.compile(r"_|SHLVL|(OLD)?PWD|DONEGATE_MARK_.*")
 _BUILD_FOLDERS = ("dist", "build", "out", "lib", "bin", "target")
 _BUILD_SUFFIXES = (".o", ".a", ".so", ".class", ".jar")
 
@@ -34,6 +36,14 @@ class Environment:
     def _survey(self) -> Survey:
         """Taken once in a lease."""
         return self._source.survey()
+
+    @cached_property
+    def conditions(self) -> str:
+        """Changes with the user's packages, their variables and the ignored files that are copied in."""
+        files = (self._source.root / path for path in self._source.included())
+        stamps = [(str(file), file.stat().st_ctime_ns) for file in files if file.exists()]
+        variables = [item for item in user_environment().items() if not _INCIDENTAL.fullmatch(item[0])]
+        return digest(self._survey.signature, stamps, sorted(variables))
 
     def kept(self) -> list[str]:
         """The paths in the tree that outlive a checkout."""

@@ -1,0 +1,56 @@
+"""The suite's results by tree and command, so that it runs once on a tree, whichever task or thread asks."""
+
+import contextlib
+import hashlib
+import threading
+import time
+import weakref
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from donegate.judging.runners.results import SuiteRun
+from donegate.repo import disk
+
+_SECONDS = 24 * 3600
+_HERE = b"/{workspace}"
+_locks: "weakref.WeakValueDictionary[Path, threading.RLock]" = weakref.WeakValueDictionary()
+_locks_guard = threading.Lock()
+
+
+class Remembered(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A cache's format: what cannot be read is as good as absent."""
+
+    run: SuiteRun
+    conditions: str  # A digest of what the run had besides the tree.
+
+
+@dataclass(frozen=True)
+class Slot:
+    """The place for one question's answer."""
+
+    path: Path
+    workspace: Path  # Output names it, and the next reader may have another.
+
+    @classmethod
+    def of(cls, folder: Path, workspace: Path, *question: str | None) -> "Slot":
+        return cls(folder / f"{hashlib.sha256(ascii(question).encode()).hexdigest()}.json", workspace)
+
+    def lock(self) -> "threading.RLock":
+        """Held from looking to answering, so that a second thread waits for the answer."""
+        with _locks_guard:
+            return _locks.setdefault(self.path, threading.RLock())
+
+    def read(self) -> Remembered | None:
+        with contextlib.suppress(OSError, msgspec.DecodeError, UnicodeError):
+            if time.time() - self.path.stat().st_mtime < _SECONDS:
+                return msgspec.json.decode(disk.read(self.path).replace(_HERE, self._spelled()), type=Remembered)
+        return None
+
+    def write(self, answer: Remembered) -> None:
+        with contextlib.suppress(UnicodeError):
+            disk.write(self.path, msgspec.json.encode(answer).replace(self._spelled(), _HERE))
+
+    def _spelled(self) -> bytes:
+        return msgspec.json.encode(str(self.workspace))[1:-1]
