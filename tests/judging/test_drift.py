@@ -49,6 +49,7 @@ def test_documents_that_name_what_is_gone_are_pointed_out(make_repo, tmp_path):
     )
 
 
-def test_a_call_that_goes_is_no_name_that_goes(make_repo, tmp_path):
-    repo = make_repo({"a.py": "import os\nos.get_terminal_size()\n", "b.py": "x = 1\n", "README.md": "Uses `os`.\n"})
-    assert drifted(repo, tmp_path, {"a.py": "", "b.py": "x = 1\ny = 2\n"}) == ()
+def test_a_call_or_a_comment_that_goes_is_no_name_that_goes(make_repo, tmp_path):
+    code = '"""Like --upper."""\nimport os\nos.get_exec_path()\n'
+    repo = make_repo({"a.py": code, "README.md": "With `os`, call get_exec_path. Pass --upper.\n"})
+    assert drifted(repo, tmp_path, {"a.py": ""}) == ()

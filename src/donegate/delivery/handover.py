@@ -47,10 +47,11 @@ def wrap_up_run(repository: Repository, state: State, consent: Consent | None, t
             address = open_pull_request(repository, branch, landed, commits)
     waited = [p for p in landed if p.delivery and p.delivery.push and p.delivery.push.is_owed and not pushed.is_owed]
     tickets = tuple(filter(None, [_move_ticket(repository, progress, warnings) for progress in waited]))
+    is_unfinished = pushed.is_owed or (wants_request and not address)
     return WrapUp(
         repository=str(repository.root),
         keys=keys,
-        left=elsewhere + (keys if pushed.is_owed or (wants_request and not address) else ()),
+        left=elsewhere + (keys if is_unfinished else ()),
         push=pushed,
         pull_request=address,
         tickets=tickets,

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from donegate.judging import paths
+from donegate.judging.syntax.languages import parse
 from donegate.judging.syntax.source import gone_names
 from donegate.repo.store import Store
 from donegate.text import one_line
@@ -49,12 +50,21 @@ def _gone(store: Store, base: str, work: str) -> dict[str, str]:
         if not before.endswith(_DOCUMENTS) and not paths.is_test(before):
             was, now = old.read(before) or "", new.read(after)
             if "\0" not in was and (lost := set(_WORD.findall(was)) - set(_WORD.findall(now or ""))):
-                words |= {word for word in lost if _IS_CODE.fullmatch(word)} | (lost & gone_names(before, was, now))
+                code = {word for word in lost & _own_words(before, was) if _IS_CODE.fullmatch(word)}
+                words |= code | (lost & gone_names(before, was, now))
     words = set(sorted(words)[:_MAX_NAMES])
     for path, _, text in _grep(store, work, words, *(f":!*{ending}" for ending in _DOCUMENTS)):
         if not paths.is_test(path):
             words -= set(_WORD.findall(text))
     return dict.fromkeys(sorted(words), "removed or renamed") | files
+
+
+def _own_words(path: str, text: str) -> set[str]:
+    """Without those of comments, and without members such as `os.get_exec_path`, which may be another project's."""
+    if source := parse(path, text):
+        for node in filter(source.language.is_prose, source.nodes):
+            text = text[: node.start] + " " * (node.end - node.start) + text[node.end :]
+    return set(_WORD.findall(re.sub(r"(?m)^\s*(?:#|//|from \S+ import|import) .*|(?<!env)\.\w+", " ", text)))
 
 
 def _grep(store: Store, commit: str, words: Collection[str], *where: str) -> Iterator[tuple[str, str, str]]:
