@@ -15,7 +15,8 @@ from pathlib import Path
 from donegate.process import Access
 from donegate.text import one_line
 
-_Mounts = dict[Path, tuple[str, ...]]  # For each place, the flag that fills it and its source.
+# For each place, the flag that fills it and its source. Places are strings, since Path costs a command a millisecond.
+_Mounts = dict[str, tuple[str, ...]]
 
 _ISOLATION = (
     *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
@@ -89,41 +90,47 @@ class Sandbox:
 
     def wrap(self, argv: Sequence[str], cwd: Path, variables: Mapping[str, str], access: Access) -> list[str]:
         """The command line that runs `argv` inside."""
-        named = [*argv, *variables.values(), *map(str, (*self.protected, *self.writable, *access.writable))]
-        mounts: _Mounts = {Path("/tmp").resolve(): ("--bind", str(self.temp))}
+        hidden, protected = [*map(str, self.hidden)], [*map(str, self.protected)]
+        named = [*argv, *variables.values(), *protected, *map(str, (*self.writable, *access.writable))]
+        mounts: _Mounts = {os.path.realpath("/tmp"): ("--bind", str(self.temp))}
         for entry in _temporary_entries(named):
-            mounts[entry] = ("--ro-bind-try", str(entry))
-        granted = (path for path in _present(self.writable) if not any(map(path.is_relative_to, self.hidden)))
+            mounts[entry] = ("--ro-bind-try", entry)
+        closed = tuple(f"{folder}/" for folder in hidden)
+        granted = (path for path in _present(self.writable) if not f"{path}/".startswith(closed))
         for path in (*granted, *_present(access.writable)):
-            mounts[path] = ("--bind-try", str(path))
-        for path in self.protected:
-            mounts[path] = ("--ro-bind-try", str(path))
-        for path in (*self.hidden, *_present(access.private)):
-            mounts[path] = ("--tmpfs",) if path.is_dir() else ("--dev-bind", os.devnull)
+            mounts[path] = ("--bind-try", path)
+        for path in protected:
+            mounts[path] = ("--ro-bind-try", path)
+        for path in (*hidden, *_present(access.private)):
+            mounts[path] = ("--tmpfs",) if os.path.isdir(path) else ("--dev-bind", os.devnull)
         for folder, stand_in in access.kept:
             mounts |= {path: ("--bind", str(stand_in)) for path in _present([folder])}
-        for path in self.own:
-            mounts[path] = ("--bind", str(path))
+        for path in map(str, self.own):
+            mounts[path] = ("--bind", path)
         # A link is mounted as a link. Its target is mounted too, so what is hidden there stays hidden.
-        mounts |= {path: ("--symlink", os.readlink(path)) for path in mounts if path.is_symlink()}
+        mounts |= {path: ("--symlink", os.readlink(path)) for path in mounts if os.path.islink(path)}
         mounts |= _throwaway_home(variables.get("HOME", ""), mounts)
 
-        flags = [flag for path in sorted(mounts) for flag in (*mounts[path], str(path))]
+        flags = [flag for path in sorted(mounts) for flag in (*mounts[path], path)]
         # Through env, a missing program is exit 127 as it is outside, where bubblewrap would say 1.
-        launcher = [] if "=" in argv[0] else ["/usr/bin/env"]
-        return [shutil.which("bwrap") or "bwrap", *_ISOLATION, *flags, "--chdir", str(cwd), "--", *launcher, *argv]
+        launcher = [] if "=" in argv[0] or argv[0] == "/bin/sh" else ["/usr/bin/env"]
+        return [self._program, *_ISOLATION, *flags, "--chdir", str(cwd), "--", *launcher, *argv]
+
+    @functools.cached_property
+    def _program(self) -> str:
+        return shutil.which("bwrap") or "bwrap"
 
 
 def _throwaway_home(named: str, mounts: _Mounts) -> _Mounts:
     """Room for tools that make an entry in a read-only home: a temporary folder that shows the real one's entries."""
-    home = Path(os.path.realpath(named))
-    around = next((mounts[path] for path in (home, *home.parents) if path in mounts), None)
-    is_read_only = around[0] == "--ro-bind-try" if around else home.parts[1:2] not in ((), ("dev",), ("proc",))
+    home = os.path.realpath(named)
+    around = max((path for path in mounts if f"{home}/".startswith(path.rstrip("/") + "/")), default=None)
+    is_read_only = mounts[around][0] == "--ro-bind-try" if around else home.split("/")[1] not in ("", "dev", "proc")
     if not os.path.isabs(named) or not is_read_only:
         return {}
     shown: _Mounts = {home: ("--tmpfs",)}
     try:
-        entries = [entry for entry in home.iterdir() if entry not in mounts]
+        entries = [entry for name in os.listdir(home) if (entry := f"{home}/{name}") not in mounts]
     except OSError:
         return {}
     for entry in entries:
@@ -132,37 +139,46 @@ def _throwaway_home(named: str, mounts: _Mounts) -> _Mounts:
     return shown if len(entries) <= _MOST_HOME_ENTRIES else {}
 
 
-def _shown_in_home(entry: Path, mounts: _Mounts) -> tuple[str, ...]:
-    if not stat.S_ISLNK(entry.lstat().st_mode):
-        return ("--ro-bind-try", str(entry))
-    target = Path(os.path.realpath(entry))
+def _shown_in_home(entry: str, mounts: _Mounts) -> tuple[str, ...]:
+    if not stat.S_ISLNK(os.lstat(entry).st_mode):
+        return ("--ro-bind-try", entry)
+    target = os.path.realpath(entry)
     # Renaming a new version over a link would succeed, and be discarded. Over a mount it fails, as tools expect.
-    if mounts.get(target) == ("--bind-try", str(target)) and target.is_file():
+    if mounts.get(target) == ("--bind-try", target) and os.path.isfile(target):
         return mounts[target]
     return ("--symlink", os.readlink(entry))
 
 
-def _present(paths: Iterable[Path]) -> Iterator[Path]:
+def _present(paths: Iterable[Path]) -> Iterator[str]:
     """The real paths, since only what exists can be mounted. A missing folder is made, a missing file left out."""
-    for path in paths:
-        with contextlib.suppress(OSError, RuntimeError):
-            real = path.resolve()
-            if not real.exists() and real.suffix not in _FILE_SUFFIXES:
-                real.mkdir(parents=True, exist_ok=True)
-            if real.exists():
-                yield real
+    for real in map(os.path.realpath, paths):
+        with contextlib.suppress(OSError):
+            if not os.path.exists(real):
+                if os.path.splitext(real)[1] in _FILE_SUFFIXES:
+                    continue
+                os.makedirs(real, exist_ok=True)
+            yield real
 
 
-def _temporary_entries(texts: Iterable[str]) -> set[Path]:
+def _temporary_entries(texts: Iterable[str]) -> set[str]:
     """The top-level entries of the machine's temporary folders that the texts name."""
-    found: set[Path] = set()
+    found: set[str] = set()
+    seen: set[str] = set()
     pending = list(texts)
     while pending:
-        for folder, rest in _IN_REPLACED_FOLDER.findall(pending.pop()):
-            # Where a name ends is not known: it may hold a space, or be followed by one.
-            for name in {rest[: end.start()] for end in _END_OF_NAME.finditer(rest)} - {"", ".", ".."}:
-                entry = Path(folder, name)
-                if entry not in found and os.path.exists(entry):
-                    found.add(entry)
-                    pending.append(os.path.realpath(entry))
+        for entry in _entries_named(pending.pop()) - seen:
+            seen.add(entry)
+            if os.path.exists(entry):
+                found.add(entry)
+                pending.append(os.path.realpath(entry))
     return found
+
+
+@functools.lru_cache(maxsize=1024)
+def _entries_named(text: str) -> frozenset[str]:
+    """Where a name ends is not known: it may hold a space, or be followed by one."""
+    return frozenset(
+        f"{folder}/{name}"
+        for folder, rest in _IN_REPLACED_FOLDER.findall(text)
+        for name in {rest[: end.start()] for end in _END_OF_NAME.finditer(rest)} - {"", ".", ".."}
+    )

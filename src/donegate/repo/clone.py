@@ -16,13 +16,14 @@ from donegate.errors import UserError
 from donegate.repo import disk, litter, refs
 from donegate.repo.git import Git, GitError
 from donegate.repo.gitdir import CONVERSION, FOLDERS
-from donegate.repo.objects import SUBMODULE, Entry, is_valid_path
+from donegate.repo.objects import Entry, is_valid_path
 from donegate.repo.packs import packed
 from donegate.repo.store import Store, nul_ended
 from donegate.repo.tracked import Tracked, Unusual
-from donegate.repo.trees import CommitTree
+from donegate.repo.trees import CommitTree, select
 
 _FEW = 200  # With more files than this, git is quicker.
+_ATTRIBUTES = re.compile(r"(?s)(.*/)?\.gitattributes")
 # These branches can hold another task's hidden checks.
 _OWN_BRANCH = re.compile(r"refs/(heads|remotes/[^/]+)/donegate/")
 
@@ -43,7 +44,7 @@ class Clone:
         tree, self._commit, self._indexed = self._store.tree(commit), commit, False
         if self._move_to(tree, kept):
             return self._write_git_folder(commit, head, kept)
-        pinned = {path: tree.entries[path][1] for path in sorted(tree.special) if tree.entries[path][0] == SUBMODULE}
+        pinned = {path: tree.entries[path][1] for path in sorted(tree.submodules)}
         submodules = {path: clone for path in pinned if (clone := self._submodule(commit, path, pinned[path]))}
         self._private.mkdir(parents=True, exist_ok=True)
         disk.remove(self._index.with_suffix(".lock"))
@@ -59,8 +60,8 @@ class Clone:
 
     def _is_plain(self, tree: CommitTree) -> bool:
         """Whether each file is checked out as its object is."""
-        texts = (tree.read(path) for path in tree.special)
-        return not self._store.checkout.converts and not any(text is None or CONVERSION.search(text) for text in texts)
+        texts = (tree.read(path) or "" for path in select(tree, _ATTRIBUTES.fullmatch))
+        return not (self._store.checkout.converts or tree.submodules or any(map(CONVERSION.search, texts)))
 
     def _move_to(self, tree: CommitTree, kept: Collection[str]) -> bool:
         """False if git has to do it."""
@@ -156,7 +157,7 @@ class Clone:
         with contextlib.suppress(Unusual, OSError):
             if self._tracked:
                 return self._store.objects.edit(tree.id, self._edits(self._tracked, left_out, is_work))
-        submodules = [p for p in tree.special if tree.entries[p][0] == SUBMODULE and (self.path / p).is_dir()]
+        submodules = [path for path in tree.submodules if (self.path / path).is_dir()]
         self._indexed_env()
         with self._store.draft_index(self._index) as draft:
             env = {**self._env, **draft}

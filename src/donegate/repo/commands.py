@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import cast
 
 import msgspec
 
@@ -11,7 +12,7 @@ from donegate.config import VerifyConfig
 from donegate.repo.stacks import go, node, php, python, rust
 from donegate.repo.stacks.make import Makefile, Target
 from donegate.repo.stacks.project import Found, Project, present, run_all
-from donegate.repo.trees import Tree
+from donegate.repo.trees import CommitTree, Tree
 from donegate.text import one_line
 
 NAMES = ("setup", "build", "lint", "typecheck", "test", "format")
@@ -70,6 +71,15 @@ class _Part:
 
 
 def detect_commands(tree: Tree, configured: VerifyConfig) -> Commands:
+    if not isinstance(tree, CommitTree):
+        return _detect(tree, configured)
+    known = tree.listing.notes
+    if configured not in known:
+        known[configured] = _detect(tree, configured)
+    return cast(Commands, known[configured])
+
+
+def _detect(tree: Tree, configured: VerifyConfig) -> Commands:
     root = Project(tree)
     parts = list(_parts(root))
     makefile = Makefile(root)

@@ -1,6 +1,6 @@
 """Reading a tree's files, whether it is a commit or a folder."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Protocol
@@ -19,36 +19,54 @@ class Tree(Protocol):
         """The file's text, or None if there is none. Bytes that are not UTF-8 survive as surrogates."""
 
 
+PathTest = Callable[[str], object]
+
+
+def select(tree: Tree, test: PathTest) -> Collection[str]:
+    """The paths that pass. Given the same function each time, a commit's tree asks it only of paths that are new."""
+    return tree.listing.select(test) if isinstance(tree, CommitTree) else set(filter(test, tree.paths))
+
+
 class Listing:
-    """One tree's paths. It is derived from another's where there is one, so a large tree is listed only once."""
+    """One tree's paths. It is derived from another's where there is one, so a large tree is gone through only once."""
 
     def __init__(self, objects: Objects, git: Git, tree: str, near: "Listing | None") -> None:
         self.id = tree
         self.entries: dict[str, Entry]
+        self.notes: dict[object, object] = {}  # What others have worked out from this tree alone.
+        self._selected: dict[PathTest, frozenset[str]] = {}
+        self._known: dict[PathTest, tuple[str, frozenset[str]]] = near._known if near else {}  # For any one tree.
+        self._objects = objects
         if near is None:
             rows = (row.split("\t", 1) for row in git.fields("ls-tree", "-r", "-z", "--full-tree", tree))
             self.entries = {path: (info[:6], info.rsplit(" ", 1)[1]) for info, path in rows}
             self.folders = disk.parents(self.entries)
-            self.special = {path for path, entry in self.entries.items() if _is_special(path, entry)}
+            self.submodules = {path for path, entry in self.entries.items() if entry[0] == SUBMODULE}
             return
-        entries, self.folders, self.special = near.entries.copy(), near.folders.copy(), near.special.copy()
-        is_sorted, emptied = True, False
-        for path, old, new in objects.differences(near.id, tree):
-            self.special.discard(path)
-            if new:
-                entries[path], is_sorted = new, is_sorted and old is not None
-                self.folders |= disk.parents([path])
-                self.special |= {path} if _is_special(path, new) else set()
-            else:
-                del entries[path]
-                emptied = True
-        if emptied:
+        differences = objects.differences(near.id, tree)
+        present = {path: new for path, _, new in differences if new}
+        self.entries = near.entries | present
+        self.folders = near.folders | disk.parents(present)
+        self.submodules = near.submodules.difference(found.path for found in differences)
+        self.submodules |= {path for path, entry in present.items() if entry[0] == SUBMODULE}
+        if len(present) < len(differences):
             self.folders -= {d.path[:-1] for d in objects.compare(near.id, tree) if d.path[-1] == "/" and not d.new}
-        self.entries = entries if is_sorted else {path: entries[path] for path in sorted(entries)}
+            for path in (found.path for found in differences if not found.new):
+                del self.entries[path]
+        if any(not found.old for found in differences):
+            order = sorted(self.entries)
+            self.entries = dict(zip(order, map(self.entries.__getitem__, order), strict=True))
 
-
-def _is_special(path: str, entry: Entry) -> bool:
-    return entry[0] == SUBMODULE or path.rpartition("/")[2] == ".gitattributes"
+    def select(self, test: PathTest) -> frozenset[str]:
+        if test not in self._selected:
+            if test in self._known:
+                other, passed = self._known[test]
+                changed = [found.path for found in self._objects.differences(other, self.id)]
+                passed = passed.difference(changed).union(p for p in changed if p in self.entries and test(p))
+            else:
+                passed = frozenset(filter(test, self.entries))
+            self._known[test], self._selected[test] = (self.id, passed), passed
+        return self._selected[test]
 
 
 class Trees:
@@ -73,27 +91,26 @@ class CommitTree:
         self._listed: Listing | None = None
 
     @property
-    def _listing(self) -> Listing:
+    def listing(self) -> Listing:
         self._listed = self._listed or self._trees.listing(self.id)
         return self._listed
 
     @property
     def entries(self) -> dict[str, Entry]:
         """The mode and object id of each path."""
-        return self._listing.entries
+        return self.listing.entries
 
     @property
     def paths(self) -> Collection[str]:
-        return self._listing.entries.keys()
+        return self.listing.entries.keys()
 
     @property
     def folders(self) -> set[str]:
-        return self._listing.folders
+        return self.listing.folders
 
     @property
-    def special(self) -> set[str]:
-        """The submodules and the files of attributes."""
-        return self._listing.special
+    def submodules(self) -> set[str]:
+        return self.listing.submodules
 
     def read(self, path: str) -> str | None:
         mode, blob = self.entries.get(path, ("", ""))

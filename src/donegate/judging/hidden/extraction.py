@@ -14,6 +14,7 @@ from donegate.judging.syntax.inline import has_inline_tests, swap_inline_tests
 from donegate.repo.git import GitError
 from donegate.repo.manifests import is_manifest, keep_test_dependencies
 from donegate.repo.store import Store
+from donegate.repo.trees import CommitTree
 
 _TOKEN = re.compile(r"\w+|\S")
 IMPORT = re.compile(r"\s*(from \S+ import|import|use|(const|let|var) .*require\()")
@@ -24,7 +25,7 @@ def extract(store: Store, base: str, left: str, checks: Checks, task_text: str, 
     """`left` is what the check-writer left in its workspace."""
     old, new = store.tree(base), store.tree(left)
     changed = store.changed(base, left)
-    named = _named_files([path for path in changed if path not in old.paths], old.paths, checks, task_text)
+    named = _named_files([path for path in changed if path not in old.paths], old, checks, task_text)
     kept: Edits = {}
     for path in (p for p in changed if p in new.paths and p not in protected):
         before, after = old.read(path), new.read(path) or ""
@@ -45,7 +46,7 @@ def extract(store: Store, base: str, left: str, checks: Checks, task_text: str, 
     return hashed(store, base, commit, discarded)
 
 
-def _named_files(added: list[str], present: Collection[str], checks: Checks, task_text: str) -> set[str]:
+def _named_files(added: list[str], old: CommitTree, checks: Checks, task_text: str) -> set[str]:
     """New files that a check's command names, with the rest of a new folder that they are in, and new fixtures."""
     commands, promised = "\n".join(check.run for check in checks.checks), f"{task_text}\n{checks.interface}"
 
@@ -56,12 +57,14 @@ def _named_files(added: list[str], present: Collection[str], checks: Checks, tas
         name = PurePath(path).name if paths.is_check_script(path) else PurePath(path).stem
         return is_run and not paths.mentions(promised, name)
 
-    folders = {posixpath.dirname(path) for path in added} - {posixpath.dirname(path) for path in present} - {""}
+    folders = {posixpath.dirname(path) for path in added} - {""}
     files = {path for path in added if belongs_to_checks(path) or ("fixtures/" in path and not paths.is_code(path))}
     own = {
         f for f in folders if belongs_to_checks(f) or (paths.is_check_script(f) and f in map(posixpath.dirname, files))
     }
-    inside = (path for path in added if any(path.startswith(f"{folder}/") for folder in own))
+    unnamed = [path for path in added if path not in files]
+    own -= set(map(posixpath.dirname, old.paths)) if unnamed else set()
+    inside = (path for path in unnamed if any(path.startswith(f"{folder}/") for folder in own))
     return files | {path for path in inside if not paths.mentions(promised, PurePath(path).name)}
 
 

@@ -103,7 +103,7 @@ def _with_seen_test_files(lab: Lab, change: Change, before: Observation, after: 
     """A file is test code whatever it is called if tests were seen in it or made from it, or the command runs it."""
     seen = {test.file for test in (*before.tests.values(), *after.tests.values()) if test.file}
     others = set(change.paths) - set(change.tests)
-    found = paths.scripts_of(lab.commands.test or "") & others & set(change.old.paths)
+    found = {path for path in paths.scripts_of(lab.commands.test or "") & others if path in change.old.paths}
     rows = "\n".join(filter(None, map(row_of, before.having("passed"))))
     for path in others - set(change.inline):
         text = change.old.read(path) or change.new.read(path) or "" if path in seen else ""

@@ -16,7 +16,7 @@ from donegate.repo.environments.interpreter import make_layer, venv_name
 from donegate.repo.environments.shelf import Shelf, State
 from donegate.repo.environments.source import EXTENSION, Source, Survey, digest, is_lock_file
 from donegate.repo.environments.variables import prepended, workspace_variables
-from donegate.repo.trees import CommitTree
+from donegate.repo.trees import CommitTree, select
 
 _INCIDENTAL = re.compile(r"_|SHLVL|(OLD)?PWD|DONEGATE_MARK_.*")
 _BUILD_FOLDERS = ("dist", "build", "out", "lib", "bin", "target")
@@ -81,7 +81,8 @@ class Environment:
             (self._path / "target").symlink_to(self._cargo)
             carried.append("target")
         # Cargo links the programs that it has built here again, so none from another tree can be run by mistake.
-        for program in (*self._cargo.glob("debug/[!.]*"), *self._cargo.glob("release/[!.]*")):
+        profiles = ("debug", "release") if self._cargo.exists() else ()
+        for program in (found for profile in profiles for found in self._cargo.glob(f"{profile}/[!.]*")):
             if program.is_file():
                 program.unlink()
         disk.update(self._carried, "\0".join(carried))
@@ -97,7 +98,7 @@ class Environment:
 
     def _python(self) -> Path:
         """The virtual environment that the set-up made, if it made one."""
-        made = venv_name(self._path)
+        made = self._shelf.current.made and venv_name(self._path)
         return self._path / made if made and made in self._shelf.current.made else self._layer
 
     def variables(self) -> dict[str, str]:
@@ -114,9 +115,9 @@ class Environment:
     def prepare(
         self, tree: CommitTree, commands: Commands, shell: Shell, timeout: float, log: Path | None
     ) -> Finished | None:
-        declared = self._survey.dependencies(self._path, tree.paths)
+        declared = self._survey.dependencies(self._path, select(tree, self._survey.deciding))
         needed = "setup" in commands.configured or declared != self._survey.made_for
-        setup = commands.setup if needed or self._source.lacks(self._path, tree.paths, commands) else None
+        setup = commands.setup if needed or self._source.lacks(self._path, tree, commands) else None
         key = digest(self._survey.signature, setup, setup and declared)
         if self._shelf.current.key != key:
             self._switch_to(key, tree)
@@ -131,7 +132,7 @@ class Environment:
         self._clone.hide(self.kept())
         if done is None or done.ok:
             if base := self._source.interpreter:
-                imports.verify(shell, imports.top_level_packages(tree.paths), self._source.root, base.folders())
+                imports.verify(shell, imports.top_level_packages(tree), self._source.root, base.folders())
             self._shelf.seal(key, tree.commit)
         return done
 
@@ -142,7 +143,7 @@ class Environment:
         self._clone.hide(self.kept())
 
     def _borrow_packages(self, tree: CommitTree) -> None:
-        tracked = disk.parents(tree.paths)
+        tracked = tree.folders
         wanted = tuple(folder for folder in self._survey.packages if folder not in tracked and folder not in tree.paths)
         before = self._shelf.current
         # Without a key until it is sealed: what fails or is killed half-way is not taken for ready.

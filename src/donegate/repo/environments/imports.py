@@ -12,8 +12,10 @@ from donegate.process import Shell
 from donegate.repo import disk
 from donegate.repo.environments.interpreter import distributions
 from donegate.repo.environments.requirements import project_name, read
+from donegate.repo.trees import Tree, select
 
 _PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg")
+_TOP_LEVEL = re.compile(r"(src/|lib/)?\w+/__init__\.py")
 _SITECUSTOMIZE = """\
 from _donegate import redirect
 from _donegate_redirect import run_next_sitecustomize
@@ -76,10 +78,9 @@ def _installed_copies(checkout: Path, workspace: Path, sites: list[Path]) -> Ite
                     break
 
 
-def top_level_packages(paths: Collection[str]) -> dict[str, str]:
+def top_level_packages(tree: Tree) -> dict[str, str]:
     """The name of each, and the path of its `__init__.py`."""
-    found = (re.fullmatch(r"(?:src/|lib/)?(\w+)/__init__\.py", path) for path in paths if path.endswith("__init__.py"))
-    return {match[1]: match[0] for match in found if match}
+    return {path.split("/")[-2]: path for path in sorted(select(tree, _TOP_LEVEL.fullmatch))}
 
 
 def verify(shell: Shell, packages: Collection[str], checkout: Path, spared: list[Path]) -> None:

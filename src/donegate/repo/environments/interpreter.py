@@ -1,6 +1,7 @@
 """The project's Python, and the virtual environment that a workspace lays over it."""
 
 import contextlib
+import functools
 import os
 import re
 import shlex
@@ -53,7 +54,12 @@ class Interpreter(msgspec.Struct, frozen=True):
     pip_wheels: tuple[str, ...]
 
     def folders(self) -> list[Path]:
-        return [Path(folder).resolve() for folder in (self.prefix, self.base_prefix, *self.sites)]
+        return _resolved(self.prefix, self.base_prefix, *self.sites)
+
+
+@functools.lru_cache(maxsize=16)
+def _resolved(*folders: str) -> list[Path]:
+    return [Path(folder).resolve() for folder in folders]
 
 
 def venv_name(folder: Path) -> str | None:

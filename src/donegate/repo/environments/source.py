@@ -8,7 +8,7 @@ import re
 import shutil
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from donegate.repo.commands import Commands
 from donegate.repo.environments import imports, requirements
 from donegate.repo.environments.interpreter import Interpreter, distributions, find_interpreter, venv_name
 from donegate.repo.git import Git
+from donegate.repo.trees import PathTest, Tree, select
 
 EXTENSION = re.compile(r".*\.(cpython-[^/]+|pypy[^/]+|abi3)\.so|.*\.pyd")
 _SURVEY_SECONDS = 20
@@ -44,14 +45,18 @@ class Survey:
     made_for: str  # The dependencies that were declared when this signature was first seen.
     loose_locks: frozenset[str]  # Lock files that the user does not commit.
 
-    def dependencies(self, root: Path, paths: Collection[str]) -> str:
+    @property
+    def deciding(self) -> PathTest:
+        """Whether a path has a say in what a set-up installs or compiles."""
+        return _declares_or_compiles if any(map(EXTENSION.fullmatch, self.generated)) else _declares
+
+    def dependencies(self, root: Path, paths: Iterable[str]) -> str:
         """A digest of all that decides what a set-up installs or compiles for the tree at `root`."""
         state: dict[str, str] = {}
-        compiles = any(map(EXTENSION.fullmatch, self.generated))
-        for path in paths:
+        for path in filter(self.deciding, paths):
             if _declares(path) and path not in self.loose_locks:
                 state[path] = _dependencies(path, requirements.read(root / path))
-            elif compiles and path.endswith(_NATIVE_SOURCES):
+            elif path.endswith(_NATIVE_SOURCES):
                 state[path] = digest(requirements.read(root / path))
         return digest(sorted(item for item in state.items() if item[1]))
 
@@ -159,7 +164,7 @@ class Source:
         disk.write(self._record, f"{signature} {declared_now}")
         return declared_now
 
-    def lacks(self, workspace: Path, paths: Collection[str], commands: Commands) -> bool:
+    def lacks(self, workspace: Path, tree: Tree, commands: Commands) -> bool:
         """Whether the tree in `workspace` needs something that is not here, and that its set-up would bring."""
         if not commands.setup:
             return False
@@ -170,18 +175,18 @@ class Source:
         runner = re.findall(r"\bpytest\b", commands.test or "") + re.findall(r"\bpytest-cov\b", commands.setup)
         if any(name not in installed for name in runner):
             return True
-        entries = (requirements.read(workspace / path) for path in imports.top_level_packages(paths).values())
+        entries = (requirements.read(workspace / path) for path in imports.top_level_packages(tree).values())
         if any(map(_ASKS_OWN_VERSION.search, entries)) and requirements.project_name(workspace) not in installed:
             return True
 
-        folders = {path.rpartition("/")[0] for path in filter(_declares, paths)} - {""}
+        folders = {path.rpartition("/")[0] for path in select(tree, _declares)} - {""}
         # A project below the root counts if the set-up goes there.
         for folder in ("", *(folder for folder in folders if f"./{folder}" in commands.setup)):
             here, twin, prefix = workspace / folder, self.root / folder, f"{folder}/" if folder else ""
             members = [other.removeprefix(prefix) for other in folders if other.startswith(prefix)]
             generated = (prefix + path for path in requirements.version_files(here))
             if (
-                any(path not in paths and not (self.root / path).exists() for path in generated)
+                any(path not in tree.paths and not (self.root / path).exists() for path in generated)
                 or requirements.lacks_python_packages(here, installed)
                 or requirements.lacks_node_packages(here, twin, members)
                 or requirements.lacks_php_packages(here, twin)
@@ -192,8 +197,12 @@ class Source:
 
 @functools.cache
 def _declares(path: str) -> bool:
-    """Cached, since it is asked of every path of every tree."""
+    """Cached, since each survey asks it of every path."""
     return manifests.is_manifest(path) and not litter.is_fixture(path)
+
+
+def _declares_or_compiles(path: str) -> bool:
+    return _declares(path) or path.endswith(_NATIVE_SOURCES)
 
 
 def is_lock_file(path: str) -> bool:

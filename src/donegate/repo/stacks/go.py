@@ -7,7 +7,7 @@ def detect(project: Project) -> Found | None:
     if not project.has("go.mod"):
         return None
     settings = "".join(map(project.text, project.matching(r"\.golangci\.(ya?ml|toml|json)")))
-    has_code = any(path.endswith(".go") and not path.endswith("_test.go") for path in project.paths)
+    has_code = bool(project.matching(r".*(?<!_test)\.go"))
     return Found(
         # Without -o, a lone main package leaves a binary.
         build="go build -buildvcs=false -o /dev/null ./..." if has_code else None,

@@ -51,7 +51,7 @@ def detect(project: Project) -> Found | None:
 
 
 def _node_test(project: Project) -> str | None:
-    files = [path for path in project.paths_beside(["package.json"]) if _TEST_FILE.fullmatch(path)]
+    files = project.beside(["package.json"], _TEST_FILE.pattern)
     if not any("node:test" in project.text(path) for path in files[:20]):
         return None
     if any(_FOUND_BY_NODE.fullmatch(path) for path in files):

@@ -1,17 +1,17 @@
 """What a stack's detector is given, and what it gives back."""
 
+import functools
 import posixpath
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 from donegate.repo.documents import Document, load_ini, load_json, load_toml
-from donegate.repo.trees import Tree
+from donegate.repo.trees import PathTest, Tree, select
 
 # Folders whose files are not the project's own code or suite.
-_FOREIGN = re.compile(
-    r"(^|/)(\.[^/]+|node_modules|vendor|_vendor|third[-_]?party|external|site-packages|venv|testdata|test[-_]data"
+_FOREIGN = (
+    r"(.*/)?(\.[^/]+|node_modules|vendor|_vendor|third[-_]?party|external|site-packages|venv|testdata|test[-_]data"
     r"|(__)?fixtures?(__)?|_?examples?|samples?|demos?|docs?|templates?|bench(es|marks?)?|fuzz|dist|[^/]*\{\{[^/]*)/"
 )
 _AUXILIARY = {"test", "tests", "e2e", "tools", "scripts", "hack", "website", "site", "playground", "requirements"}
@@ -36,35 +36,30 @@ class Project:
     tree: Tree
     folder: str = ""  # Empty, or ending in a slash.
 
-    @cached_property
-    def paths(self) -> frozenset[str]:
-        return frozenset(path.removeprefix(self.folder) for path in self.tree.paths if path.startswith(self.folder))
+    def own(self, pattern: str) -> list[str]:
+        """The matching paths that are the project's own."""
+        return self.matching(f"(?!{_FOREIGN})(?:{pattern})")
 
-    @cached_property
-    def own_paths(self) -> list[str]:
-        return sorted(path for path in self.paths if not _FOREIGN.search(path))
-
-    def paths_beside(self, markers: Collection[str]) -> list[str]:
+    def beside(self, markers: Collection[str], pattern: str) -> list[str]:
         """Its own paths. Where it has none of these manifests itself, a project below it that has one keeps its own."""
-        if self.has(*markers):
-            return self.own_paths
-        nested = tuple(self.nested(markers))
-        return [path for path in self.own_paths if not path.startswith(nested)]
+        nested = () if self.has(*markers) else tuple(self.nested(markers))
+        return [path for path in self.own(pattern) if not path.startswith(nested)]
 
     def nested(self, markers: Collection[str]) -> list[str]:
         """The folders of the product's parts that have one of these manifests, such as backend/ or services/api/."""
-        marked = (folder for folder, name in map(posixpath.split, self.own_paths) if folder and name in markers)
-        folders = {folder for folder in marked if folder.count("/") < 2 and _AUXILIARY.isdisjoint(folder.split("/"))}
+        marked = map(posixpath.dirname, self.own(rf"([^/]+/){{1,2}}({'|'.join(map(re.escape, markers))})"))
+        folders = {folder for folder in marked if _AUXILIARY.isdisjoint(folder.split("/"))}
         return sorted(f"{folder}/" for folder in folders if posixpath.dirname(folder) not in folders)
 
     def has(self, *names: str) -> bool:
-        return not self.paths.isdisjoint(names)
+        return any(self.folder + name in self.tree.paths for name in names)
 
     def matching(self, pattern: str) -> list[str]:
-        return sorted(filter(re.compile(pattern).fullmatch, self.paths))
+        found = select(self.tree, _test(self.folder, pattern))
+        return sorted(path.removeprefix(self.folder) for path in found)
 
     def text(self, path: str) -> str:
-        return (self.tree.read(self.folder + path) or "") if path in self.paths else ""
+        return (self.tree.read(self.folder + path) or "") if self.has(path) else ""
 
     def toml(self, path: str) -> Document:
         return load_toml(self.text(path)) or {}
@@ -73,7 +68,12 @@ class Project:
         return load_json(self.text(path)) or {}
 
     def ini(self, path: str) -> Document:
-        return load_ini(self.text(path)) or {}
+        return (self.has(path) and load_ini(self.text(path))) or {}
+
+
+@functools.cache
+def _test(folder: str, pattern: str) -> PathTest:
+    return re.compile(f"{re.escape(folder)}(?:{pattern})").fullmatch
 
 
 def present(*commands: str | None) -> tuple[str, ...]:

@@ -75,7 +75,7 @@ def _sets(settings: str, keys: str, value: str = "") -> bool:
 
 def _test_files(project: Project) -> list[str]:
     """The files that are named like tests, and hold some."""
-    files = [path for path in project.paths_beside(MARKERS) if _TEST_FILE.fullmatch(path)]
+    files = project.beside(MARKERS, _TEST_FILE.pattern)
     holding = [path for path in files[:_FILES_READ] if _HAS_TESTS.search(project.text(path))]
     return holding + files[_FILES_READ:]
 
@@ -86,7 +86,7 @@ def _test_commands(
     texts = [project.text(path) for path in files[:_FILES_READ]]
     declared = any(name.startswith("pytest") for name in requirements.names)
     runs_it = re.search(r"\bpy\.?test\b", recipes + project.text("tox.ini") + project.text("noxfile.py"))
-    has_conftest = any(posixpath.basename(path) == "conftest.py" for path in project.own_paths)
+    has_conftest = bool(project.own(r"(.*/)?conftest\.py"))
     django = "django" in project.text("manage.py").lower()
     if django and not ("pytest" in settings or "pytest-django" in requirements.names or has_conftest):
         return ("python manage.py test --noinput",)
@@ -142,7 +142,7 @@ def _format(project: Project, settings: dict[str, str]) -> str | None:
 
 def _sources(project: Project, *, with_tests: bool = False) -> str:
     """The top folders that hold the code, as shell words; where there are none, the modules at the root."""
-    folders = {path.split("/")[0] for path in project.own_paths if "/" in path and path.endswith(".py")}
+    folders = {path.split("/")[0] for path in project.own(r".*/.*\.py")}
     tests = folders & {"test", "tests"}
     code = {name for name in folders - tests if name == "src" or project.has(f"{name}/__init__.py")}
     words = [shlex.quote(name) for name in sorted(code | tests if with_tests else code)]
