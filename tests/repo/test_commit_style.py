@@ -47,3 +47,8 @@ def test_a_subject_is_one_short_line(title, log):
     subject = commit_subject(title, log)
     assert 0 < len(subject) <= 72
     assert subject.splitlines() == [subject]
+
+
+def test_a_stated_style_overrules_the_log():
+    assert commit_subject("Fix the parser", ["Add a lexer", "Drop Python 2"], "conventional") == "fix: fix the parser"
+    assert commit_subject("feat: add a parser", ["feat: add a lexer"], "plain") == "Add a parser"

@@ -10,6 +10,7 @@ from donegate.config import FILE_NAME, VERSION, Config, load_config
 from donegate.errors import UserError
 from donegate.repo.commands import NAMES, Commands, detect_commands
 from donegate.repo.git import find_root
+from donegate.repo.rules import read_rules
 from donegate.repo.trees import FolderTree
 
 TASK_FILE = "loop-tasks.md"
@@ -42,6 +43,7 @@ def command(as_json: bool) -> int:
     for name in texts:
         print_text(f"Wrote {name}." if name in created else f"Kept {name}, which was already there.")
     print_text(f"agent: {agent or 'none found'} · {commands.summary()}")
+    print_text(f"rules: {read_rules(root, config).summary()}")
     print_text(f"Next: `donegate doctor` says what is missing. Then add a task to {TASK_FILE}, and `donegate run`.")
     return 0
 

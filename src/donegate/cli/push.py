@@ -3,16 +3,18 @@
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from donegate.cli.output import json_option, print_json, print_text
 from donegate.core.delivery import WrapUp
 from donegate.core.events import WrappedUp
+from donegate.core.state import State
 from donegate.errors import UserError
 from donegate.home import state_folder
 from donegate.journal.database import read_state
 from donegate.project import Project
 from donegate.repo.git import find_root
-from donegate.reporting.delivery import summary, you_next
+from donegate.reporting.delivery import latest, summary, you_next
 from donegate.session import session
 from donegate.steps.deliver import wrap_up
 from donegate.taskfiles.queue import Queue
@@ -33,7 +35,7 @@ def command(as_json: bool) -> int:
     if run := read_state(state_folder(root)).run:
         # The journal knows the tasks, so the file may be gone by now.
         with session(Project(Queue(root / run.file, run.file, (), ()), root, True, root)) as held:
-            done = wrap_up(held.site, held.journal.state, consent=lambda _: True)
+            done = wrap_up(held.site, _with_kept_work(held.journal.state), consent=lambda _: True)
             if done.keys:
                 held.journal.record(WrappedUp(done))
                 lines = [*summary(held.journal.state), *you_next(held.journal.state)]
@@ -44,3 +46,10 @@ def command(as_json: bool) -> int:
     else:
         print_text("\n".join(lines))
     return int(bool(done.keys) and not is_pushed)
+
+
+def _with_kept_work(state: State) -> State:
+    """Work that a rule kept back gets another look, since the user may have put it on another branch."""
+    last = latest(state)
+    is_kept = last.push is not None and last.push.state == "kept"
+    return replace(state, unwrapped=(*last.keys, *state.unwrapped)) if is_kept else state

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 
 from donegate.core.delivery import Delivery, Push, WrapUp
+from donegate.core.rules import push_verdict
 from donegate.core.state import Progress, State
 from donegate.delivery.deploy import deploy
 from donegate.delivery.github import ServiceError
@@ -14,10 +15,12 @@ from donegate.delivery.repository import Repository
 from donegate.delivery.tracker import Tracker
 from donegate.repo.history import landed_keys
 
+_RUN_BRANCH = "donegate/run-"
+
 
 def deliver_task(repository: Repository, progress: Progress) -> Delivery:
     warnings: list[str] = []
-    if repository.needs_own_branch and repository.rules.remotes:
+    if repository.needs_own_branch and push_verdict(repository.rules, _RUN_BRANCH).action != "never":
         pushed = Push("waiting", "it goes with the run's pull request")
     else:
         pushed = push(repository, repository.branch)
@@ -39,7 +42,7 @@ def wrap_up_run(repository: Repository, state: State, consent: Consent | None, t
         return WrapUp(left=elsewhere)
 
     warnings: list[str] = []
-    branch = f"donegate/run-{commits[keys[0]][:7]}" if repository.needs_own_branch else repository.branch
+    branch = _RUN_BRANCH + commits[keys[0]][:7] if repository.needs_own_branch else repository.branch
     pushed, address = push(repository, branch, consent), ""
     wants_request = repository.config.deliver.pull_request and pushed.state == "pushed"
     if wants_request and branch:
@@ -73,5 +76,5 @@ def _move_ticket(repository: Repository, progress: Progress, warnings: list[str]
 def _warning(warnings: list[str], consequence: str) -> Iterator[None]:
     try:
         yield
-    except (ServiceError, OSError) as error:
+    except (ServiceError, OSError, RuntimeError) as error:
         warnings.append(f"{consequence}: {error}")

@@ -59,7 +59,7 @@ def facts(progress: Progress) -> Iterator[str]:
 
 def summary(state: State) -> Iterator[str]:
     """On the work that the latest wrap-up covered."""
-    wrap_up = _latest(state)
+    wrap_up = latest(state)
     deliveries = [delivery for key in wrap_up.keys if (delivery := state.tasks[key].delivery)]
     parts = [_push_text(wrap_up.push)] if wrap_up.push and wrap_up.push.detail != "there is no remote" else []
     parts += [f"pull request {wrap_up.pull_request}"] if wrap_up.pull_request else []
@@ -78,7 +78,7 @@ def summary(state: State) -> Iterator[str]:
 
 
 def you_next(state: State) -> Iterator[str]:
-    wrap_up = _latest(state)
+    wrap_up = latest(state)
     if not wrap_up.push:
         return
     root = Path(wrap_up.repository)
@@ -95,7 +95,7 @@ def you_next(state: State) -> Iterator[str]:
         yield _deploy_text(wrap_up.deploy, f"{where}{one_line(wrap_up.deploy.command)}", wrap_up.push)
 
 
-def _latest(state: State) -> WrapUp:
+def latest(state: State) -> WrapUp:
     return next((wrap_up for wrap_up in reversed(state.wrap_ups) if wrap_up.keys), WrapUp())
 
 

@@ -50,7 +50,9 @@ def make_candidate(site: Site, progress: Progress, lab: Lab, files: str) -> tupl
 
 def _message(site: Site, progress: Progress) -> str:
     a = progress.attempt
-    subject = commit_subject(one_line(progress.task.item.title), recent_subjects(site.target.git, a.base))
+    subject = commit_subject(
+        one_line(progress.task.item.title), recent_subjects(site.target.git, a.base), site.rules.commit_style.value
+    )
     # The first summary is of the task. Later ones are of a repair.
     summary = next((built.fields["SUMMARY"] for built in a.builds if built.fields.get("SUMMARY")), "")
     intents = [f"- {one_line(intent.text, 400)}" for intent in a.checks.intents] if a.checks and a.reds else []

@@ -4,7 +4,7 @@ import select
 import sys
 import termios
 
-from donegate.core.delivery import WrapUp
+from donegate.core.delivery import Delivery, WrapUp
 from donegate.core.events import Delivered
 from donegate.core.state import State
 from donegate.core.step import Step
@@ -18,7 +18,7 @@ _ANSWER_SECONDS = 120  # Nobody may be at the terminal, and the report is still 
 
 
 def deliver(site: Site, step: Step) -> Delivered:
-    return Delivered(step.progress.task.key, deliver_task(_repository(site), step.progress))
+    return Delivered(step.key, deliver_task(_repository(site), step.progress) if site.in_repository else Delivery())
 
 
 def wrap_up(site: Site, state: State, consent: Consent | None = None) -> WrapUp:

@@ -42,7 +42,7 @@ def _workflow(text: str, name: str, production: str) -> Iterator[tuple[Kind, Rul
     """One that moves production when another branch is pushed makes that branch the one to push."""
     promotion = re.search(
         rf"(?:git push\b[^\n]*[\s:\"']|git (?:checkout|switch) (?=(?s:.*)git merge)|git/refs/heads/"
-        rf"|(?:target|to|destination|release)[_-]branch:\s*[\"']?|(?i:(?:promot|fast.forward)\w*)\b(?s:.*?)\b)(?:refs/heads/)?({production})(?![\w/.-])",
+        rf"|(?:target|to|destination|release)[_-]branch:\s*[\"']?|(?i:(?:promot|fast.forward)\w*)\b(?s:.*?)(?<![\w@/.-]))(?:refs/heads/)?({production})(?![\w/.-])",
         text,
     )
     if promotion is None:

@@ -1,0 +1,117 @@
+"""Delivery on its own, for work that a plain commit stands in for."""
+
+import pytest
+
+from donegate.config import load_config
+from donegate.core import events as e
+from donegate.core.attempt import Attempt
+from donegate.core.state import Progress, State, apply
+from donegate.core.task import Item
+from donegate.delivery.handover import deliver_task, wrap_up_run
+from donegate.delivery.repository import Repository
+from donegate.repo.branches import Target
+from donegate.repo.git import Git
+from donegate.repo.rules import read_rules
+from donegate.reporting.delivery import summary, you_next
+
+
+class Landings:
+    def __init__(self, repo, branch):
+        self.repo, self.state = repo, State()
+        repo.git("init", "-q", "--bare", str(remote := repo.path.with_name("remote.git")))
+        repo.git("remote", "add", "origin", str(remote))
+        repo.git("push", "-q", "origin", "main")
+        repo.git("switch", "-q", "-C", branch)
+
+    @property
+    def repository(self):
+        root, config = self.repo.path, load_config(self.repo.path)
+        return Repository(root, root.with_name("state"), config, read_rules(root, config), Target.current(Git(root)))
+
+    def land(self, key, title="Add export"):
+        commit = self.repo.commit({key: key}, f"{title}\n\nDonegate-Key: {key}")
+        built = e.Built(key, commit, True, "ready", {"SUMMARY": f"Built {key}."})
+        progress = Progress(task=e.Task(key, "tasks.md", Item(id=key, title=title)), attempt=Attempt(builds=(built,)))
+        self.state.tasks[key] = progress
+        self.state = apply(self.state, e.Landed(key, commit, at=1e9))
+        self.state = apply(self.state, e.Delivered(key, deliver_task(self.repository, self.state.tasks[key])))
+        return self.state.tasks[key].delivery
+
+    def wrap_up(self, *, crashing=False):
+        done = wrap_up_run(self.repository, self.state, None, print)
+        self.state = self.state if crashing else apply(self.state, e.WrappedUp(done))
+        return done
+
+
+@pytest.fixture
+def landings(make_repo, monkeypatch):
+    def make(files, branch="topic"):
+        repo = make_repo({"README.md": "Hello\n", **files})
+        monkeypatch.chdir(repo.path)
+        return Landings(repo, branch)
+
+    return make
+
+
+def test_a_delivery_that_is_repeated_does_nothing_twice(landings):
+    run = landings({})
+    first, second = run.land("T1"), run.land("T2")
+    assert deliver_task(run.repository, run.state.tasks["T1"]) == first
+    assert [first.note[-16:], second.note[-16:]] == ["01-add-export.md", "02-add-export.md"]
+
+
+def test_a_refusing_hook_and_an_unwritable_folder_only_warn(landings):
+    run = landings({"donegate.toml": '[deliver]\nnotes = "README.md/notes"\n'})
+    run.repo.write({".git/hooks/pre-push": "#!/bin/sh\necho 'Lint is red' >&2; false\n"})
+    run.land("T1")
+    assert run.wrap_up().left == ("T1",)
+    pushed, warning = summary(run.state)
+    assert pushed == "the push failed: Lint is red"
+    assert warning.startswith("Warning: T1 has no change note")
+    assert list(you_next(run.state)) == ["Mend what stopped the push, then: donegate push"]
+
+
+def test_no_setting_of_gits_turns_a_push_into_a_forced_one(landings):
+    run = landings({})
+    run.land("T1")
+    theirs = run.repo.git("rev-parse", "HEAD")
+    run.repo.git("config", "remote.origin.push", "+refs/heads/*:refs/heads/*")
+    run.repo.git("reset", "-q", "--hard", "main")
+    assert run.land("T2").push.is_behind
+    assert run.repo.git("ls-remote", "origin", "topic").startswith(theirs)
+
+
+@pytest.mark.parametrize(
+    ("files", "branch", "dirty", "advice"),
+    [
+        ({"CLAUDE.md": "## Deploy\nRun `touch out`."}, "topic", False, "since the work is not merged yet: touch out"),
+        ({"CLAUDE.md": "Never push.\n## Deploy\nRun `touch out`."}, "main", False, "since the work is not pushed"),
+        ({"donegate.toml": '[rules]\ndeploy = "touch out"'}, "topic", True, "your checkout has uncommitted changes"),
+        ({"Makefile": "deploy:\n\ttouch out\n"}, "dev", False, "Makefile suggests: make deploy"),
+        (
+            {"donegate.toml": '[rules]\ndeploy = "echo Log in first; false"'},
+            "topic",
+            False,
+            "failed (Log in first; see",
+        ),
+    ],
+)
+def test_a_deploy_that_does_not_happen_is_left_to_the_user_with_its_command(landings, files, branch, dirty, advice):
+    run = landings(files, branch)
+    run.land("T1")
+    run.repo.write({"README.md": "Half a thought"} if dirty else {})
+    run.wrap_up()
+    (action,) = you_next(run.state)
+    assert advice in action
+    assert not (run.repo.path / "out").exists()
+
+
+@pytest.mark.system
+def test_a_branch_keeps_its_one_pull_request_across_crashes_and_runs(landings, github):
+    run = landings({"donegate.toml": "[deliver]\npull_request = true\n"})
+    for key in ("T1", "T2"):
+        run.land(key)
+        assert run.wrap_up(crashing=True).pull_request == run.wrap_up().pull_request != ""
+    ((pull,), (comment,)) = github.pulls, github.comments[1]
+    assert (pull["head"], pull["base"]) == ("acme:topic", "main")
+    assert ["T1" in pull["body"], "T1" in comment["body"], "T2" in comment["body"]] == [True, False, True]
