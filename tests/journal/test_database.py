@@ -1,11 +1,19 @@
+import contextlib
+import shutil
 import sqlite3
+import subprocess
+import sys
 
 import pytest
 
 from donegate.core import events as e
+from donegate.core.state import fold
 from donegate.core.task import Item
 from donegate.errors import UserError
-from donegate.journal.database import FILE_NAME, Journal, read_state
+from donegate.journal import database
+from donegate.journal.database import FILE_NAME, Journal, read_events, read_runs, read_state
+from tests.support.journals import built, checked, gated
+from tests.support.swarms import fingerprint
 
 STARTED = e.RunStarted("tasks.md", (e.Task("key", "tasks.md", Item(id="T1", title="A task")),), ("key",))
 
@@ -36,3 +44,89 @@ def test_a_damaged_journal_says_what_to_do(tmp_path):
     (tmp_path / FILE_NAME).write_bytes(b"not a database" * 100)
     with pytest.raises(UserError, match=r"damaged.*Move it away"):
         read_state(tmp_path)
+
+
+def work(folder, *keys, file="tasks.md"):
+    """One run, in which each task takes a round."""
+    with contextlib.closing(Journal(folder)) as journal:
+        journal.record(e.RunStarted(file, tuple(e.Task(key, file, Item(id=key, title=key)) for key in keys), keys))
+        for key in keys:
+            for event in (*checked(key), built(key), gated(key, green=False), e.Parked(key, "blocked", "Why?")):
+                journal.record(event)
+            assert read_state(folder) == journal.state == fold(read_events(folder))
+
+
+def sql(folder, script):
+    with contextlib.closing(sqlite3.connect(folder / FILE_NAME)) as db:
+        db.executescript(script)
+
+
+def test_the_state_is_that_of_the_events_wherever_the_checkpoint_falls(tmp_path, monkeypatch):
+    monkeypatch.setattr(database, "CHECKPOINT_EVERY", 5)
+    work(tmp_path, "a", "b")
+    work(tmp_path, "c", file="other.md")
+    work(tmp_path, "d", "a")
+    assert list(read_state(tmp_path).tasks) == ["a", "b", "c", "d"]
+    assert [(run.file, run.selected) for run in read_runs(tmp_path)] == [("tasks.md", ("d", "a")), ("other.md", ("c",))]
+    assert {event.key for event in read_events(tmp_path, key="b")} == {"b"}
+    assert len(read_events(tmp_path, since=read_state(tmp_path).since)) == 13
+
+
+def test_opening_decodes_no_event_that_the_checkpoint_covers(tmp_path):
+    work(tmp_path, "a")
+    work(tmp_path, "b")
+    sql(tmp_path, "DROP TRIGGER edited; UPDATE events SET event = 'not JSON'")
+    assert [read_state(tmp_path).tasks[key].state for key in "ab"] == ["blocked", "blocked"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "UPDATE checkpoint SET made_by = 'another version'; UPDATE checkpoint_tasks SET progress = x'00'",
+        "UPDATE checkpoint SET state = x'00'",
+        "DROP TABLE checkpoint; CREATE TABLE checkpoint (other_columns)",
+        "DELETE FROM events WHERE seq = (SELECT max(seq) FROM events)",
+        "UPDATE events SET event = replace(event, 'Why?', 'How?')",
+        """INSERT INTO events (version, event) VALUES (1, '{"type": "Dropped", "key": "a"}')""",
+    ],
+)
+def test_a_checkpoint_that_is_stale_or_foreign_never_speaks_for_the_events(tmp_path, change):
+    work(tmp_path, "a")
+    work(tmp_path, "b")
+    sql(tmp_path, change)
+    assert read_state(tmp_path) == fold(read_events(tmp_path))
+    work(tmp_path, "c")
+    assert read_state(tmp_path) == fold(read_events(tmp_path))
+
+
+WRITER = """
+import sys
+from pathlib import Path
+from donegate.core.events import Dropped
+from donegate.journal.database import Journal
+journal = Journal(Path(sys.argv[1]))
+journal.record(Dropped("a"))
+print(flush=True)
+sys.stdin.read()
+"""
+
+
+def test_reading_changes_no_byte_whether_the_writer_has_left_is_at_work_or_was_killed(tmp_path):
+    def state_of(folder):
+        before = fingerprint(folder)
+        state = read_state(folder).tasks["a"].state
+        assert fingerprint(folder) == before
+        return state
+
+    folder = tmp_path / "a #1?"
+    folder.mkdir()
+    work(folder, "a")
+    assert state_of(folder) == "blocked"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", WRITER, folder], **pipes) as writer:
+        writer.stdout.readline()
+        assert state_of(folder) == "dropped"
+        writer.kill()
+    assert state_of(folder) == "dropped"
+    restored = shutil.copytree(folder, tmp_path / "restored", ignore=shutil.ignore_patterns("*-shm"))
+    assert state_of(restored) == "dropped"

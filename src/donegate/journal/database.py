@@ -3,19 +3,24 @@
 import contextlib
 import sqlite3
 import time
-from collections.abc import Iterator
-from functools import reduce
+from collections.abc import Callable, Iterator
+from itertools import takewhile
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
-from donegate.core.events import Event
-from donegate.core.state import State, apply
+from donegate.core.events import Event, RunStarted
+from donegate.core.state import State, apply, fold
 from donegate.errors import UserError
+from donegate.home import home
+from donegate.journal import checkpoint, reading
 
+T = TypeVar("T")
 VERSION = 1
 FILE_NAME = "journal.sqlite"
+CHECKPOINT_EVERY = 200  # Events. A reader folds no more than that.
 _DECODER: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
 
 
@@ -26,7 +31,7 @@ class Journal:
         self._path = folder / FILE_NAME
         with _explained(self._path):
             self._db = sqlite3.connect(self._path, isolation_level=None, timeout=30)
-            self.state = _fold(self._db, self._path)
+            _has_events(self._db, self._path)
             self._db.executescript(
                 f"""
                 PRAGMA journal_mode = WAL;
@@ -36,6 +41,8 @@ class Journal:
                 COMMIT;
                 """  # noqa: E501
             )
+            self._saved, self.state = _load(self._db, self._path)
+            (self._last,) = self._db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()
 
     def record(self, event: Event) -> Event:
         stored = _encode(replace(event, at=time.time()))
@@ -43,29 +50,81 @@ class Journal:
         event = _DECODER.decode(stored)
         state = apply(self.state, event)
         with _explained(self._path):
-            self._db.execute("INSERT INTO events (version, event) VALUES (?, ?)", (VERSION, stored))
-        self.state = state
+            added = self._db.execute("INSERT INTO events (version, event) VALUES (?, ?)", (VERSION, stored))
+        self.state, self._last = state, added.lastrowid
+        if self._last - self._saved >= CHECKPOINT_EVERY:
+            self._save()
         return event
 
     def close(self) -> None:
+        self._save()
         self._db.close()
+
+    def _save(self) -> None:
+        with contextlib.suppress(sqlite3.Error):  # The events are safe, so a full disk costs only time here.
+            # An interrupt may have come between storing an event and applying it.
+            if self._saved < self._last == self._db.execute("SELECT max(seq) FROM events").fetchone()[0]:
+                checkpoint.save(self._db, self.state, self._last, afresh=not self._saved)
+                self._saved = self._last
 
 
 def read_state(folder: Path) -> State:
     """The state so far, for commands that change nothing."""
+    return _read(folder, lambda db: _load(db, folder / FILE_NAME)[1], State())
+
+
+def read_events(folder: Path, *, since: float = 0.0, key: str = "") -> list[Event]:
+    """In order. With `key`, only those of that task."""
+
+    def latest_first(db: sqlite3.Connection) -> list[Event]:
+        mark = f'"{key}"' if key else ""
+        rows = db.execute("SELECT event FROM events WHERE instr(event, ?) ORDER BY seq DESC", (mark,))
+        return list(takewhile(lambda event: event.at >= since, (_DECODER.decode(stored) for (stored,) in rows)))
+
+    events: list[Event] = _read(folder, latest_first, [])
+    return [event for event in reversed(events) if not key or getattr(event, "key", "") == key]
+
+
+def read_runs(folder: Path) -> list[RunStarted]:
+    """The latest run of each task file, the latest of all first."""
+    query = """
+        SELECT event, max(seq) FROM events WHERE instr(substr(event, 1, 24), '"RunStarted"')
+        GROUP BY json_extract(event, '$.file') ORDER BY 2 DESC
+        """
+    return _read(folder, lambda db: [msgspec.json.decode(row[0], type=RunStarted) for row in db.execute(query)], [])
+
+
+def all_folders() -> list[Path]:
+    """The state folders that hold a journal."""
+    return sorted(path.parent for path in home().glob(f"*/{FILE_NAME}"))
+
+
+def _read(folder: Path, ask: Callable[[sqlite3.Connection], T], empty: T) -> T:
     path = folder / FILE_NAME
     if not path.exists():
-        return State()
-    with _explained(path), contextlib.closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=30)) as db:
-        return _fold(db, path)
+        return empty
+    with _explained(path):
+        return reading.read(path, lambda db: ask(db) if _has_events(db, path) else empty)
 
 
-def _fold(db: sqlite3.Connection, path: Path) -> State:
+def _has_events(db: sqlite3.Connection, path: Path) -> bool:
     (version,) = db.execute("PRAGMA user_version").fetchone()
     if version > VERSION:
         raise UserError(f"{path}: a newer donegate wrote this journal (format {version}). Upgrade donegate.")
-    rows = db.execute("SELECT event FROM events ORDER BY seq") if version else ()
-    return reduce(apply, (_DECODER.decode(stored) for (stored,) in rows), State())
+    return bool(version)
+
+
+def _load(db: sqlite3.Connection, path: Path, *, whole: bool = False) -> tuple[int, State]:
+    """The last event in the checkpoint, and the state after all events."""
+
+    def earlier() -> checkpoint.Rows:
+        tasks = _read(path.parent, lambda db: _load(db, path, whole=True)[1], State()).tasks
+        return tasks.rows if isinstance(tasks, checkpoint.Tasks) else {}
+
+    (last,) = db.execute("SELECT max(seq) FROM events").fetchone()
+    saved, state = checkpoint.load(db, last, None if whole else earlier)
+    rows = db.execute("SELECT event FROM events WHERE seq > ? ORDER BY seq", (saved,))
+    return saved, fold((_DECODER.decode(stored) for (stored,) in rows), state)
 
 
 def _encode(event: Event) -> str:
