@@ -1,6 +1,8 @@
 """What is said of the board and of each row, in the terminal and in the page."""
 
+import time
 from collections.abc import Iterator
+from pathlib import PurePath
 from typing import NamedTuple
 
 from donegate.board.rows import Board, Child, Queued
@@ -26,7 +28,7 @@ class Line(NamedTuple):
 
 def headline(board: Board) -> str:
     total = len(board.children) + board.closed
-    is_queue = any(isinstance(row, Queued) for row in board.children)
+    is_queue = not all(isinstance(row, Child) for row in board.children)
     whole = counted(total, "task") if is_queue else f"{total} {'child' if total == 1 else 'children'}"
     return f"{whole}: " + ", ".join(f"{count} {state}" for state, count in board.counts.items())
 
@@ -56,3 +58,27 @@ def child_lines(row: Child) -> Iterator[Line]:
         Line("Updated", row.updated or "", True),
     )
     return (line._replace(text=one_line(line.text, 4000)) for line in lines if line.text)
+
+
+def task_facts(row: Queued) -> list[str]:
+    facts = (
+        row.commit[:7] if row.commit and row.state == "done" else row.branch,
+        f"{row.done}/{row.total} intents green" if row.total and row.state != "done" else "",
+        f"on {row.worker}" if row.worker else "",
+        (row.updated or "").removeprefix(time.strftime("%Y-%m-%d ")),
+    )
+    return [one_line(fact) for fact in facts if fact]
+
+
+def places(board: Board) -> dict[tuple[str, str], str]:
+    """For each repository and file, as much of their names as tells them from the board's others."""
+    queues = {(row.repository, row.file) for row in board.children if isinstance(row, Queued)}
+    repositories = {repository for repository, _ in queues}
+    names = {repository: PurePath(repository).name for repository in repositories}
+    if len(set(names.values())) < len(names):
+        names = {repository: repository for repository in repositories}
+    has_files = len(queues) > len(repositories)
+    return {
+        (repository, file): " ".join([*[names[repository]] * (len(names) > 1), *[file] * has_files])
+        for repository, file in queues
+    }

@@ -1,14 +1,19 @@
-"""The board, for the commands, the page and the MCP server."""
+"""The board, for the commands and the MCP server. Each kind loads only its own code, for a quick start."""
 
 from pathlib import Path
 
 from donegate.board.rows import Board
+from donegate.errors import UserError
 
 
-def read_board(file: Path | None = None, *, everywhere: bool = False) -> Board:
-    """Of the swarm whose ledger is `file`, or else of the queues: this repository's, or those of `everywhere`."""
+def read_board(file: Path | None = None, *, everywhere: bool = False, folder: Path | None = None) -> Board:
+    """Of the swarm whose ledger is `file`, or else of the queues: those of `folder`'s repository, or `everywhere`."""
+    if file and everywhere:
+        raise UserError("FILE shows a swarm, and --all shows donegate's own queues. Leave one of them out.")
     if file:
         from donegate.board.swarm import swarm_board
 
         return swarm_board(file)
-    return Board()
+    from donegate.board.queues import Survey
+
+    return Survey.of((folder or Path.cwd()).resolve(), everywhere=everywhere).board()

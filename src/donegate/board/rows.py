@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Literal, get_args
+from typing import Literal, TypeVar, get_args
 
 from msgspec import Struct
 
@@ -11,6 +11,7 @@ from donegate.core.verdict import Proof
 RowState = Literal["blocked on operator", "failed", "stalled", "unknown", "working", "waiting", "done"]
 ORDER: tuple[RowState, ...] = get_args(RowState)
 MAX_ACTIONS = 3
+R = TypeVar("R", bound="Row")
 
 
 class Branch(Struct, frozen=True, kw_only=True):
@@ -72,17 +73,15 @@ class Board(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()  # What limits this board.
 
     @classmethod
-    def of(cls, rows: Iterable[tuple[Row, str | None]], closed: int, notes: Iterable[str], *last: str) -> "Board":
-        """Each row comes with what it asks of the user. `last` is asked after those."""
-        ordered = sorted(rows, key=lambda pair: ORDER.index(pair[0].state))
-        actions = dict.fromkeys(filter(None, [*(action for _, action in ordered), *last]))
-        return cls(
-            children=tuple(row for row, _ in ordered),
-            closed=closed,
-            you_next=tuple(actions)[:MAX_ACTIONS],
-            notes=tuple(notes),
-        )
+    def of(cls, rows: Iterable[Row], closed: int, notes: Iterable[str], actions: Iterable[str | None]) -> "Board":
+        """`actions` has the most urgent first."""
+        you_next = tuple(dict.fromkeys(filter(None, actions)))[:MAX_ACTIONS]
+        return cls(children=tuple(in_order(rows)), closed=closed, you_next=you_next, notes=tuple(notes))
 
     @property
     def counts(self) -> dict[str, int]:
         return {**Counter(row.state for row in self.children), **({"closed": self.closed} if self.closed else {})}
+
+
+def in_order(rows: Iterable[R]) -> list[R]:
+    return sorted(rows, key=lambda row: ORDER.index(row.state))

@@ -13,7 +13,7 @@ from donegate.board.claims import contradictions
 from donegate.board.git import Onlooker
 from donegate.board.hosts import Host, ask_host
 from donegate.board.ledger import Bullet, Report, read_ledger, read_report
-from donegate.board.rows import Board, Child, RowState
+from donegate.board.rows import Board, Child, RowState, in_order
 from donegate.errors import UserError
 from donegate.text import decode, one_line, read_file
 
@@ -53,7 +53,7 @@ def swarm_board(file: Path) -> Board:
         sources = _Sources(root, branches, standings, committed, asked.result())
         rows = [sources.row(p, looked[p.worktree].result() if p.worktree else None) for p in places]
     notes = _notes(sources.host, rows) if active else []
-    return Board.of(((row, _action(row, branches)) for row in rows), len(bullets) - len(active), notes)
+    return Board.of(rows, len(bullets) - len(active), notes, (_action(row, branches) for row in in_order(rows)))
 
 
 def _place(bullet: Bullet, root: Path, folder: Path, branches: Branches | None) -> _Place:

@@ -1,0 +1,149 @@
+"""The board of donegate's own queues, from their files, the journals and git."""
+
+import dataclasses
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from donegate.board.rows import ORDER, Board, Queued, Row
+from donegate.board.tasks import is_running, task_row
+from donegate.core.events import RunStarted, Task
+from donegate.core.schedule import record_of
+from donegate.core.state import Progress, State
+from donegate.errors import UserError
+from donegate.home import state_folder
+from donegate.journal.database import all_folders, read_runs, read_state
+from donegate.project import Project
+from donegate.repo.git import Git, find_root
+from donegate.reporting.end_report import end_report
+from donegate.taskfiles.queue import DEFAULT_FILE, Queue
+from donegate.text import one_line
+
+_RUN = "donegate run"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A row, and where its story is."""
+
+    row: Queued
+    progress: Progress
+    folder: Path
+
+
+@dataclass
+class Survey:
+    """What has been found, queue by queue."""
+
+    here: Path
+    entries: list[Entry] = field(default_factory=list)
+    unreadable: list[Row] = field(default_factory=list)
+    actions: list[tuple[int, str]] = field(default_factory=list)  # Each with its place in the board's order.
+    closed: int = 0
+
+    def __post_init__(self) -> None:
+        self.state = cache(read_state)
+        self._seen: set[tuple[str, str]] = set()
+
+    @classmethod
+    def of(cls, folder: Path, *, everywhere: bool) -> "Survey":
+        root = find_root(folder)
+        survey = cls(root or folder)
+        own = state_folder(survey.here)
+        for state in (own, *(other for other in all_folders() if other != own)) if everywhere else (own,):
+            try:
+                runs = read_runs(state)
+            except UserError as error:
+                runs = []
+                survey._cannot_read(state.name, error)
+            for run in runs:
+                if run.root or state == own:
+                    survey._add_run(replace(run, root=run.root or str(survey.here)), is_latest=run is runs[0])
+            if state == own:
+                files = {(Path(run.root or survey.here) / run.file) for run in runs}
+                for path in dict.fromkeys([folder / DEFAULT_FILE, survey.here / DEFAULT_FILE]):
+                    if path not in files and os.path.lexists(path):
+                        unrun = RunStarted(str(path), (), (), root=str(survey.here), in_repository=root is not None)
+                        survey._add_run(unrun, is_latest=not runs)
+        return survey
+
+    def board(self) -> Board:
+        rows = [*(entry.row for entry in self.entries), *self.unreadable]
+        notes = [] if rows or self.closed else [f"Nothing to show: {self.here} has no task in a {DEFAULT_FILE}."]
+        return Board.of(rows, self.closed, notes, (action for _, action in sorted(self.actions, key=lambda a: a[0])))
+
+    def add(self, project: Project, tasks: Sequence[Task], *, is_latest: bool = True) -> None:
+        tasks = [task for task in tasks if (task.repo, task.key) not in self._seen]
+        if not tasks:
+            return
+        self._seen.update((task.repo, task.key) for task in tasks)
+        is_unborn = project.in_repository and Git(project.root).commit_id("HEAD") is None
+        report = end_report(tasks, State(), {}, project.queue.name) if is_unborn else project.report(tasks)
+        # Tasks that ran as one unit are one row, with the result of the last of them.
+        results = {result.unit or result.id: result for result in report.tasks}
+        folders = {repo: state_folder(Path(repo)) for repo in {task.repo for task in tasks}}
+        running = {repo: is_running(self.state(folder), tasks) for repo, folder in folders.items()}
+        entries = []
+        for task in tasks:
+            state, result = self.state(folders[task.repo]), results[task.item.id]
+            progress = record_of(state, task) or Progress(task=task)
+            if result.state != "dropped":
+                row = task_row(task, result, progress, state, running[task.repo])
+                entries.append(Entry(row, progress, folders[task.repo]))
+        self.closed += len(tasks) - len(entries)
+        self.entries += entries
+        where = "" if project.here == self.here else f"In {project.here}: "
+        file = "" if is_latest else f"; name the file with --file {shlex.quote(project.queue.name)}"
+        for rank, action in _actions(report.you_next, [entry.row for entry in entries], any(running.values())):
+            self.actions.append((rank, where + action + (file if "(or retry" in action else "")))
+
+    def _add_run(self, run: RunStarted, *, is_latest: bool) -> None:
+        root = Path(run.root)
+        path = root / run.file
+        if not root.is_dir():
+            return
+        is_default = path == root / DEFAULT_FILE
+        name = os.path.relpath(path) if root == self.here and not is_default else os.path.relpath(path, root)
+        # A queue for several repositories is run from the one that holds its file.
+        is_own = path.is_relative_to(root) or not run.tasks or any(task.item.repo in ("", ".") for task in run.tasks)
+        here = root if is_own else find_root(path.parent) or path.parent
+        try:
+            if run.format != "document" and os.path.lexists(path):
+                queue = dataclasses.replace(Queue.find(path, root, run.format), name=name if is_own else str(path))
+                project = Project(queue, root, run.in_repository, here)
+                self.add(project, project.all_tasks, is_latest=is_latest)
+            elif run.format == "document" or ":" in run.file or is_running(self.state(state_folder(root)), run.tasks):
+                # A plan is one task, and a tracker is never asked.
+                queue = Queue(path, name if path.exists() else run.file, (), ())
+                tasks = list(_as_recorded(run, self.state(state_folder(root))))
+                self.add(Project(queue, root, run.in_repository, root), tasks, is_latest=is_latest)
+        except UserError as error:
+            self._cannot_read(str(path) if root != self.here else name, error)
+
+    def _cannot_read(self, title: str, error: UserError) -> None:
+        self.unreadable.append(Row(title=title, state="unknown", reason=one_line(str(error), 600)))
+        self.actions.append((ORDER.index("unknown"), f"Mend {one_line(str(error), 600)}"))
+
+
+def _as_recorded(run: RunStarted, state: State) -> Iterator[Task]:
+    for task in run.tasks:
+        is_parked = state.tasks[task.key].state not in ("open", "done")
+        yield replace(task, repo=run.root, item=replace(task.item, state="blocked") if is_parked else task.item)
+
+
+def _actions(you_next: Sequence[str], rows: Sequence[Queued], is_running: bool) -> Iterator[tuple[int, str]]:
+    """The end report's, but for a run that goes on or has died."""
+    stalled = ", ".join(row.id for row in rows if row.state == "stalled")
+    urgency = min((ORDER.index(row.state) for row in rows), default=0)
+    for action in you_next:
+        if not action.startswith(_RUN):
+            yield urgency, action
+        elif stalled and not is_running:
+            yield ORDER.index("stalled"), f"{action} (it goes on with {one_line(stalled, 80)}; nothing is lost)"
+        elif not is_running:
+            yield len(ORDER), action

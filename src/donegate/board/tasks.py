@@ -1,0 +1,98 @@
+"""A queue's task as a row of the board."""
+
+import time
+from collections.abc import Iterable
+
+import psutil
+
+from donegate.board.rows import Queued, RowState
+from donegate.core import events as e
+from donegate.core.state import Attempt, Progress, State
+from donegate.reporting.rows import Row as Result
+from donegate.text import one_line
+
+STEPS: dict[e.StepName, str] = {
+    "prepare": "preparing",
+    "write-checks": "writing checks",
+    "red-run": "red run",
+    "build": "building",
+    "gate": "gate",
+    "arbitrate": "arbiter",
+    "review": "review",
+    "land": "landing",
+    "rebase": "rebasing",
+}
+
+
+def is_running(state: State, tasks: Iterable[e.Task]) -> bool:
+    """Whether a runner is at work on the file of those tasks. The lock is not tried, since that would take it."""
+    run = state.run
+    if run is None or state.ended or not run.pid or not any(task.file == run.file for task in tasks):
+        return False
+    try:
+        runner = psutil.Process(run.pid)
+        return abs(runner.create_time() - run.pid_since) < 2 and runner.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def task_row(task: e.Task, result: Result, progress: Progress, state: State, running: bool) -> Queued:
+    a = progress.attempt
+    row_state, reason = _open(result, progress, state, running) if result.state == "open" else _settled(result, a)
+    intents = a.checks.intents if a.checks and a.reds is not None else ()
+    met = _met(a)
+    left = tuple(intent.text for intent in intents if intent.id not in met)
+    latest = max((event.at for event in (progress.running, progress.outcome, a.last) if event), default=0)
+    return Queued(
+        title=task.item.title,
+        state=row_state,
+        done=len(intents) - len(left),
+        total=len(intents),
+        reason=reason,
+        left=left,
+        updated=time.strftime("%Y-%m-%d %H:%M", time.localtime(latest)) if latest else None,
+        id=task.item.id,
+        key=progress.task.key,
+        repository=task.repo,
+        file=task.file,
+        proof=result.proof,
+        commit=result.commit,
+        branch=result.branch,
+        worker=a.last.worker or None if isinstance(a.last, e.Timed) else None,
+        cost=result.cost,
+    )
+
+
+def _settled(result: Result, a: Attempt) -> tuple[RowState, str]:
+    if result.urgent_steps:
+        steps = "; ".join(result.urgent_steps)
+        return "blocked on operator", f"landed, with an urgent manual step, by the builder's report: {steps}"
+    if result.state == "done":
+        return "done", result.detail
+    # No question is open where the builder said "ready" and the gate disagreed to the end.
+    has_failed = result.state == "blocked" and a.gated is not None and not a.green
+    return "failed" if has_failed else "blocked on operator", f"{result.state}: {result.reason}"
+
+
+def _open(result: Result, progress: Progress, state: State, running: bool) -> tuple[RowState, str | None]:
+    a, step = progress.attempt, progress.running
+    if not step and (progress.outcome or a.last is None or isinstance(a.last, e.Reopened)):
+        return "waiting", result.reason
+    doing = STEPS.get(step.step, step.step) if step else "between steps"
+    if step and (step.step == "build" or (step.step == "gate" and a.unjudged)):
+        doing += f", round {len(a.rounds) + 1}"
+    is_selected = state.run is not None and progress.task.key in state.run.selected
+    if running and is_selected:
+        setback = None if step else next(iter(state.setbacks.values()), None)
+        return "working", f"paused: {one_line(setback.event.message, 300)}" if setback else doing
+    if is_selected and state.run and not state.ended:
+        return "stalled", f"its runner died ({doing})"
+    stop = state.ended.stop if is_selected and state.ended else None
+    return "stalled", f"the run stopped: {one_line(stop.message, 300)}" if stop else "its run ended half-way"
+
+
+def _met(a: Attempt) -> set[str]:
+    """The intents whose every check was green in the latest round."""
+    gated = a.gated or (a.rounds[-1] if a.rounds else None)
+    pairs = list(zip(a.checks.checks, gated.greens, strict=False)) if a.checks and gated else []
+    return {check.intent for check, _ in pairs} - {check.intent for check, green in pairs if not green.passed}
