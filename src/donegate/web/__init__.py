@@ -1,0 +1,1 @@
+"""The board as web pages. Only `server` needs the web extra."""

@@ -1,0 +1,44 @@
+// Fetch this page again and again, and change only what differs, so that scrolling and open parts stay as they are.
+const pulse = document.getElementById("pulse");
+
+function patch(old, fresh) {
+  if (old.nodeName !== fresh.nodeName || old.id !== fresh.id) return old.replaceWith(fresh);
+  if (old.isEqualNode(fresh)) return;
+  if (old.nodeType !== Node.ELEMENT_NODE) return void (old.nodeValue = fresh.nodeValue);
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    if (name === "open") continue;
+    if (fresh.hasAttribute(name)) old.setAttribute(name, fresh.getAttribute(name));
+    else old.removeAttribute(name);
+  }
+  const follows = old.matches(".log") && old.scrollHeight - old.scrollTop - old.clientHeight < 8;
+  const ids = new Set([...fresh.children].map((child) => child.id));
+  for (const child of [...old.children]) if (child.id && !ids.has(child.id)) child.remove();
+  const kept = new Map([...old.children].map((child) => [child.id, child]));
+  let place = old.firstChild;
+  for (const child of [...fresh.childNodes]) {
+    const twin = child.id ? kept.get(child.id) : place?.id ? null : place;
+    if (twin && twin === place) place = place.nextSibling;
+    else old.insertBefore(twin ?? child, place);
+    if (twin) patch(twin, child);
+  }
+  while (place?.nextSibling) place.nextSibling.remove();
+  place?.remove();
+  if (follows) old.scrollTop = old.scrollHeight;
+}
+
+async function refresh() {
+  const began = performance.now();
+  try {
+    const answer = await fetch(location.pathname);
+    const page = new DOMParser().parseFromString(await answer.text(), "text/html");
+    patch(document.querySelector("main"), page.querySelector("main"));
+    document.title = page.title;
+    pulse.className = pulse.textContent = "live";
+  } catch {
+    pulse.className = "lost";
+    pulse.textContent = "offline: this may be stale";
+  }
+  setTimeout(refresh, Math.max(document.hidden ? 5000 : 1000, 3 * (performance.now() - began)));
+}
+
+setTimeout(refresh, 1000);
