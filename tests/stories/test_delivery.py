@@ -77,7 +77,7 @@ def test_the_default_branch_waits_for_consent_and_a_rejected_push_is_never_force
 
     result = queue.run("--task", "T1")
     assert (result.returncode, on_remote(queue), deploys(queue)) == (0, {"main": queue.start}, 0)
-    assert "donegate push" in result.json["you_next"]
+    assert "donegate push (the deploy follows it: ./deploy.sh)" in result.json["you_next"]
 
     theirs = queue.git("commit-tree", "-p", queue.start, "-m", "A colleague's", f"{queue.start}^{{tree}}")
     queue.git("push", "-q", str(queue.path.with_name("remote.git")), f"{theirs}:main")
@@ -94,7 +94,7 @@ def test_the_default_branch_waits_for_consent_and_a_rejected_push_is_never_force
     # That consent is used up. On a terminal the run asks for another, and a key pressed beforehand is none.
     terminal = pexpect.spawn(sys.executable, ["-m", "donegate", "run"], cwd=queue.path, timeout=300, encoding="utf-8")
     terminal.sendline("n")
-    terminal.expect(r"Push 2 commits of main to origin\? It waits: main is the default branch\. \[y/N\] ")
+    terminal.expect_exact("Push 2 commits of main to origin, and deploy with `./deploy.sh`? [y/N] ")
     assert on_remote(queue) == {"main": pushed}
     terminal.sendline("y")
     terminal.expect(pexpect.EOF)

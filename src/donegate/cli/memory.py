@@ -49,9 +49,8 @@ def command(numbers: tuple[int, ...], apply: bool, file: Path | None, as_json: b
 
 
 def _fixes(project: Project) -> list[tuple[MemoryFix, Path]]:
-    found = []
-    for member in project.family:
-        state = read_state(member.state_folder)
-        records = filter(None, (record_of(state, task) for task in member.tasks))
-        found += [(fix, member.root) for fix in memory_fixes(records)]
-    return found
+    """In the end report's order. Work that has not landed has outdated nothing."""
+    states = {str(member.root): read_state(member.state_folder) for member in project.family}
+    records = (record_of(states[task.repo], task) for task in project.all_tasks)
+    roots = {task.item.id: Path(task.repo) for task in project.all_tasks}
+    return [(fix, roots[fix.task]) for fix in memory_fixes(p for p in records if p and p.state == "done")]

@@ -27,21 +27,23 @@ def push(repository: Repository, branch: str | None, consent: Consent | None = N
         pushed = Push("pushed", f"{branch} to {remote}")
         if git.maybe("merge-base", "--is-ancestor", tip, f"refs/remotes/{remote}/{branch}") is not None:
             return pushed
-        if verdict.action == "ask":
-            # All that would go, since the user's own commits may be among them.
-            known = f"refs/remotes/{remote}/{branch}"
-            count = int(
-                git("rev-list", "--count", tip, "--not", known if git.commit_id(known) else f"--remotes={remote}")
-            )
-            if not (
-                consent and consent(f"Push {counted(count, 'commit')} of {pushed.detail}? It waits: {verdict.why}.")
-            ):
-                return Push("waiting", verdict.why)
+        if verdict.action == "ask" and not (
+            consent and consent(_question(repository, tip, remote, branch, verdict.why))
+        ):
+            return Push("waiting", verdict.why)
         # With both sides of the refspec spelled out, no setting can add a force, a tag or another branch.
         command = ["git", "push", "--porcelain", "--no-follow-tags", "--", remote, f"{tip}:refs/heads/{branch}"]
         variables = process.user_environment() | {"GIT_TERMINAL_PROMPT": "0"}
         done = process.run(command, repository.root, variables, repository.config.run.check_timeout)
     return pushed if done.ok else _failure(done, f"{remote}/{branch}")
+
+
+def _question(repository: Repository, tip: str, remote: str, branch: str | None, why: str) -> str:
+    """It counts all that would go, since the user's own commits may be among them."""
+    git, known, deploy = repository.target.git, f"refs/remotes/{remote}/{branch}", repository.rules.deploy
+    count = int(git("rev-list", "--count", tip, "--not", known if git.commit_id(known) else f"--remotes={remote}"))
+    then = f", and deploy with `{one_line(deploy.value, 60)}`" if deploy else ""
+    return f"The push waits: {why}. Push {counted(count, 'commit')} of {branch} to {remote}{then}?"
 
 
 def _failure(done: process.Finished, where: str) -> Push:

@@ -12,7 +12,6 @@ from donegate.core.delivery import Deploy, Push, WrapUp
 from donegate.core.state import Progress, State
 from donegate.text import counted, one_line
 
-_MAX_WARNINGS = 2
 _NO_FIX = re.compile(r"(?i)\W*|\s*```\w*|\W*(?:none|nothing|no|not|n/?a)\b[^|]*")
 
 
@@ -32,7 +31,7 @@ def memory_fixes(progresses: Iterable[Progress]) -> list[MemoryFix]:
             for line in built.fields.get("MEMORY-FIX", "").splitlines():
                 if not _NO_FIX.fullmatch(line):
                     parts = _parts(line)
-                    fixes.setdefault(parts, MemoryFix(progress.task.item.id, *parts))
+                    fixes.setdefault((progress.task.repo, *parts), MemoryFix(progress.task.item.id, *parts))
     return list(fixes.values())
 
 
@@ -70,33 +69,41 @@ def summary(state: State) -> Iterator[str]:
     if notes := [Path(delivery.note) for delivery in deliveries if delivery.note]:
         parts.append(f"{counted(len(notes), 'change note')} in {_short(notes[0].parent)}")
     if parts:
-        yield " · ".join(parts)
-    warnings = [*wrap_up.warnings, *(warning for delivery in deliveries for warning in delivery.warnings)]
-    yield from (f"Warning: {one_line(warning, 200)}" for warning in warnings[:_MAX_WARNINGS])
-    if more := warnings[_MAX_WARNINGS:]:
-        yield f"{counted(len(more), 'more warning')}: see the run log."
+        name = "" if _is_here(wrap_up) else f"{Path(wrap_up.repository).name}: "
+        yield name + " · ".join(parts)
+    by_cause: dict[str, list[str]] = {}
+    for warning in (*wrap_up.warnings, *(warning for delivery in deliveries for warning in delivery.warnings)):
+        by_cause.setdefault(warning.partition(": ")[2], []).append(warning)
+    for first, *others in by_cause.values():
+        yield f"Warning: {one_line(first, 200)}" + (f" (and {len(others)} more for this cause)" if others else "")
 
 
 def you_next(state: State) -> Iterator[str]:
     wrap_up = latest(state)
     if not wrap_up.push:
         return
-    root = Path(wrap_up.repository)
-    where = "" if Path.cwd().is_relative_to(root) else f"cd {shlex.quote(os.path.relpath(root))} && "
+    where = "" if _is_here(wrap_up) else f"cd {shlex.quote(os.path.relpath(wrap_up.repository))} && "
+    deploy = wrap_up.deploy
+    follows = deploy is not None and deploy.state == "left" and wrap_up.push.is_owed
+    push = "donegate push" + (f" (the deploy follows it: {one_line(deploy.command, 60)})" if deploy and follows else "")
     if wrap_up.push.state == "waiting":
-        yield f"{where}donegate push"
+        yield f"{where}{push}"
     elif wrap_up.push.is_behind:
-        yield f"{where}git pull --rebase, run the tests, then: donegate push"
+        yield f"{where}git pull --rebase, run the tests, then: {push}"
     elif wrap_up.push.detail.startswith("HEAD is detached"):
-        yield f"{where}git switch -c BRANCH, then: donegate push"
+        yield f"{where}git switch -c BRANCH, then: {push}"
     elif set(wrap_up.keys) & set(wrap_up.left):
-        yield f"Mend what stopped the {'push' if wrap_up.push.is_owed else 'pull request'}, then: {where}donegate push"
-    if wrap_up.deploy and wrap_up.deploy.state != "done":
-        yield _deploy_text(wrap_up.deploy, f"{where}{one_line(wrap_up.deploy.command)}", wrap_up.push)
+        yield f"Mend what stopped the {'push' if wrap_up.push.is_owed else 'pull request'}, then: {where}{push}"
+    if deploy and deploy.state != "done" and not follows:
+        yield _deploy_text(deploy, f"{where}{one_line(deploy.command)}")
 
 
 def latest(state: State) -> WrapUp:
     return next((wrap_up for wrap_up in reversed(state.wrap_ups) if wrap_up.keys), WrapUp())
+
+
+def _is_here(wrap_up: WrapUp) -> bool:
+    return Path.cwd().is_relative_to(wrap_up.repository)
 
 
 def _push_text(push: Push) -> str:
@@ -104,9 +111,7 @@ def _push_text(push: Push) -> str:
     return f"{opening.get(push.state, 'not pushed:')} {push.detail}"
 
 
-def _deploy_text(deploy: Deploy, command: str, push: Push) -> str:
-    if push.is_owed and deploy.state == "left":
-        return f"Nothing is deployed yet: `{one_line(deploy.command, 80)}` runs after the push."
+def _deploy_text(deploy: Deploy, command: str) -> str:
     return {
         "failed": f"The deploy failed ({deploy.detail}). Mend that, then: {command}",
         "cut off": f"The deploy was cut off (see {deploy.detail}). If it did not finish: {command}",
