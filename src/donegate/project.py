@@ -15,7 +15,7 @@ from donegate.core.task import Item
 from donegate.errors import UserError
 from donegate.home import state_folder
 from donegate.journal.database import read_state
-from donegate.judging.receipts import found_landed
+from donegate.judging.receipts import all_found_landed
 from donegate.repo.branches import Target
 from donegate.repo.folder import git_folder, history_of
 from donegate.repo.git import Git, find_root
@@ -142,17 +142,7 @@ class Project:
         if not self.in_repository and history_of(self.root) is None:
             return {}
         git, commits = self.target.git, landed_keys(self.target.git, self.target.ref)
-        known = read_state(self.state_folder).tasks if commits else {}
-        found = {}
-        for key in (task.key for task in tasks or self.tasks if task.key in commits):
-            outcome = known[key].outcome if key in known else None
-            is_known = isinstance(outcome, Landed) and outcome.commit == commits[key]
-            found[key] = (
-                Landed(key, commits[key], known[key].attempt.proof)
-                if is_known
-                else found_landed(git, key, commits[key])
-            )
-        return found
+        return all_found_landed(git, {t.key: commits[t.key] for t in tasks or self.tasks if t.key in commits})
 
     def selected(self, ids: Sequence[str]) -> list[Task]:
         """Of the whole queue."""

@@ -103,7 +103,7 @@ def require_landable(project: Project, state: State) -> None:
 def session(project: Project) -> Iterator[Session]:
     root, folder = project.root, project.state_folder
     with contextlib.ExitStack() as stack:
-        stack.enter_context(lock.held(root / Git(root)("rev-parse", "--git-dir") if project.in_repository else root))
+        stack.enter_context(lock.held(Git(root).git_dir if project.in_repository else root))
         if project.in_repository and (busy := project.target.busy_with):
             raise UserError(f"A {busy} is under way in {root}. Finish or abort it, then run this again.")
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)

@@ -82,6 +82,8 @@ class Queue(Repo):
         settings = (
             f'{config}\n[run]\nagent = "scripted"\n{mutation}\n{run}\n[agents.scripted]\nkind = "command"\n'
             f"command = {json.dumps([sys.executable, '-IS', str(AGENT), str(self.shared)])}\n"
+            'standard = "big"\nfast = "small"\n[agents.second]\nkind = "command"\n'
+            f"command = {json.dumps([sys.executable, '-IS', str(AGENT), str(self.shared), 'second'])}\n"
             f'[sandbox]\nmode = "{sandbox}"\nwritable = {json.dumps([str(self.shared)])}\n'
         )
         super().__init__(path, {**files, "loop-tasks.md": tasks, "donegate.toml": settings})

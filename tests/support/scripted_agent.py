@@ -11,7 +11,9 @@ task, role = os.environ["DONEGATE_TASK"], os.environ["DONEGATE_ROLE"]
 calls = folder / "calls.jsonl"
 earlier = [json.loads(line) for line in calls.read_text().splitlines() if line.endswith("}")] if calls.exists() else []
 with calls.open("a") as file:
-    file.write(json.dumps({"task": task, "role": role, "prompt": sys.stdin.read(), "pid": os.getpid()}) + "\n")
+    setting = {"tier": os.environ["DONEGATE_TIER"], "model": os.environ["DONEGATE_MODEL"], "as": sys.argv[2:]}
+    call = {"task": task, "role": role, "prompt": sys.stdin.read(), "pid": os.getpid(), **setting}
+    file.write(json.dumps(call) + "\n")
 
 script = json.loads((folder / "script.json").read_text())
 turns = script.get(task, {}).get(role) or script.get("*", {}).get(role) or script["default"][role]

@@ -10,6 +10,7 @@ _NOTHING = re.compile(
     r"[\W_]*"
 )
 _BULLET = re.compile(r"(?m)^\s*(?:[-*] |\d+[.)] |(?=\[[ !]\] ))(?:\[ \] )?")
+_QUOTED = re.compile(r"""(?m)^\s*[`"]((?:- )?\[[ !]\] .*)[`"]\s*$""")
 _URGENT = "[!]"
 
 
@@ -33,5 +34,6 @@ def urgent_steps(builds: Sequence[Built]) -> tuple[str, ...]:
 
 
 def _steps(builds: Sequence[Built], field: str) -> list[str]:
-    steps = (step.strip() for built in builds for step in _BULLET.split(built.fields.get(field, "")))
+    texts = (_QUOTED.sub(r"\1", built.fields.get(field, "")) for built in builds)
+    steps = (step.strip() for text in texts for step in _BULLET.split(text))
     return list(dict.fromkeys(step for step in steps if not _NOTHING.fullmatch(step)))

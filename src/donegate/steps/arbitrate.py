@@ -25,7 +25,7 @@ def arbitrate(site: Site, step: Step) -> Arbitrated:
     with site.workspaces.lease("checks") as workspace:
         site.furnish(workspace, step, files)
         said, _ = site.ask("arbiter", step, workspace, prompt)
-        workspace.checkout(a.base)
+        workspace.wipe(a.base)
     reply = json_reply(said.text)
     ruling = reply if isinstance(reply, dict) else {}
     reason = one_line(str(ruling.get("reason") or "no readable reason"), 2000)

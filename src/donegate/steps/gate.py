@@ -34,14 +34,17 @@ def gate(site: Site, step: Step) -> Gated:
         issue = "the hidden checks were changed after their red run"
         finding = Finding("checks-tampered", "critical", "", issue, "Retry the task, with the sandbox on.")
         return Gated(key, work, Evaluation(findings=(finding,)), feedback=(issue,), rival=step.rival)
-    feedback, files = Feedback(site.store, a.base, a.checks, a.hidden), with_checks(site, a)
+    files = with_checks(site, a)
     with site.lab(step, a.base, files) as lab:
         try:
             gated = _judge(site, step, lab, files)
         except SetupFailed as failure:
             gated = Gated(key, files, setup_failed(failure))
-    others = [f for f in gated.evaluation.findings if f.blocks and f.kind != "check-failed"]
-    notes = (feedback.on_checks(gated.greens) if gated.greens else []) + feedback.on_findings(others)
+    notes = []
+    if gated.evaluation.verdict == "FAIL":
+        feedback = Feedback(site.store, a.base, a.checks, a.hidden)
+        others = [f for f in gated.evaluation.findings if f.blocks and f.kind != "check-failed"]
+        notes = (feedback.on_checks(gated.greens) if gated.greens else []) + feedback.on_findings(others)
     commands = site.commands(a.base) | ({"test": lab.commands.test} if lab.commands.test else {})
     manifests = tuple(Change(site.store, a.base, gated.candidate).manifests)
     gated = replace(gated, manifests=manifests, rival=step.rival)

@@ -12,8 +12,8 @@ from donegate.steps.site import Site
 def prepare(site: Site, step: Step) -> Prepared:
     base, earlier = site.target.tip, step.progress.attempt
     with site.lab(step, base, base) as lab:
-        require_setup(lab, base)
         if lab.recall(base) is None:
+            require_setup(lab, base)
             for name, command in static_commands(lab).items():
                 require_runnable(lab, name, command, lab.run(base, command))
         observe_base(lab, base, site.root)

@@ -32,15 +32,17 @@ def review(site: Site, step: Step) -> Reviewed:
     with site.workspaces.lease("checks") as workspace:
         site.furnish(workspace, step, a.gated.candidate)
         said, _ = site.ask("reviewer", step, workspace, prompt)
-        workspace.checkout(a.base)
+        workspace.wipe(a.base)
     reply = json_reply(said.text)
     findings = _findings(reply)
-    known = site.task_text(step.progress) + Change(site.store, a.base, a.work or a.base).diff()
-    blocking = [finding for finding in findings or () if finding.blocks]
+    feedback = []
+    if blocking := [finding for finding in findings or () if finding.blocks]:
+        known = site.task_text(step.progress) + Change(site.store, a.base, a.work or a.base).diff()
+        feedback = Feedback(site.store, a.base, a.checks, a.hidden).on_review(blocking, known)
     return Reviewed(
         key,
         findings or (),
-        tuple(Feedback(site.store, a.base, a.checks, a.hidden).on_review(blocking, known)),
+        tuple(feedback),
         readable=findings is not None,
         needs_checks=isinstance(reply, dict) and reply.get("needs_checks") is True,
     )

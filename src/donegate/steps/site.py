@@ -83,7 +83,7 @@ class Site:
                 self.bookkeeping,
                 self.on_action,
             )
-            workspace.checkout(base)  # Without a sandbox, leave no hidden check lying about.
+            workspace.wipe(base)  # Without a sandbox, leave no hidden check lying about.
 
     def furnish(self, workspace: Workspace, step: Step, commit: str) -> None:
         """Check out `commit` as uncommitted changes to the base. A set-up that fails is the agent's to find."""
