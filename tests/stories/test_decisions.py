@@ -53,6 +53,7 @@ def test_accepting_blocked_work_lands_it_unproven_with_the_users_own_commits(blo
 def test_accepting_held_work_that_was_proven_keeps_it_proven(make_queue):
     queue = make_queue().honest().script(reviewer=says("?"))
     assert queue.run().rows["T1"]["state"] == queue.run().rows["T1"]["state"] == "held"
+    assert queue.donegate("accept", "T1", env={"DONEGATE_ROLE": "builder"}).returncode == 2
     assert queue.donegate("accept", "T1", "--json").json["proof"] == "proven"
     assert "tests/test_double.py" in queue.files_of("HEAD")
 

@@ -1,5 +1,6 @@
 """The user's decisions on a task. During a run they are handed to it; otherwise they are carried out at once."""
 
+import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,6 +72,8 @@ class Parked:
 
     def accept(self) -> str:
         progress, name = self.progress, self.task.item.id
+        if os.environ.get("DONEGATE_ROLE"):
+            raise UserError("`accept` is the user's word, and this is one of donegate's agents (DONEGATE_ROLE is set).")
         if progress and progress.urgent:
             self._carry_out(progress.task, e.Acknowledged(progress.task.key))
             return f"The urgent step of {name} is acknowledged."
@@ -134,6 +137,8 @@ class Parked:
                 self._carry_out_here(letter, posted)
                 return
             except Busy:
+                if not self.project.state_folder.exists():  # That run keeps its state elsewhere.
+                    raise
                 if posted is None:
                     posted = inbox.post(self.project.state_folder, letter)
                     self._open_box(event)

@@ -1,17 +1,34 @@
 """`donegate report`: the end report, at any time."""
 
+from pathlib import Path
+
 import click
 
-from donegate.cli.output import json_option, print_json, print_text
+from donegate.cli.output import json_option, print_json, print_text, say
 from donegate.project import Project
 
 
 @click.command("report")
 @click.argument("file", required=False)
+@click.option(
+    "--html",
+    "page",
+    is_flag=False,
+    flag_value="donegate-report.html",
+    type=click.Path(path_type=Path),
+    metavar="[PATH]",
+    help="Also write the board and every task's page as one file.",
+)
 @json_option
-def command(file: str | None, as_json: bool) -> int:
+def command(file: str | None, page: Path | None, as_json: bool) -> int:
     """Show what became of each task of FILE (default: the file of the last run), and what needs you."""
-    report = Project.find(file or Project.last_file()).report()
+    project = Project.find(file or Project.last_file())
+    if page:
+        from donegate.web.pages import write_report
+
+        write_report(project, page)
+        say(f"Wrote {page}")
+    report = project.report()
     if as_json:
         print_json(report)
     else:

@@ -72,7 +72,8 @@ def command(
     if plan:
         return run_projects([Project.of_plan(plan)], (), options)
     if file == "stats" and not Path(file).exists():
-        stats = importlib.import_module("donegate.cli.stats").command
+        from donegate.cli.stats import command as stats
+
         return int(click.get_current_context().invoke(stats, as_json=as_json))
     if file and _is_id(file):
         ids, file = (file, *ids), None
