@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 TOOLS := $(patsubst %/package-lock.json,%/node_modules/.installed,$(wildcard tests/tools/*/package-lock.json))
 
-.PHONY: demo test test-system lint lock bench bench-proof bench-verify
+.PHONY: demo test test-system lint docs lock bench bench-proof bench-verify
 
 demo: .venv/.installed
 	$(BIN)/donegate demo
@@ -24,6 +24,13 @@ bench-proof: .venv/.installed
 
 bench-verify: .venv/.installed
 	$(BIN)/python benchmarks/verify_speed.py
+
+bench: .venv/.installed $(TOOLS)
+	$(BIN)/python -m benchmarks.speed
+
+docs: .venv/.installed
+	$(BIN)/python -m tests.docs.references
+	$(BIN)/python -m donegate.judging.indicators.schemas docs/schemas
 
 lock: .venv/.installed
 	$(BIN)/uv pip compile -q pyproject.toml --group dev --all-extras --universal --python-version 3.11 \

@@ -59,7 +59,7 @@ class RunConfig(_Table, frozen=True):
     client_orgs: Annotated[
         _Words | None, Meta(description="Origins that never get the fast tier. Without this key, no task gets it.")
     ] = None
-    critical_words: Annotated[_Words, Meta(description="A task whose text holds one is on the critical path.")] = (
+    critical_words: Annotated[_Words, Meta(description="They put a task on `check-report`'s critical path.")] = (
         "implementation",
         "security",
         "database",
@@ -169,7 +169,7 @@ class Config(_Table, frozen=True):
     sandbox: SandboxConfig = SandboxConfig()
     status: StatusConfig = StatusConfig()
     cluster: ClusterConfig = ClusterConfig()
-    indicator: Annotated[tuple[dict[str, Any], ...], Meta(description="The criteria of `evaluate`.")] = ()
+    indicator: Annotated[tuple[dict[str, Any], ...], Meta(description="Criteria for every gate, and the default of `evaluate`.")] = ()
 
 
 def load_config(root: Path) -> Config:

@@ -95,7 +95,8 @@ def test_an_urgent_step_stops_the_queue_and_is_shown_until_it_is_acknowledged(ma
 
 def test_an_answer_and_a_drop_reach_the_run_that_is_in_progress(make_queue):
     queue = make_queue("- [ ] T1 | . | Add double (decision)\n- [ ] T2 | . | Add twice\n- [ ] T3 | . | Add dual\n")
-    user = f"export DONEGATE_HOME={os.environ['DONEGATE_HOME']}; cd {queue.path} && {DONEGATE} answer T1 'Yes, go.' > $SHARED/said && {DONEGATE} drop T3"
+    user = f"export DONEGATE_HOME={os.environ['DONEGATE_HOME']}; cd {queue.path}; "
+    user += f"{DONEGATE} answer T1 'Yes, go.' > $SHARED/said && {DONEGATE} drop T3"
     queue.honest().script("T2", check_writer=function_checks("twice"), builder=function_build("twice", sh=user))
     result = queue.run()
 

@@ -11,32 +11,45 @@ import click
 from donegate.errors import UserError
 
 # Listed here so that `--help` imports no command. Each is `command` in the module of the same name.
-COMMANDS = {
-    "run": "Work through a task list, and land what is proven.",
-    "verify": "Judge a branch or the working tree. Needs no agent.",
-    "demo": "See the whole cycle with a scripted agent. Needs no key.",
-    "status": "Show what is running, and what needs you.",
-    "serve": "Show the board in a browser.",
-    "stats": "Show first-pass rates, rounds and cost.",
-    "report": "Show the end report of a task list.",
-    "show": "Show one task's evidence.",
-    "tasks": "Show how a task file was read.",
-    "answer": "Answer a parked task's question, and reopen it.",
-    "retry": "Reopen a parked task.",
-    "accept": "Land a parked task's work as it is.",
-    "drop": "Close a parked task, and keep its branch.",
-    "push": "Give consent for one push of landed work.",
-    "memory": "List the builders' memory fixes, or apply them.",
-    "plan": "Plan a large goal in five phases.",
-    "next": "Say what a subtask document needs next.",
-    "checkpoint": "Have a subtask's checks run, and its progress recorded.",
-    "mcp": "Offer donegate's judgements to an agent, over MCP.",
-    "worker": "Take steps for runs on other machines.",
-    "evaluate": "Judge a deliverable against criteria.",
-    "check-report": "Check an agent's report against its tasks.",
-    "init": "Write the detected settings to donegate.toml.",
-    "doctor": "Say what is missing, and how to get it.",
+_SECTIONS = {
+    "Start here": {
+        "demo": "See the whole cycle with a scripted agent. Needs no key.",
+        "run": "Work through a task list, and land what is proven.",
+        "verify": "Judge a branch or the working tree. Needs no agent.",
+    },
+    "See where things stand": {
+        "status": "Show what is running, and what needs you.",
+        "serve": "Show the board in a browser.",
+        "report": "Show the end report of a task list.",
+        "show": "Show one task's evidence.",
+        "stats": "Show first-pass rates, rounds and cost.",
+        "tasks": "Show how a task file was read.",
+    },
+    "Decide": {
+        "answer": "Answer a parked task's question, and reopen it.",
+        "retry": "Reopen a parked task.",
+        "accept": "Land a parked task's work as it is.",
+        "drop": "Close a parked task, and keep its branch.",
+        "push": "Give consent for one push of landed work.",
+        "memory": "List the builders' memory fixes, or apply them.",
+    },
+    "Plan a large goal": {
+        "plan": "Plan it in five phases.",
+        "next": "Say what a subtask document needs next.",
+        "checkpoint": "Have a subtask's checks run, and its progress recorded.",
+    },
+    "Judge other work": {
+        "evaluate": "Judge a deliverable against criteria.",
+        "check-report": "Check an agent's report against its tasks.",
+    },
+    "Set up": {
+        "init": "Write the detected settings to donegate.toml.",
+        "doctor": "Say what is missing, and how to get it.",
+        "mcp": "Offer donegate's judgements to an agent, over MCP.",
+        "worker": "Take steps for runs on other machines.",
+    },
 }
+COMMANDS = [name for section in _SECTIONS.values() for name in section]
 
 
 class _Commands(click.Group):
@@ -50,8 +63,10 @@ class _Commands(click.Group):
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+        width = max(map(len, COMMANDS))
+        for heading, commands in _SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), summary) for name, summary in commands.items()])
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
