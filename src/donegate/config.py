@@ -169,7 +169,7 @@ class Config(_Table, frozen=True):
     sandbox: SandboxConfig = SandboxConfig()
     status: StatusConfig = StatusConfig()
     cluster: ClusterConfig = ClusterConfig()
-    indicator: Annotated[tuple[dict[str, Any], ...], Meta(description="Criteria for every gate, and the default of `evaluate`.")] = ()
+    indicator: Annotated[tuple[dict[str, Any], ...], Meta(description="Criteria for the gate and `evaluate`.")] = ()
 
 
 def load_config(root: Path) -> Config:
