@@ -162,6 +162,24 @@ def test_abandon_ends_the_commands_of_every_thread_and_lets_git_work(folder):
     assert Git(folder.path)("--version")
 
 
+def test_one_thread_can_be_abandoned_alone(folder):
+    end = threading.Event()
+    with process.abandoned_when(end), pytest.raises(KeyboardInterrupt):
+        folder.run("echo; sleep 600", timeout=60, on_line=lambda _: end.set())
+    assert folder.run("true", timeout=60).ok
+
+
+def test_a_watch_can_end_a_silent_command(folder):
+    done = folder.run("printf abc; exec sleep 600", timeout=60, watch=lambda pid, printed: printed == 3)
+    assert (done.output, done.ok, done.timed_out) == ("abc", False, False)
+
+
+def test_a_key_reaches_neither_the_output_nor_the_log_even_in_pieces(folder):
+    log, command = folder.path / "log", "printf 'sk-12'; sleep 0.1; printf '345678 sk-1'"
+    done = folder.run(command, timeout=60, env={"API_KEY": "sk-12345678"}, log=log)
+    assert done.output == log.read_text() == "[API_KEY] sk-1"
+
+
 def test_gits_own_variables_are_not_passed_on(monkeypatch):
     monkeypatch.setenv("GIT_INDEX_FILE", "elsewhere")
     assert set(os.environ) - set(process.user_environment()) == {"GIT_INDEX_FILE"}

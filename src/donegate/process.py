@@ -14,7 +14,8 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Protocol
@@ -49,6 +50,7 @@ Watch = Callable[[int, int], bool]
 _SELF = os.urandom(6).hex()  # Each mark of this process begins with it.
 _owners: tuple[str, ...] = ()
 _abandoned = threading.Event()
+_own_end: ContextVar[threading.Event | None] = ContextVar("own_end", default=None)
 
 
 @dataclass(frozen=True)
@@ -168,9 +170,19 @@ def abandon() -> None:
     _abandoned.set()
 
 
+@contextlib.contextmanager
+def abandoned_when(event: threading.Event) -> Iterator[None]:
+    """Within it, `event` does for this thread's commands what `abandon` does for all."""
+    token = _own_end.set(event)
+    try:
+        yield
+    finally:
+        _own_end.reset(token)
+
+
 def pause(seconds: float) -> None:
     """Sleep, and raise KeyboardInterrupt as soon as the run is abandoned."""
-    if _abandoned.wait(seconds):
+    if (_own_end.get() or _abandoned).wait(seconds) or _abandoned.is_set():
         raise KeyboardInterrupt
 
 

@@ -1,6 +1,7 @@
 """Removing, copying and writing files in folders that an agent may have left in any state."""
 
 import contextlib
+import functools
 import os
 import shutil
 import stat
@@ -120,14 +121,25 @@ def copy_in(source: Path, target: Path, paths: Iterable[str]) -> list[str]:
 
 
 def read(path: Path | str) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        return file.readall()
+    """Like `create`, this is called hundreds of times for a task, and a file object would double its cost."""
+    handle = os.open(path, os.O_RDONLY)
+    try:
+        return b"".join(iter(functools.partial(os.read, handle, 1 << 16), b""))
+    finally:
+        os.close(handle)
 
 
 def create(path: Path | str, content: bytes, *, executable: bool = False) -> None:
     """Write a file where there is none."""
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o777 if executable else 0o666), "wb") as file:
-        file.write(content)
+    handle, rest = (
+        os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o777 if executable else 0o666),
+        memoryview(content),
+    )
+    try:
+        while rest:
+            rest = rest[os.write(handle, rest) :]
+    finally:
+        os.close(handle)
 
 
 def write(path: Path | str, content: str | bytes) -> None:

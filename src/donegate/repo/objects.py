@@ -68,6 +68,7 @@ class Objects:
         self._lock = threading.Lock()
         self._reader: subprocess.Popen[bytes] | None = None
         self._rows = functools.lru_cache(maxsize=64)(self._read_rows)
+        self._commit_of = functools.lru_cache(maxsize=1024)(self._read_commit_of)
         self._tree_of = functools.lru_cache(maxsize=1024)(self._read_tree_of)
         self.differences = functools.lru_cache(maxsize=64)(self._differences)
 
@@ -81,6 +82,9 @@ class Objects:
         return read_loose(self._own, name) or read_loose(self._borrowed, name) or self._ask(name)
 
     def commit_id(self, name: str) -> str:
+        return self._commit_of(name) if ID.fullmatch(name) else self._read_commit_of(name)
+
+    def _read_commit_of(self, name: str) -> str:
         found = self.read(name)
         return found.id if found.kind == "commit" else self._ask(f"{name}^{{commit}}").id
 
