@@ -20,8 +20,9 @@ _OTHER_PUSH = re.compile(
 )
 _NOT = r"(?:never|no|not|don'?t|cannot|can'?t|mustn'?t|shouldn'?t|avoid|nobody|refrain from|forbidden|prohibited)"
 _FILLER = (
-    r"(?:ever|be|been|to|do|a|any|an|you|one|may|allowed|permitted|attempt|try|run|use|execute|perform|make|git"
-    r"|direct(?:ly)?|auto\w*|manual(?:ly)?|just|proactively|changes|code|under any|circumstances?|should|will)"
+    r"(?:ever|be|been|to|do|a|any|an|you|one|may|allowed|permitted|attempt|try|run|use|execute|perform|git"
+    r"|make|create|direct(?:ly)?|auto\w*|manual(?:ly)?|just|proactively|changes|code"
+    r"|under any|circumstances?|should|will)"
 )
 # The negation reaches the verb directly, or along a list: "never commit, merge or push".
 _NEGATED = re.compile(
@@ -54,7 +55,8 @@ _VERB = re.compile(
     r"|(?:work|develop)(?= (?:directly )?on\b))\b"
 )
 _WORK = re.compile(  # What is left of an object that means any work at all.
-    r"(?i)(?:\W|\b(?:to|the|your|any\w*|remotes?|origin|github|changes|code|commits|work|branch\w*|ever|at all)\b)*"
+    r"(?i)(?:\W|\b(?:to|the|your|them|any\w*|remotes?|origin|github|changes|code|commits|work"
+    r"|branch\w*|ever|at all)\b)*"
 )
 _PROOF = re.compile(
     r"(?i)\b(?:test\w*|lint\w*|build\w*|check\w*|ci|green|red|pass\w*|fail\w*|verif\w+"
@@ -133,7 +135,7 @@ class _Reader:
         thing = re.split(r"(?i)\b(?:to|or|and|on|in|yourself|\w+ly)\b|,", target)[0]
         names = self.named(target) or self.named(re.split(rf"(?i)\b{_NOT}\b", before)[0] if is_push else "")
         condition = " ".join(_CONDITION.split(f"{before} {after} {self.context if self.is_under_ban else ''}")[1:])
-        if _THING.search(thing):
+        if _THING.search(before if re.match(r"(?i) (?:it|them)\b", after) else thing):
             return
         if names:
             names += ["*"] if re.search(r"(?i)\bor any (?:other )?branch", target) else []
