@@ -78,6 +78,10 @@ class Project:
     def landed(self) -> list[str]:
         return self.git("log", "--reverse", "--format=%(trailers:key=Donegate-Task,valueonly)").split()
 
+    def proven(self) -> list[str]:
+        report = subprocess.check_output([*DONEGATE, "report", "--json"], cwd=self.path, env=self.variables)
+        return [task["id"] for task in json.loads(report)["tasks"] if task["proof"] == "proven"]
+
     def timed(self, *argv: str | Path) -> Timing:
         """The command must succeed."""
         cpu, started = _cpu_so_far(), time.perf_counter()
@@ -90,8 +94,7 @@ class Project:
     def run(self, *args: str) -> Timing:
         """`donegate run`, which must prove and land every task."""
         timing = self.timed(*DONEGATE, "run", *args)
-        report = subprocess.check_output([*DONEGATE, "report", "--json"], cwd=self.path, env=self.variables)
-        proven = [task["id"] for task in json.loads(report)["tasks"] if task["proof"] == "proven"]
+        proven = self.proven()
         if proven != self.ids or sorted(self.landed()) != sorted(self.ids):
             sys.exit(f"Of {len(self.ids)} tasks, {len(proven)} are proven and {len(self.landed())} landed.")
         return timing

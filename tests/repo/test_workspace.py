@@ -227,3 +227,10 @@ def test_commands_get_quiet_variables_that_point_into_the_workspace(make_repo, m
         assert fails(workspace, 'test -n "$DONEGATE_SANDBOX"')
         temp = Path(workspace.environment()["TMPDIR"])
     assert not temp.exists()
+
+
+def test_what_a_command_does_on_a_full_disk_is_no_result(leased, monkeypatch):
+    _, workspace, _ = leased
+    full = os.statvfs_result((4096, 4096, 1000, 0, 0, 1000, 500, 500, 0, 255))
+    with pytest.raises(OSError, match="No space left"):
+        workspace.run("echo", timeout=60, on_line=lambda _: monkeypatch.setattr(os, "statvfs", lambda _: full))

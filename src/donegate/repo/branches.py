@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 from donegate.errors import UserError
+from donegate.repo import disk
 from donegate.repo.git import Git, GitError
 from donegate.repo.refs import branch_tip, current_branch
 from donegate.text import one_line
@@ -51,6 +52,7 @@ class Target:
         """Fast-forward to `commit`. The result is why git refused, if it did; then nothing has changed."""
         if busy := self.busy_with:
             return f"a {busy} is under way in your checkout"
+        disk.require_room(self.git.path)  # A merge that runs out of room stops half-way through the user's files.
         try:
             flags: tuple[str, ...]
             if self.is_checked_out:

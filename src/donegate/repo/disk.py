@@ -1,12 +1,23 @@
 """Removing, copying and writing files in folders that an agent may have left in any state."""
 
 import contextlib
+import errno
 import functools
 import os
 import shutil
 import stat
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
+
+_LEAST_ROOM = 1 << 20
+
+
+def require_room(folder: Path) -> None:
+    """OSError if the disk is as good as full. Some file systems report no sizes at all."""
+    status = os.statvfs(folder)
+    blocks, files = (status.f_bavail, status.f_favail) if os.geteuid() else (status.f_bfree, status.f_ffree)
+    if (status.f_blocks and blocks * status.f_frsize < _LEAST_ROOM) or (status.f_files and files < 100):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
 
 
 def remove(path: Path) -> None:

@@ -153,7 +153,11 @@ class Workspace:
         argv = process.arguments(command)
         if self._confinement:
             argv = self._confinement.wrap(argv, self.path, variables, access or Access())
-        return process.run(argv, self.path, variables, timeout, stdin, log, on_line, merge_stderr, watch)
+        # What a command does on a full disk says nothing of the task, and must cost it no round.
+        disk.require_room(self._folder)
+        finished = process.run(argv, self.path, variables, timeout, stdin, log, on_line, merge_stderr, watch)
+        disk.require_room(self._folder)
+        return finished
 
     @cached_property
     def _confinement(self) -> Sandbox | None:
