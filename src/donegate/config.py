@@ -45,7 +45,10 @@ class RunConfig(_Table, frozen=True):
     fallback: Annotated[
         _Words, Meta(description="Further agents, in order: for when one is at its limit, and for a fork.")
     ] = ()
-    jobs: Annotated[int, Meta(ge=1, description="Tasks worked at once.")] = 1
+    jobs: Annotated[
+        Annotated[int, Meta(ge=1)] | None,
+        Meta(description="Tasks worked at once: 1, or with --temporal the workers' slots."),
+    ] = None
     agent_timeout: Annotated[_Seconds, Meta(description="Seconds for one call of an agent.")] = 3600.0
     silence_timeout: Annotated[_Seconds, Meta(description="Seconds that an agent may show no sign of life.")] = 900.0
     max_tool_calls: Annotated[

@@ -43,7 +43,10 @@ def coordinate(
         try:
             while not errors:
                 journals.take_decisions()
-                decision = decide(journals.state, time.time())
+                state = journals.state
+                if state.run and executor.jobs:
+                    state = replace(state, run=replace(state.run, jobs=executor.jobs))
+                decision = decide(state, time.time())
                 for step in decision.steps:
                     journals.record(StepStarted(step.key, step.name, log_name(step)))
                     display.started(step)
@@ -67,4 +70,4 @@ def _timed(executor: Executor, step: Step, on_action: Callable[[str], None]) -> 
     began = time.monotonic()
     event = executor.execute(step, on_action)
     assert isinstance(event, Timed)
-    return replace(event, seconds=round(time.monotonic() - began, 3))
+    return replace(event, seconds=event.seconds or round(time.monotonic() - began, 3))

@@ -128,7 +128,7 @@ class World:
         status = "ready" if self.lucky() else odd
         words, drift = self.random.choice(["Words.", "technical: stuck"]), ("doc",) * (self.random.random() < 0.1)
         own = {"tier": step.tier, "rival": step.rival, "size": self.random.randrange(9), "calls": self.call(step)}
-        return e.Built(key, self.new("work"), self.lucky(), status, {}, words, skipped, missing, drift, **own)
+        return e.Built(key, self.new("work"), self.lucky(), status, {}, words, skipped, missing, drift=drift, **own)
 
     def pick_step(self, step, key, a):
         assert a.rivals[step.rival - 1].green or not any(rival.green for rival in a.rivals)

@@ -33,6 +33,7 @@ class Options:
     budget: float | None = None
     dry_run: bool = False
     as_json: bool = False
+    temporal: str | None = None
 
 
 @click.command("run")
@@ -43,6 +44,7 @@ class Options:
 @click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Work on so many tasks at once.")
 @click.option("--budget", type=click.FloatRange(0), metavar="USD", help="Start no agent once this much is spent.")
 @click.option("--format", "form", type=click.Choice(FORMATS), help="Read FILE as this. By default it is detected.")
+@click.option("--temporal", metavar="HOST:PORT", help="Hand the steps to the workers of this Temporal server.")
 @click.option("--dry-run", is_flag=True, help="Show what would run, and change nothing.")
 @json_option
 def command(
@@ -53,6 +55,7 @@ def command(
     jobs: int | None,
     budget: float | None,
     form: str | None,
+    temporal: str | None,
     dry_run: bool,
     as_json: bool,
 ) -> int:
@@ -60,7 +63,7 @@ def command(
 
     In place of FILE, a task's id runs that task of the default file, and plan:FILE is --plan FILE.
     """
-    options = Options(jobs, budget, dry_run, as_json)
+    options = Options(jobs, budget, dry_run, as_json, temporal)
     if budget is not None and not math.isfinite(budget):
         raise UserError("--budget takes a number of US dollars, such as 25.")
     if file and file.startswith("plan:") and not plan:
@@ -94,7 +97,7 @@ def run_projects(projects: Sequence[Project], ids: Sequence[str], options: Optio
         return rehearse(projects, ids, options.as_json)
 
     display, wanted = Display(), {task.item.id for task in selected}
-    report = _run(projects, ids, _limits(first, options), display)
+    report = _run(projects, ids, options, display)
     if options.as_json:
         print_json(report)
     else:
@@ -110,17 +113,17 @@ def _limits(project: Project, options: Options) -> Limits:
     config = project.run_config
     usd = config.budget.run_usd if options.budget is None else options.budget
     return Limits(
-        options.jobs or config.run.jobs, Amounts(usd, config.budget.run_tokens, config.budget.run_minutes * 60)
+        options.jobs or config.run.jobs or 1, Amounts(usd, config.budget.run_tokens, config.budget.run_minutes * 60)
     )
 
 
-def _run(projects: Sequence[Project], ids: Sequence[str], limits: Limits, display: Display) -> EndReport:
+def _run(projects: Sequence[Project], ids: Sequence[str], options: Options, display: Display) -> EndReport:
     """A broken set-up is exit 2 while nothing has changed. After that it ends the run, with its report."""
     selected = projects[0].selected(ids)
     with contextlib.ExitStack() as stack:
         sessions = [stack.enter_context(session(project)) for project in projects]
         for held in sessions:
-            held.resume(selected, limits)
+            held.resume(selected, _limits(projects[0], options))
         run = Run(sessions, display, {task.item.id for task in selected})
         if any(not p.ticked for p in run.selected):
             introduce(sessions)
@@ -128,9 +131,13 @@ def _run(projects: Sequence[Project], ids: Sequence[str], limits: Limits, displa
         before = {p.task.key: p.entries for p in run.selected}
         unbuilt = {p.task.repo for p in run.selected if not p.outcome and not p.attempt.candidate}
         try:
-            for project in (project for project in projects if str(project.root) in unbuilt):
+            executor = None
+            if options.temporal is not None:
+                workers_at = importlib.import_module("donegate.cli.cluster").workers_at
+                executor = stack.enter_context(workers_at(options.temporal, run, options.jobs))
+            for project in (project for project in projects if str(project.root) in unbuilt and not executor):
                 _require_agents(project)
-            if (stop := run.work()) and stop.kind == "login":
+            if (stop := run.work(executor)) and stop.kind == "login":
                 raise UserError(stop.message)
         except UserError as error:
             if all(p.entries == before.get(p.task.key, ()) for p in run.selected):

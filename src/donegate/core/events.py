@@ -162,6 +162,7 @@ class Built(Paid, frozen=True):
     last_words: str = ""
     skipped: tuple[str, ...] = ()  # Intents, by the builder's own checklist.
     missing: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()  # Scratch files.
     drift: tuple[str, ...] = ()  # Docs that name what it removed.
     tier: Tier = "standard"
     why: str = ""  # Why it took over from another builder.

@@ -8,5 +8,9 @@ from donegate.core.events import Event
 
 
 class Executor(Protocol):
+    @property
+    def jobs(self) -> int | None:
+        """How many tasks it has room for now, where that stands in for the run's own number."""
+
     def execute(self, step: Step, on_action: Callable[[str], None]) -> Event:
         """Raises KeyboardInterrupt soon after `process.abandon`."""

@@ -35,6 +35,7 @@ _STEPS: dict[StepName, Callable[[Site, Step], Event]] = {
 @dataclasses.dataclass(frozen=True)
 class LocalExecutor:
     sites: Mapping[str, Site]  # By a task's `repo`.
+    jobs: int | None = None
 
     def execute(self, step: Step, on_action: Callable[[str], None]) -> Event:
         site = dataclasses.replace(self.sites[step.progress.task.repo], on_action=on_action, calls=[])

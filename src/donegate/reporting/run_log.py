@@ -85,6 +85,8 @@ def builder_facts(progress: Progress) -> Iterator[str]:
         agent = "".join(f"{call.agent}, " for call in rival.built.calls[-1:])
         went_on = f", picked; forked since {one_line(rival.built.why)}" if number == a.picked else ""
         yield f"FORK {number}: {agent}{verdict}, {rival.built.size} lines{went_on}"
+    if left_out := dict.fromkeys(path for built in a.builds for path in built.left_out):
+        yield f"LEFT OUT: {one_line(', '.join(left_out), 400)} (scratch files)"
     yield from delivery.facts(progress)
 
 

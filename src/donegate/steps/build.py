@@ -11,6 +11,7 @@ from donegate.judging.change import Change
 from donegate.judging.drift import drift
 from donegate.judging.reports.builder import read_builder_report, without_echo
 from donegate.judging.reports.check import Assigned, check_report
+from donegate.judging.scratch import scratch_files
 from donegate.steps.site import Site
 from donegate.text import clipped, plain
 
@@ -32,6 +33,13 @@ def build(site: Site, step: Step) -> Built:
         workspace.claim(None)
 
     said = plain(without_echo(reply.text, prompt)).strip()
+    report = read_builder_report(reply.text, prompt)
+    # Work that is handed on or parked keeps them: they may be all that the next builder has to go on.
+    is_submitted = not reply.failure and (report is None or report.status == "ready")
+    left_out = scratch_files(store, a.base, work, _asked(step)) if is_submitted else ()
+    if left_out:
+        work = store.edit(work, dict.fromkeys(left_out), a.base)
+        store.keep(f"{name}/tidy", work)
     has_diff = bool(store.changed(a.base, work))
     built = Built(
         key,
@@ -40,6 +48,7 @@ def build(site: Site, step: Step) -> Built:
         status=None,
         fields={},
         last_words=_last_words(reply, said),
+        left_out=left_out,
         drift=drift(store, a.base, work) if has_diff and not step.rival else (),
         tier=step.tier,
         why=step.why,
@@ -50,7 +59,7 @@ def build(site: Site, step: Step) -> Built:
     if reply.failure and reply.failure.kind == "runaway":
         note = f"It was stopped half-way, and `git diff` shows how far it got. Its last words: {built.last_words}"
         return replace(built, status="handoff", fields={"HANDOFF": note})
-    if report := read_builder_report(reply.text, prompt):
+    if report:
         skipped, missing = _open_intents(a, said)
         fields = {name: clipped(plain(text), 8000) for name, text in report.fields.items()}
         return replace(built, status=report.status, fields=fields, skipped=skipped, missing=missing)
@@ -68,6 +77,7 @@ def _prompts(site: Site, step: Step, *, started: bool) -> tuple[str, str]:
         "started": started,
         "so_far": stated(a.builds, "SUMMARY") if started else "",
         "repeated": len(a.rounds) > 1 and _failure(a.rounds[-1]) == _failure(a.rounds[-2]) != (),
+        "left_out": a.builds[-1].left_out if a.builds else (),
         "tier": step.tier,
         "last_builder": sum(b.status == "handoff" and b.tier == step.tier for b in a.builds) >= HANDOFFS,
         "tool_calls": site.config.run.max_tool_calls,
@@ -76,6 +86,13 @@ def _prompts(site: Site, step: Step, *, started: bool) -> tuple[str, str]:
         "language": site.rules.note_language.value,
     }
     return site.prompt("builder", step, **values), site.prompt("builder-again", step, **values) if step.session else ""
+
+
+def _asked(step: Step) -> str:
+    item, checks = step.progress.task.item, step.progress.attempt.checks
+    told = [checks.interface, *(intent.text for intent in checks.intents)] if checks else []
+    answers = (answer for _, answer in step.progress.answers)
+    return "\n".join([item.title, item.text, item.grounding, *item.criteria, *item.checks, *told, *answers])
 
 
 def _failure(gated: Gated) -> tuple[str, ...]:
