@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 TOOLS := $(patsubst %/package-lock.json,%/node_modules/.installed,$(wildcard tests/tools/*/package-lock.json))
 
-.PHONY: demo test test-system lint docs lock bench bench-proof bench-verify
+.PHONY: demo test test-system lint docs lock bench bench-live bench-proof bench-verify
 
 demo: .venv/.installed
 	$(BIN)/donegate demo
@@ -21,6 +21,9 @@ lint: .venv/.installed
 
 bench-proof: .venv/.installed
 	$(BIN)/python -m benchmarks.proof
+
+bench-live: .venv/.installed
+	$(BIN)/python -m benchmarks.live $(ARGS)
 
 bench-verify: .venv/.installed
 	$(BIN)/python benchmarks/verify_speed.py

@@ -56,7 +56,7 @@ def test_any_encoding_reads_like_the_clean_file(tmp_path, encoding, line_end):
         ("[verify]\ncheck_timout = 5", 2, "check_timeout? That goes under [run]"),
         ('[roles]\ncheck-writer = "codex"', 2, "Did you mean check_writer?"),
         ('[agent.mine]\nkind = "claude"', 1, "Did you mean agents?"),
-        ("[run]\nzzz = 1", 2, "use one of: agent, jobs"),
+        ("[run]\nzzz = 1", 2, "use one of: agent, fallback, jobs"),
         ('[verify]\nlint = """\njbos = 1\n[run]\n"""\n[run]\njbos = 1', 7, "Did you mean jobs?"),
         ("# a\nrun = { jbos = 1 }", 2, "Did you mean jobs?"),
         ('[agents.a]\nkind = "claude"\n[agents."b.c"]\nkind = "claude"\nstandart = "m"', 5, "standard?"),

@@ -88,6 +88,10 @@ class Trial:
             may_change=list(self.case.may_change),
         )
 
+    def check_commands(self) -> list[str]:
+        names = (f"i{n}_{which}" for n in range(1, len(self.intents) + 1) for which in ("first", "second"))
+        return [self.prepared(Template(self.language.check_command).substitute(name=name)) for name in names]
+
     def builder(self) -> dict:
         work = edited(self.base, *self.case.edits)
         changed = _indented({path: text for path, text in work.items() if text != self.base.get(path)})

@@ -27,7 +27,7 @@ class Result(subprocess.CompletedProcess):
         return json.loads(self.stdout)
 
 
-def donegate(*args, cwd, env=None, stdin=""):
+def donegate(*args, cwd, env=None, stdin="", timeout=900):
     done = subprocess.run(
         [sys.executable, "-P", "-m", "donegate", *map(str, args)],
         cwd=cwd,
@@ -35,7 +35,7 @@ def donegate(*args, cwd, env=None, stdin=""):
         input=stdin,
         capture_output=True,
         text=True,
-        timeout=900,
+        timeout=timeout,
     )
     if done.returncode == 3:
         raise AssertionError(Path(done.stderr.split()[-1]).read_text())
