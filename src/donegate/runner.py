@@ -113,7 +113,7 @@ class Run:
     def _observe(self, event: e.Event, state: State) -> None:
         if self.project.companion:
             self.project.companion.observe(event, state)
-        if isinstance(event, e.Ticked) and self.project.queue.format == "loop":
+        if isinstance(event, e.Ticked) and self.project.queue.format != "document":
             self._write_blocker(state.tasks[event.key])
 
     def _write_blocker(self, p: Progress) -> None:

@@ -163,7 +163,7 @@ class Parked:
     def _open_box(self, event: inbox.Ruling) -> None:
         if isinstance(event, e.Reopened):
             self.project.queue.tick(self.task.item, "open")
-            if self.project.queue.format == "loop":
+            if self.project.queue.format != "document":
                 set_clause(self.project.queue.path, self.task.item, None)
 
 

@@ -10,6 +10,7 @@ from donegate.core.state import Progress, TaskState
 from donegate.core.verdict import Proof
 from donegate.judging.gate import ALLOWED
 from donegate.reporting.wording import course_text, proof_text
+from donegate.taskfiles.clauses import blockers_of
 from donegate.text import one_line
 
 
@@ -59,7 +60,8 @@ def row_of(task: e.Task, progress: Progress | None, landed: Mapping[str, e.Lande
         detail = f"open: {reason}" if reason else "open; its work so far is kept" if a.work and not outcome else "open"
     else:
         parked = outcome if isinstance(outcome, e.Parked) else progress.parked if state == "dropped" else None
-        reason = "dropped by you" if state == "dropped" else parked.reason if parked else "marked [~] in the file"
+        stated = "; ".join(blockers_of(item)) or "marked [~] in the file"
+        reason = "dropped by you" if state == "dropped" else parked.reason if parked else stated
         branch = parked.branch if parked else None
         proof, commit = (a.proof, parked.commit) if parked and state == "held" else (None, None)
         detail = "dropped" if state == "dropped" else f"{state}: {one_line(reason, 300)}"
