@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from donegate.taskfiles import clauses
@@ -54,16 +56,16 @@ def test_encoding_line_ends_mode_and_links_stay(path, encoding, arrow):
 @pytest.mark.parametrize("moment", ["fsync", "replace"])
 def test_an_edit_that_is_saved_meanwhile_is_kept(path, monkeypatch, moment):
     path.write_text("- [~] T1 | . | Export\n")
-    real = getattr(clauses.os, moment)
+    real = getattr(os, moment)
 
     def after_an_edit(*args):
-        monkeypatch.setattr(clauses.os, moment, real)
+        monkeypatch.setattr(os, moment, real)
         with path.open("a") as file:
             file.write("- [ ] T2 | . | New\n")
         real(*args)
 
     item = last(path)
-    monkeypatch.setattr(clauses.os, moment, after_an_edit)
+    monkeypatch.setattr(os, moment, after_an_edit)
     assert set_clause(path, item, "blocked: x")
     assert path.read_text() == "- [~] T1 | . | Export (blocked: x)\n- [ ] T2 | . | New\n"
 

@@ -10,7 +10,7 @@ from donegate.taskfiles.read import MAX_BYTES, parse_tasks, read_tasks
 
 
 def parse(text):
-    return parse_tasks(textwrap.dedent(text).lstrip("\n"), "tasks.md")
+    return parse_tasks(textwrap.dedent(text).lstrip("\n"), "tasks.md", "loop")
 
 
 def error(text):

@@ -6,9 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from donegate.taskfiles.read import read_tasks, same_but_for_boxes, tick
+from donegate.taskfiles.queue import Queue
 
 TEXT = "- [ ] T1 | . | Add accents to slugs - é\n- [ ] T10 | Other\n- [ ] Document the slug rules\n"
+
+
+def read(path):
+    return Queue.find(path, None, "loop")
 
 
 @pytest.fixture
@@ -39,17 +43,18 @@ def test_a_tick_changes_one_box_and_no_other_byte(
 
     path = tmp_path_factory.getbasetemp() / "round-trip.md"
     path.write_bytes(render(marks))
-    tasks = [item for item in read_tasks(path).items if item.text.startswith(("T", "S", "*"))]
+    queue = read(path)
+    tasks = [item for item in queue.items if item.text.startswith(("T", "S", "*"))]
     at = data.draw(st.integers(0, len(marks) - 1))
     expected = list(marks)
     if tasks[at].state != state:
         expected[at] = {"open": " ", "done": "x", "blocked": "~"}[state]
 
-    assert tick(path, tasks[at], state)
+    assert queue.tick(tasks[at], state)
     assert path.read_bytes() == render(expected)
-    assert {item.id: item.state for item in read_tasks(path).items}[tasks[at].id] == state
-    assert same_but_for_boxes(render(marks), render(expected), [tasks[at].id])
-    assert same_but_for_boxes(render(marks), render(expected), []) == (marks == expected)
+    assert {item.id: item.state for item in read(path).items}[tasks[at].id] == state
+    assert queue.is_only_ticked(path, render(marks), render(expected), [tasks[at]])
+    assert queue.is_only_ticked(path, render(marks), render(expected), []) == (marks == expected)
 
 
 @pytest.mark.parametrize(
@@ -65,9 +70,10 @@ def test_a_tick_changes_one_box_and_no_other_byte(
     ],
 )
 def test_edits_made_meanwhile_are_kept(path, index, edited):
-    item = read_tasks(path).items[index]
+    queue = read(path)
+    item = queue.items[index]
     path.write_text(edited.replace("@", " "))
-    assert tick(path, item, "done")
+    assert queue.tick(item, "done")
     assert path.read_text() == edited.replace("@", "x")
 
 
@@ -82,16 +88,18 @@ def test_edits_made_meanwhile_are_kept(path, index, edited):
     ],
 )
 def test_a_task_that_is_gone_is_not_ticked(path, index, edited):
-    item = read_tasks(path).items[index]
+    queue = read(path)
+    item = queue.items[index]
     path.write_text(edited)
-    assert not tick(path, item, "done")
+    assert not queue.tick(item, "done")
     assert path.read_text() == edited
 
 
 def test_a_deleted_file_is_not_made_again(path):
-    item = read_tasks(path).items[0]
+    queue = read(path)
+    item = queue.items[0]
     path.unlink()
-    assert not tick(path, item, "done")
+    assert not queue.tick(item, "done")
     assert not path.exists()
 
 
@@ -100,7 +108,7 @@ def test_links_and_mode_stay(path):
     soft.symlink_to(path)
     hard.hardlink_to(path)
     path.chmod(0o640)
-    assert tick(soft, read_tasks(soft).items[1], "blocked")
+    assert read(soft).tick(read(soft).items[1], "blocked")
     assert soft.is_symlink()
     assert hard.read_text() == TEXT.replace("[ ] T10", "[~] T10")
     assert path.stat().st_mode & 0o777 == 0o640
@@ -109,25 +117,32 @@ def test_links_and_mode_stay(path):
 def test_a_box_with_a_no_break_space_keeps_its_size(path):
     before = "- [\u00a0] T1 | One\n- [ ] T2 | Two\n".encode()
     path.write_bytes(before)
-    assert tick(path, read_tasks(path).items[0], "done")
+    assert read(path).tick(read(path).items[0], "done")
     assert path.read_text() == "- [x]  T1 | One\n- [ ] T2 | Two\n"
-    assert same_but_for_boxes(before, path.read_bytes(), ["T1"])
+    assert read(path).is_only_ticked(path, before, path.read_bytes(), read(path).select("T1"))
 
 
 def test_a_save_during_the_tick_is_not_lost(path):
     filler = "".join(f"- [ ] F{n} | Filler\n" for n in range(2000))
     path.write_text(filler + TEXT)
-    item = read_tasks(path).items[-1]
+    queue = read(path)
+    item = queue.items[-1]
     saved = path.with_name("saved.md")
     saved.write_text(f"# Added\n{filler}{TEXT}")
     editor = threading.Timer(0.01, os.replace, (saved, path))
     editor.start()
-    assert tick(path, item, "done")
+    assert queue.tick(item, "done")
     editor.join()
     assert path.read_text().replace("[x] Document", "[ ] Document") == f"# Added\n{filler}{TEXT}"
 
 
-def test_other_changes_are_more_than_boxes():
+def test_other_changes_are_more_than_boxes(path):
+    def same_but_for_boxes(old, new, ids):
+        return read(path).is_only_ticked(path, old, new, read(path).select(*ids))
+
+    assert same_but_for_boxes(
+        TEXT.encode(), TEXT.replace("[ ] T10 | Other", "[~] T10 | Other (blocked: x)").encode(), ["T10"]
+    )
     ticked = TEXT.replace("[ ] T1 ", "[x] T1 ")
     assert not same_but_for_boxes(TEXT.encode(), ticked.encode(), ["T10"])
     assert not same_but_for_boxes(TEXT.encode(), (ticked + "note\n").encode(), ["T1"])

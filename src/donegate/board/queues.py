@@ -119,7 +119,7 @@ class Survey:
                 self.add(project, project.all_tasks, is_latest=is_latest)
             elif run.format == "document" or ":" in run.file or is_running(self.state(state_folder(root)), run.tasks):
                 # A plan is one task, and a tracker is never asked.
-                queue = Queue(path, name if path.exists() else run.file, (), ())
+                queue = Queue.empty(path, name if path.exists() else run.file)
                 tasks = list(_as_recorded(run, self.state(state_folder(root))))
                 self.add(Project(queue, root, run.in_repository, root), tasks, is_latest=is_latest)
         except UserError as error:

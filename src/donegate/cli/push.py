@@ -34,7 +34,7 @@ def command(as_json: bool) -> int:
     done, lines = WrapUp(), ["No landed work waits for a push on this branch."]
     if run := read_state(state_folder(root)).run:
         # The journal knows the tasks, so the file may be gone by now.
-        with session(Project(Queue(root / run.file, run.file, (), ()), root, True, root)) as held:
+        with session(Project(Queue.empty(root / run.file, run.file), root, True, root)) as held:
             done = wrap_up(held.site, _with_kept_work(held.journal.state), consent=lambda _: True)
             if done.keys:
                 held.journal.record(WrappedUp(done))

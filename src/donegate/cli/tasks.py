@@ -5,42 +5,54 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import click
+from msgspec.structs import asdict
 
 from donegate.cli.output import json_option, print_json, print_text, say
 from donegate.core.task import Box, Item
-from donegate.taskfiles.read import TaskFile, read_tasks
+from donegate.repo.git import find_root
+from donegate.taskfiles.queue import FORMATS, Queue
 from donegate.text import counted, one_line
 
 _BOXES: dict[Box, str] = {"open": "[ ]", "done": "[x]", "blocked": "[~]", "other": "[-]"}
+_OF_UNITS = ("members", "implied", "checks_cover", "spec")
 
 
 @click.command("tasks")
-@click.argument("file", default="loop-tasks.md", type=click.Path(path_type=Path, readable=False))
+@click.argument("file", required=False)
+@click.option(
+    "--format", type=click.Choice(FORMATS), metavar="FORMAT", help="Read FILE as this. Default: told from the file."
+)
 @json_option
-def command(file: Path, as_json: bool) -> int:
-    """Show how FILE (default: loop-tasks.md) was read: its tasks, their state and what they need."""
-    task_file = read_tasks(file)
+def command(file: str | None, format: str | None, as_json: bool) -> int:
+    """Show how FILE was read: its tasks, their state and what they need.
+
+    The default is loop-tasks.md, or else the one plan that the repository has.
+    """
+    is_file = bool(file) and Path(file or "").is_file()
+    queue = Queue.find(file, None if is_file else find_root(Path.cwd()), format)
     if as_json:
-        print_json(task_file)
+        items = [{key: value for key, value in asdict(item).items() if key not in _OF_UNITS} for item in queue.items]
+        print_json({"format": queue.format, "items": items, "warnings": queue.warnings})
         return 0
-    print_text("\n".join(_lines(task_file, file)))
-    for warning in task_file.warnings:
+    print_text("\n".join(_lines(queue)))
+    for warning in queue.warnings:
         say(f"warning: {warning}")
     return 0
 
 
-def _lines(task_file: TaskFile, file: Path) -> Iterator[str]:
-    states = Counter(item.state for item in task_file.items if item.role == "task")
+def _lines(queue: Queue) -> Iterator[str]:
+    states = Counter(item.state for item in queue.items if item.role == "task")
     if not states:
-        yield f"{file} has no tasks. A task is a line such as `- [ ] T1 | . | Title - notes`, or `- [ ] Title`."
+        advice = " A task is a line such as `- [ ] T1 | . | Title - notes`, or `- [ ] Title`."
+        yield f"{one_line(queue.name)} has no tasks.{advice if queue.format in ('loop', 'plain') else ''}"
         return
     counts = ", ".join(f"{states[state]} {state}" for state in _BOXES if state in states)
-    yield f"{file}: {counted(states.total(), 'task')} ({counts}), {task_file.format} format\n"
+    yield f"{one_line(queue.name)}: {counted(states.total(), 'task')} ({counts}), {queue.format} format\n"
     depths: dict[str | None, int] = {None: -1}
-    width = len(str(task_file.items[-1].line))
-    for item in task_file.items:
-        depths[item.id] = depths[item.parent] + 1
-        label = "" if item.role == "criterion" else f"{item.id}  "
+    width = len(str(max(item.line for item in queue.items)))
+    for item in queue.items:
+        depths[item.id] = depths.get(item.parent, 0) + 1
+        label = "" if item.role == "criterion" else f"{one_line(item.id)}  "
         remarks = "".join(f" · {one_line(remark)}" for remark in _remarks(item))
         box = "  " * depths[item.id] + _BOXES[item.state]
         yield f"{item.line:>{width}}  {box} {label}{one_line(item.title)}{remarks}"
@@ -54,5 +66,6 @@ def _remarks(item: Item) -> Iterator[str]:
     if item.needs:
         yield f"needs {', '.join(item.needs)}"
     yield from item.tags
+    yield from (f"check: {check}" for check in item.checks)
     if item.grounding:
         yield f"{counted(len(item.grounding.splitlines()), 'line')} of grounding"

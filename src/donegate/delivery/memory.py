@@ -6,7 +6,7 @@ from typing import Literal
 
 from donegate.errors import UserError
 from donegate.reporting.delivery import MemoryFix
-from donegate.taskfiles.clauses import swap
+from donegate.taskfiles.sheet import swap
 from donegate.text import read_file
 
 # No check has seen these edits, so they cannot be a way around the gate.

@@ -1,46 +1,50 @@
-"""Writing a task's outcome down: first in the run log, then in its box."""
+"""Writing a task's outcome down: first in the run log, then in its status."""
 
 import os
+from pathlib import Path
 
 from donegate.core.decide import Step
 from donegate.core.events import Logged, Ticked
-from donegate.errors import UserError
 from donegate.reporting.run_log import entry_of, header
 from donegate.steps.site import Site
-from donegate.taskfiles import read
+
+
+class _Log:
+    """A run log as this process last saw it. It is read again only if someone else has changed it."""
+
+    def __init__(self) -> None:
+        self._version: tuple[int, int, int] | None = None
+        self._read = b""
+        self._added: set[bytes] = set()
+
+    def add_once(self, path: Path, opening: bytes, entry: bytes) -> None:
+        with path.open("a+b", buffering=0) as file:
+            if _version(file.fileno()) != self._version:
+                file.seek(0)
+                self._read, self._added = file.read(), set()
+            if entry not in self._added and entry not in self._read:
+                file.write(entry if self._read or self._added else opening + entry)
+                os.fsync(file.fileno())
+                self._added.add(entry)
+            self._version = _version(file.fileno())
+
+
+_logs: dict[Path, _Log] = {}
 
 
 def log(site: Site, step: Step) -> Logged:
-    path, entry = site.queue.log, entry_of(step.progress)
-    if site.queue.format == "document":
-        return Logged(step.progress.task.key, entry)
-    with path.open("a+b", buffering=0) as file:
-        file.seek(0)
-        present = file.read()
-        if entry.encode(errors="replace") not in present:
-            opening = "" if present else header(site.queue.path.name)
-            file.write((opening + entry).encode(errors="replace"))
-            os.fsync(file.fileno())
+    queue, entry = site.queue, entry_of(step.progress)
+    if queue.is_logged:
+        opening, text = (each.encode(errors="replace") for each in (header(queue.path.name), entry))
+        _logs.setdefault(queue.log, _Log()).add_once(queue.log, opening, text)
     return Logged(step.progress.task.key, entry)
 
 
 def tick(site: Site, step: Step) -> Ticked:
-    item = step.progress.task.item
-    found = site.queue.tick(item, "done" if step.progress.state == "done" else "blocked")
-    if found and item.parent:
-        _tick_groups(site, item.parent)
-    return Ticked(step.progress.task.key, found)
+    task = step.progress.task
+    return Ticked(task.key, site.queue.tick(task.item, "done" if step.progress.state == "done" else "blocked"))
 
 
-def _tick_groups(site: Site, parent: str | None) -> None:
-    while parent:
-        try:
-            items = read.read_tasks(site.queue.path).items
-        except UserError:
-            return  # The user is half-way through an edit. A group's box decides nothing.
-        group = next((item for item in items if item.id == parent and item.role == "group"), None)
-        children = [item for item in items if item.parent == parent and item.role in ("task", "group")]
-        if group is None or any(child.state != "done" for child in children):
-            return
-        read.tick(site.queue.path, group, "done")
-        parent = group.parent
+def _version(handle: int) -> tuple[int, int, int]:
+    stat = os.fstat(handle)
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns

@@ -6,30 +6,61 @@ from donegate.core.checks import Checks, Hidden
 from donegate.core.decide import Step
 from donegate.core.events import ChecksRejected, ChecksWritten, RedSeen
 from donegate.judging.baseline import observe_base
+from donegate.judging.hidden.criteria import to_cover
 from donegate.judging.hidden.extraction import extract
 from donegate.judging.hidden.red import Bad, red_run
 from donegate.judging.hidden.reply import read_checks
+from donegate.judging.hidden.users_checks import in_builders_hands, with_users_checks
 from donegate.judging.lab import SetupFailed
 from donegate.judging.output import first_errors
 from donegate.repo.commands import detect_commands, fix_command, format_command
+from donegate.repo.hooks import Hooks
 from donegate.repo.workspace import Workspace
 from donegate.steps.site import Site
 
 
 def write_checks(site: Site, step: Step) -> ChecksWritten | ChecksRejected:
+    task, a = step.progress.task, step.progress.attempt
+    item = task.item
+    loose = in_builders_hands(item, site.store.tree(a.base), site.commands(a.base).values()) if item.checks else []
+    if item.checks_cover and not loose and not step.notes:
+        own = _with_users_checks(site, step, Checks((), ()), a.base)
+        if any(check.before == "fail" for check in own.checks):
+            return ChecksWritten(task.key, own, Hidden(a.base, {}))
+    written = _ask(site, step, loose)
+    if isinstance(written, ChecksWritten) and item.checks:
+        return msgspec.structs.replace(
+            written, checks=_with_users_checks(site, step, written.checks, written.hidden.commit)
+        )
+    return written
+
+
+def _with_users_checks(site: Site, step: Step, checks: Checks, commit: str) -> Checks:
+    item, base = step.progress.task.item, step.progress.attempt.base
+    with site.lab(step, base, base) as lab:
+        try:
+            passes = {command: lab.tests(commit, command).exit_code == 0 for command in item.checks}
+        except SetupFailed:  # The red run reports it.
+            passes = dict.fromkeys(item.checks, False)
+    return with_users_checks(checks, item, site.store.tree(base), passes)
+
+
+def _ask(site: Site, step: Step, loose: list[str]) -> ChecksWritten | ChecksRejected:
     key, a = step.progress.task.key, step.progress.attempt
+    criteria = to_cover(step.progress.task.item)
     previous = msgspec.json.format(msgspec.json.encode(a.checks)).decode() if a.checks else ""
-    prompt = site.prompt("check-writer", step, commands=site.commands(a.base), previous=previous)
+    values = {"commands": site.commands(a.base), "previous": previous, "criteria": criteria, "loose": loose}
+    prompt = site.prompt("check-writer", step, **values)
     with site.workspaces.lease("checks") as workspace:
         site.furnish(workspace, step, a.base)
         reply, call = site.ask("check-writer", step, workspace, prompt)
         # The checks will run in another folder than the one that the writer knows.
-        checks = read_checks(reply.text.replace(str(workspace.path), "."))
+        checks = read_checks(reply.text.replace(str(workspace.path), "."), criteria, is_first=not a.writes)
         if isinstance(checks, str):
-            workspace.checkout(a.base)
+            workspace.wipe(a.base)
             return ChecksRejected(key, reply.failure.message if reply.failure else checks, calls=(call,))
         hidden = _tidied(site, step, workspace, checks)
-        workspace.checkout(a.base)
+        workspace.wipe(a.base)
     site.store.keep(f"{key}/{step.progress.results}/checks", hidden.commit)
     return ChecksWritten(key, checks, hidden, calls=(call,))
 
@@ -41,9 +72,12 @@ def _tidied(site: Site, step: Step, workspace: Workspace, checks: Checks) -> Hid
     written = extract(site.store, base, workspace.snapshot() if checks.checks else base, checks, text, site.protected)
     if not written.hashes:
         return written
-    workspace.checkout(written.commit, head=base)
     commands = detect_commands(site.store.tree(base), site.config.verify)
-    for line in filter(None, (fix_command(commands, written.hashes), format_command(commands, written.hashes))):
+    lines = list(filter(None, (fix_command(commands, written.hashes), format_command(commands, written.hashes))))
+    if not lines and not Hooks.installed(site.store):
+        return written
+    workspace.checkout(written.commit, head=base)
+    for line in lines:
         workspace.run(line, timeout=timeout, log=site.log(step, "-format"))
     # A hook that runs the tests refuses these red ones. That is no fault: only its rewrites matter here.
     hooked = workspace.commit_through_hooks("test: add checks", timeout).commit

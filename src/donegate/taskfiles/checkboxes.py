@@ -15,13 +15,14 @@ MAX_DEPTH = 40
 
 _STATES: dict[str, Box] = {" ": "open", "~": "blocked", "x": "done", "X": "done", "✓": "done", "✔": "done"}
 _BULLET = r"(?:[-*+•]|\d{1,9}[.)])"
-_BOX = re.compile(rf"(?P<indent> *+){_BULLET} ++\[(?P<mark>[ xX✓✔~/?!>*oO-])\] ++(?=\S)")
+_BOX = re.compile(rf"(?P<indent> *+){_BULLET} ++\[(?P<mark>[ xX✓✔~/?!>*oO-])\](?P<star> ?\\?\*)? ++(?=\S)")
 _BOX_LIKE = re.compile(
     rf"[ >#]*+(?:<!-- *+)?(?:{_BULLET}|[–—])? *+(?:\*\*|\\)?(?:\[ *+(?:[xX~] *+)?\\?\](?![(\[:])|\[-\] |[☐☑☒])",
 )
 _LINE_END = re.compile(r"(\r{0,2}\n|\r)")  # Converting CRLF twice leaves CR CR LF.
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
 _SPACES = dict.fromkeys(map(ord, "\t\u00a0\u2002\u2003\u2007\u2009\u202f\u3000\ufeff\u200b"), " ")
+_LABELLED = re.compile(r"(?i) *+(?:_\w+ ?[:：]|[*_]*+evidence[*_]*+:)")
 _FRONT_MATTER_KEY = re.compile(r"[\w\"'][\w\"' .-]*+[:=]")
 
 # Only block structure is needed. Without the quote rule, `> ` lines are text, so no box or fence in them counts.
@@ -29,6 +30,14 @@ _FRONT_MATTER_KEY = re.compile(r"[\w\"'][\w\"' .-]*+[:=]")
 _MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 2 * MAX_DEPTH + 4}).disable(
     ["inline", "text_join", "blockquote", "lheading", "reference"]
 )
+
+
+@dataclass(eq=False)
+class Heading:
+    line: int
+    level: int
+    title: str
+    end: int  # The last line under it, with its subheadings.
 
 
 @dataclass(eq=False)
@@ -40,29 +49,53 @@ class Checkbox:
     parent: "Checkbox | None"
     text: list[str]  # What follows the box, and the lines that it wraps onto.
     details: list[str] = field(default_factory=list)  # The other lines under it, except those of nested boxes.
+    starred: bool = False  # `[ ]*`
+    headings: tuple[Heading, ...] = ()  # Those that it stands under, the outermost first.
+
+    @property
+    def own_text(self) -> str:
+        return "\n".join(self.text).rstrip()
+
+    @property
+    def notes(self) -> str:
+        filled = [index for index, line in enumerate(self.details) if line.strip()]
+        return "\n".join(self.details[filled[0] : filled[-1] + 1]) if filled else ""
 
 
-def find_checkboxes(text: str, name: str) -> tuple[list[Checkbox], list[str]]:
-    """The boxes in file order, and a warning for each line that looks like one and is not."""
+@dataclass(frozen=True)
+class Markdown:
+    lines: list[str]
+    headings: list[Heading]
+    boxes: list[Checkbox]
+    warnings: list[str]  # One for each line that looks like a box and is not.
+
+    def under(self, heading: Heading, until: int | None = None) -> str:
+        """The text below a heading, to its end or to just above the line `until`."""
+        return "\n".join(self.lines[heading.line : until - 1 if until else heading.end]).strip("\n")
+
+
+def read_markdown(text: str, name: str) -> Markdown:
     pieces = _LINE_END.split(text)
     lines = pieces[0::2]
     shapes = _shapes(lines)
     tokens = _MARKDOWN.parse("\n".join(map(_for_parser, shapes)) + "\n")
     item_ends, places, warnings = _survey(tokens, shapes, name)
-
+    headings = _headings(tokens, shapes)
+    above: tuple[Heading, ...] = ()
     boxes: list[Checkbox] = []
     enclosing: list[tuple[Checkbox, int]] = []
     offset = 0
     for index, (line, shape) in enumerate(zip(lines, shapes, strict=True)):
         while enclosing and enclosing[-1][1] <= index:
             enclosing.pop()
+        if heading := headings.get(index):
+            above = (*(outer for outer in above if outer.level < heading.level), heading)
         indent = _indent(shape)
         if index in item_ends and (found := _BOX.match(line.translate(_SPACES))):
             state = _STATES.get(found["mark"], "other")
             parent = enclosing[-1][0] if enclosing else None
-            boxes.append(
-                Checkbox(index + 1, offset + found.start("mark"), indent, state, parent, [line[found.end() :]])
-            )
+            mark, rest = offset + found.start("mark"), [line[found.end() :]]
+            boxes.append(Checkbox(index + 1, mark, indent, state, parent, rest, [], bool(found["star"]), above))
             enclosing.append((boxes[-1], item_ends[index]))
         else:
             box_like = bool(_BOX_LIKE.match(shape))
@@ -70,10 +103,25 @@ def find_checkboxes(text: str, name: str) -> tuple[list[Checkbox], list[str]]:
             if box_like and not (quoted and enclosing):
                 warnings.append((index + 1, _why_not(shape, places.get(index))))
             if enclosing and (quoted or not box_like or indent > enclosing[0][0].indent):
-                wraps = bool(shape) and places.get(index) == "paragraph" and not (quoted or box_like)
-                _attach(line, index + 1, indent, wraps, [box for box, _ in enclosing])
+                wraps = places.get(index) == "paragraph" and not (quoted or box_like or _LABELLED.match(shape))
+                _attach(line, index + 1, indent, wraps and bool(shape), [box for box, _ in enclosing])
         offset += sum(map(len, pieces[2 * index : 2 * index + 2]))
-    return boxes, [f"{name}:{line}: {warning}" for line, warning in sorted(warnings)]
+    return Markdown(lines, list(headings.values()), boxes, [f"{name}:{at}: {text}" for at, text in sorted(warnings)])
+
+
+def _headings(tokens: Sequence[Token], shapes: Sequence[str]) -> dict[int, Heading]:
+    """By line index."""
+    found: dict[int, Heading] = {}
+    above: list[Heading] = []
+    for index in (token.map[0] for token in tokens if token.type == "heading_open" and token.map and not token.level):
+        shape = shapes[index].lstrip()
+        level = len(shape) - len(shape.lstrip("#"))
+        if 0 < level <= 6:
+            while above and above[-1].level >= level:
+                above.pop().end = index
+            found[index] = Heading(index + 1, level, shape[level:].strip(), len(shapes))
+            above.append(found[index])
+    return found
 
 
 def _attach(line: str, number: int, indent: int, wraps: bool, enclosing: Sequence[Checkbox]) -> None:

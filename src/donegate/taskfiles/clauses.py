@@ -1,9 +1,6 @@
 """The `(blocked: …)` or `(unblocked 3-Mar: …)` clause of a task's line, which says why it waits or waited."""
 
-import os
 import re
-import shutil
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,9 +8,11 @@ from msgspec.structs import replace
 
 from donegate.core.task import Item
 from donegate.errors import UserError
-from donegate.taskfiles import loop
+from donegate.taskfiles.formats import loop
+from donegate.taskfiles.listing import Document
 from donegate.taskfiles.read import read_tasks
 from donegate.taskfiles.recognise import find_again
+from donegate.taskfiles.sheet import swap
 from donegate.taskfiles.task_line import CLAUSE, without_code
 from donegate.text import decode
 
@@ -77,17 +76,17 @@ def _blocking(text: str) -> list[re.Match[str]]:
 
 def _edited(data: bytes, wanted: Item, clause: str | None) -> bytes | None:
     decoded = decode(data, "")
-    listing = loop.parse(decoded.text, "")
+    listing = loop.parse(Document(decoded.text, "", Path()))
     item = find_again(wanted, listing.items)
     if item is None:
         return None
     lines = r"(?:\r{0,2}\n|\r)".join(map(re.escape, item.text.split("\n")))
-    place = re.compile(lines).search(decoded.text, listing.boxes[item.line] + 2)
+    place = re.compile(lines).search(decoded.text, listing.statuses[item].end)
     if place is None:
         return None
     for wording in _wordings(clause):
         text = decoded.text[: place.start()] + _with_clause(place[0], wording) + decoded.text[place.end() :]
-        after = loop.parse(text, "")
+        after = loop.parse(Document(text, "", Path()))
         if len(after.errors) <= len(listing.errors) and _meaning(after.items, item) == _meaning(listing.items, item):
             return decoded.mark + text.encode(decoded.encoding, errors="replace")
     return None
@@ -119,19 +118,3 @@ def _meaning(items: tuple[Item, ...], edited: Item) -> list[Item]:
         else item
         for item in items
     ]
-
-
-def swap(path: Path, expected: bytes, data: bytes) -> bool:
-    handle, draft = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
-    try:
-        with os.fdopen(handle, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(handle)
-        shutil.copymode(path, draft)
-        if path.read_bytes() != expected:
-            return False
-        os.replace(draft, path)
-        return True
-    finally:
-        Path(draft).unlink(missing_ok=True)

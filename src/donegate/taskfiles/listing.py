@@ -1,16 +1,132 @@
-"""What a format hands back. A format is a function from a file's text and name to a `Listing`."""
+"""What a format is given, and what it hands back."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, Protocol
 
 from donegate.core.task import Item
+from donegate.errors import UserError
+from donegate.taskfiles.checkboxes import Checkbox, Markdown, read_markdown
+from donegate.taskfiles.json_source import JsonSource, read_json
+
+MAX_BYTES = 4 * 2**20
+MAX_JSON_BYTES = 32 * 2**20
+
+State = Literal["open", "done", "blocked"]
+
+_JSON_START = re.compile(r'\s*+(?:\[\s*+)?\{\s*+"|\s*+\[\s*+"')
+_MARKS: dict[State, str] = {"open": " ]", "done": "x]", "blocked": "~]"}
 
 
 @dataclass(frozen=True)
+class Document:
+    text: str
+    name: str  # For messages.
+    path: Path
+
+    @cached_property
+    def markdown(self) -> Markdown:
+        if len(self.text) > MAX_BYTES:
+            raise UserError(
+                f"{self.name}: it is over the limit of {MAX_BYTES >> 20} MB. Split it, or name another file."
+            )
+        return read_markdown(self.text, self.name)
+
+    @cached_property
+    def json(self) -> JsonSource:
+        return read_json(self.text, self.name)
+
+    @property
+    def is_json(self) -> bool:
+        return self.path.suffix.lower() in (".json", ".jsonl") or bool(_JSON_START.match(self.text))
+
+    def is_at(self, places: Iterable[str]) -> bool:
+        return any(map(self.path.match, places))
+
+
+@dataclass(frozen=True, eq=False)
+class Status:
+    """Where in the text an item's status stands, and what is written there for each state that the format has."""
+
+    start: int
+    end: int
+    marks: Mapping[State, str]
+
+
+def box_status(document: Document, box: Checkbox) -> Status:
+    return Status(box.offset, box.offset + 2, _MARKS)
+
+
+@dataclass(frozen=True)
+class Section:
+    """Tasks that a plan puts together: a phase, a user story, or a parent's children."""
+
+    id: str
+    title: str
+    steps: tuple[Item, ...]
+    whole: bool = False  # They run as one unit, even if each could be proven alone.
+    notes: str = ""
+    needs: tuple[str, ...] = ()
+    stage: str | None = None  # Neighbours of one stage do not wait for each other.
+
+
+@dataclass(frozen=True, kw_only=True)
 class Listing:
     """Errors are listed and not raised, since a tick has to work in a file that is broken somewhere else."""
 
     format: str
     items: tuple[Item, ...]
-    boxes: dict[int, int]  # By an item's line: where in the text the character between its brackets is.
-    warnings: tuple[str, ...]
-    errors: tuple[str, ...]
+    statuses: Mapping[Item, Status] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()
+
+    # Without sections, each task runs as it stands. With them, `units` has a hand in it: in `tasks` each was written to
+    # stand alone, in `list` some need a neighbour, and in `steps` each also builds on those before it.
+    sections: tuple[Section, ...] | None = None  # In the order in which they run.
+    kind: Literal["tasks", "list", "steps"] = "tasks"
+    headings: frozenset[str] = frozenset()  # The ids of the tasks that are headings.
+    met: frozenset[str] = frozenset()  # Ids that are done, and not in the file.
+    explain: Callable[[Item, int], Item] | None = None  # Adds what the documents beside it say, up to a length.
+    tell_tool: Callable[[Item, State], None] | None = None  # Where the file is only an export.
+
+    @cached_property
+    def by_id(self) -> dict[str, Item]:
+        return {item.id: item for item in reversed(self.items)}
+
+    @cached_property
+    def children(self) -> dict[str | None, list[Item]]:
+        found: dict[str | None, list[Item]] = {}
+        for item in self.items:
+            found.setdefault(item.parent, []).append(item)
+        return found
+
+    def ancestors(self, item: Item) -> list[Item]:
+        """The outermost first."""
+        found: dict[str, Item] = {}
+        while item.parent in self.by_id and item.parent not in found and len(found) < 64:
+            item = found[item.parent] = self.by_id[item.parent]
+        return list(found.values())[::-1]
+
+    def criteria_of(self, item: Item) -> list[Item]:
+        own = (child for child in self.children.get(item.id, ()) if child.role == "criterion")
+        return [each for child in own for each in (child, *self.criteria_of(child))]
+
+    def boxes_of(self, item: Item) -> list[Item]:
+        """The items whose status stands for this one's. A heading has none of its own."""
+        return self.criteria_of(item) if item.id in self.headings else [item]
+
+
+class Format(Protocol):
+    @property
+    def NAME(self) -> str: ...
+
+    @property
+    def PLACES(self) -> tuple[str, ...]:
+        """Where its tool keeps such files, as globs from a project's folder."""
+
+    def recognises(self, document: Document) -> bool: ...
+
+    def parse(self, document: Document) -> Listing: ...

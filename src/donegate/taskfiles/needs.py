@@ -1,11 +1,17 @@
 """Which tasks a text says it needs. The word is also plain English, so the file's own ids decide."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from donegate.taskfiles.task_line import ID, without_code
 
 _NEEDS = re.compile(r"(?<![\w-])(?<!longer )(?<!never )needs[*_]*+(?P<colon> ?:)?[*_]*+ ?(?<=[ :])", re.IGNORECASE)
+_DEPENDS = re.compile(
+    r"(?i)(?<![^\W_])(?<!not )(?<!no )(?:needs|depends(?: on)?|dependenc(?:y|ies)|blocked by|requires|(?<=\()after)"
+    r"[*_]*+(?P<colon> ?:)?[*_]*+ ?(?<=[ :])"
+)
+_BULLET = re.compile(r"(?i)\s*+(?:[-*+]\s++)?[(*_]*+(?:needs|depend|blocked by|requires)")
+_NEEDS_BULLET = re.compile(r"(?i)\s++[-*+]\s++[(*_]*+needs\b")
 _NAME = re.compile(rf"(?:(?:both|tasks?) )*+[*`\[]*+(?P<id>{ID})(?:(?:–|\.\.| to )(?P<last>{ID}))?[*`\]]*+")
 _NEXT = re.compile(r"(?: \([^()]*+\))?(?:,? (?:and|or|&|\+) | ?[,+&] ?)| ")
 _CLAUSE_END = re.compile(r" ?(?:$|[.,;:()!&+]|[-–—] )| (?:and|or|first|done|merged|landed|to (?:land|be done))\b")
@@ -16,15 +22,22 @@ _TECHNOLOGY = re.compile(r"(?:UTF|SHA|ISO|RFC|PEP|CVE|AES|MD|HTTP|HTML|TLS|ES|EC
 class Ids:
     """A file's ids, in file order."""
 
-    def __init__(self, ids: Sequence[str]) -> None:
+    def __init__(self, ids: Sequence[str], *, any_wording: bool = False) -> None:
+        """With `any_wording`, "depends on" and its like count as "needs"."""
+        self._word, self._bullet = (_DEPENDS, _BULLET) if any_wording else (_NEEDS, _NEEDS_BULLET)
         self._ids = ids
         self._position = {id: position for position, id in enumerate(ids)}
         self._by_folded = {id.casefold(): id for id in ids if _numbered(id)}
         self._patterns = {_pattern(id) for id in ids}
 
+    def stated(self, wording: str, details: Iterable[str]) -> tuple[str, ...]:
+        """What a task's line needs, and the bullets under it."""
+        bullets = (" ".join(line.split()).rstrip("_*") for line in details if self._bullet.match(line))
+        return tuple(dict.fromkeys(need for text in (wording, *bullets) for need in self.needed_by(text)))
+
     def needed_by(self, wording: str) -> Iterator[str]:
         """The ids that it needs, among them those that the file lacks but that are plainly meant as ids."""
-        for found in _NEEDS.finditer(without_code(wording)):
+        for found in self._word.finditer(without_code(wording)):
             bracketed = wording.endswith("(", 0, found.start())
             yield from self._listed(wording, found.end(), explicit=bracketed, colon=bool(found["colon"]))
 
@@ -56,7 +69,12 @@ class Ids:
         if first := self._known(word):
             return self._between(first, self._known(last or first) or first)
         start, _, end = word.partition("-")
-        if _numbered(start) and (first := self._known(start)) and (final := self._known(end)):
+        if (
+            start[-1].isdigit()
+            and not start.isdigit()
+            and (first := self._known(start))
+            and (final := self._known(end))
+        ):
             return self._between(first, final)
         parts = [self._known(part) for part in word.split("/")]
         return [part for part in parts if part] if all(parts) else []

@@ -1,98 +1,164 @@
-"""A task file as a queue: its tasks with their keys, and the files that go with it."""
+"""A task file as a queue: what runs, in which order and under which keys, and the files that go with it."""
 
 import hashlib
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
 
 from donegate.core.events import Task
 from donegate.core.task import Item
 from donegate.errors import UserError, did_you_mean
-from donegate.taskfiles.read import MAX_BYTES, read_tasks, tick
-from donegate.text import read_file
+from donegate.taskfiles import formats, github
+from donegate.taskfiles.clauses import without_clauses
+from donegate.taskfiles.discovery import DEFAULT_FILE, discover, file_in
+from donegate.taskfiles.listing import MAX_BYTES, Listing, State
+from donegate.taskfiles.read import checked
+from donegate.taskfiles.sheet import Sheet
+from donegate.taskfiles.sources import Backlog, Source, Whole, open_source
+from donegate.taskfiles.units import units_of
+from donegate.text import decode, read_file
 
-DEFAULT_FILE = "loop-tasks.md"
-FORMATS = ("loop",)
+__all__ = ["DEFAULT_FILE", "FORMATS", "Queue"]
+
+FORMATS = (*(format.NAME for format in formats.ALL), github.NAME)
+
+_MAX_SPEC = 24_000  # Characters for one unit,
+_MAX_SPECS = 8_000_000  # and for all, since the journal keeps them.
 # Why a task is or was parked is no part of what it asks for.
 _BLOCKER = re.compile(r"(?i)\s*\((un)?blocked\b[^()]*(\([^()]*\)[^()]*)*\)")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Queue:
-    path: Path
     name: str  # As the user gave it.
-    items: tuple[Item, ...]
     warnings: tuple[str, ...]
-    format: str = "loop"
+    _source: Source
+    _listing: Listing
 
     @classmethod
     def find(cls, file: Path | str | None, root: Path | None, format: str | None = None) -> "Queue":
-        """The file that is named, or else the default one, in the current folder or at the repository's root."""
-        here = Path(DEFAULT_FILE)
-        default = root / here if root and not here.exists() and (root / here).exists() else here
-        return cls.read(Path(file) if file else default)
+        """The file or folder that is named, the issues of `github:LABEL`, or else the task file that is there."""
+        if format == github.NAME or str(file).startswith(github.PREFIX):
+            label = str(file or "").removeprefix(github.PREFIX)
+            issues = github.Issues(label, root or Path.cwd())
+            return cls._of(github.PREFIX + label, issues, issues.read())
+        path = file_in(Path(file)) if file else discover(root, format)
+        return cls._of(str(path), *open_source(path.resolve(), str(path), format))
+
+    @classmethod
+    def read(cls, path: Path) -> "Queue":
+        return cls.find(path, None)
+
+    @classmethod
+    def empty(cls, path: Path, name: str) -> "Queue":
+        """Stands in for a file that is gone or broken, where the journal knows the tasks."""
+        return cls(name, (), Sheet(path, name), Listing(format="loop", items=()))
 
     @classmethod
     def of_plan(cls, path: Path, text: str | None = None) -> "Queue":
         """A whole document as one task. Nothing is written back."""
-        text = read_file(path, limit=MAX_BYTES).text if text is None else text
-        heading = re.search(r"^#++ ++(.+)", text, re.MULTILINE)
-        item = Item(id=path.stem, title=heading[1].strip() if heading else path.stem, line=1, text=text)
-        return cls(path.resolve(), str(path), (item,), (), "document")
+        whole = Whole(path.resolve(), read_file(path, limit=MAX_BYTES).text if text is None else text)
+        return cls._of(str(path), whole, whole.read())
 
     @classmethod
-    def read(cls, path: Path) -> "Queue":
-        if str(path) == DEFAULT_FILE and not path.exists():
-            raise UserError(
-                f"{DEFAULT_FILE}: there is no such file here. Create it with one task a line, such as "
-                "`- [ ] Cap slugs at 80 characters`, or name another file."
-            )
-        found = read_tasks(path)
-        return cls(path.resolve(), str(path), found.items, found.warnings)
+    def _of(cls, name: str, source: Source, listing: Listing) -> "Queue":
+        return cls(name, checked(listing, name).warnings, source, listing)
 
     def reread(self) -> "Queue":
-        return self if self.format == "document" else replace(self.read(self.path), name=self.name)
-
-    def tick(self, item: Item, state: Literal["open", "done", "blocked"]) -> bool:
-        """Set the task's status in the file as it is now. False: that task is no longer there."""
-        return self.format == "document" or tick(self.path, item, state)
+        return self._of(self.name, self._source, self._source.read())
 
     @property
+    def path(self) -> Path:
+        return self._source.path
+
+    @property
+    def format(self) -> str:
+        return self._listing.format
+
+    @property
+    def items(self) -> tuple[Item, ...]:
+        return self._listing.items
+
+    @cached_property
+    def runnable(self) -> list[Item]:
+        """The units, in the order in which they run."""
+        return units_of(self._listing, self.name)
+
+    @cached_property
     def marks_blocked(self) -> bool:
         """Whether the file shows that a task is parked. If not, an open status does not mean "try again"."""
-        return self.format != "document"
+        listing = self._listing
+        tasks = (listing.boxes_of(item) for item in listing.items if item.role == "task")
+        statuses = (listing.statuses.get(boxes[0]) if boxes else None for boxes in tasks)
+        return all(status and "blocked" in status.marks for status in statuses)
 
     @property
     def log(self) -> Path:
-        return self.path.with_name(f"{self.path.stem}-run.md")
+        # `backlog` would take a log among its tasks for one of them.
+        beside = self.path.parent if isinstance(self._source, Backlog) and not self.path.is_dir() else self.path
+        return beside.with_name(f"{beside.stem}-run.md")
 
     @property
-    def runnable(self) -> list[Item]:
-        return [item for item in self.items if item.role == "task"]
+    def is_logged(self) -> bool:
+        return not isinstance(self._source, Whole)
 
     def name_in(self, root: Path) -> str:
+        if self.format == github.NAME:
+            return self.name
         return (self.path.relative_to(root) if self.path.is_relative_to(root) else self.path).as_posix()
 
     def bookkeeping(self, root: Path) -> tuple[str, ...]:
-        """The task file and the run log, where they lie in the repository."""
-        return tuple(p.relative_to(root).as_posix() for p in (self.path, self.log) if p.is_relative_to(root))
+        """The task files and the run log, where they lie in the repository."""
+        if not self.path.is_relative_to(root):
+            return ()
+        return tuple(str(path)[len(str(root)) :].lstrip("/") for path in (*self._source.files, self.log))
 
     def tasks(self, root: Path) -> tuple[Task, ...]:
         file = self.name_in(root)
-        return tuple(Task(_key(file, item), file, item) for item in self.runnable)
+        return tuple(Task(_key(file, unit), file, told) for unit, told in self._explained.items())
 
     def select(self, wanted: str) -> list[Item]:
-        """The task with that id, or the tasks of that group."""
-        found = [item for item in self.items if item.id == wanted]
-        found = found or [item for item in self.items if item.id.casefold() == wanted.casefold()]
-        if len(found) != 1 or found[0].role not in ("task", "group"):
-            advice = did_you_mean(wanted, [item.id for item in self.runnable]) or " `donegate tasks` lists the ids."
+        """The unit that has or holds that id, or the units of that group."""
+        ids = dict.fromkeys([*self._unit_of, *(item.id for item in self.items if item.role == "group")])
+        found = [wanted] if wanted in ids else [id for id in ids if id.casefold() == wanted.casefold().lstrip("#")]
+        if len(found) != 1:
+            advice = did_you_mean(wanted, self._unit_of) or " `donegate tasks` lists the ids."
             raise UserError(f"{self.name}: there is no task {wanted} in this file.{advice}")
-        if found[0].role == "task":
-            return found
-        children = (item for item in self.items if item.parent == found[0].id and item.role in ("task", "group"))
-        return [task for child in children for task in self.select(child.id)]
+        if found[0] in self._unit_of:
+            return [self._unit_of[found[0]]]
+        listing = self._listing
+        inside = (item for item in self.items if any(above.id == found[0] for above in listing.ancestors(item)))
+        return list(dict.fromkeys(self._unit_of[item.id] for item in inside if item.role == "task"))
+
+    def tick(self, item: Item, state: State) -> bool:
+        """Set a unit's status in the file as it is now. False: that task is no longer there."""
+        listing = self._listing
+        own = listing.by_id.get(item.id)
+        tasks = [listing.by_id[id] for id in item.members if id in listing.by_id]
+        tasks = tasks or [own if own and own.title == item.title else item]
+        boxes = [box for task in tasks for box in listing.boxes_of(task)]
+        if boxes != tasks or item.members:
+            boxes = [box for box in boxes if box.state not in ("done", "other")]
+        if state == "open" and listing.sections is not None:
+            boxes += {group for task in tasks for group in listing.ancestors(task) if group.state == "blocked"}
+        if listing.tell_tool:
+            listing.tell_tool(item, state)
+        return not boxes or self._source.tick(boxes, state)
+
+    def is_only_ticked(self, path: Path, old: bytes, new: bytes, units: Collection[Item]) -> bool:
+        """Whether two versions of a task file differ only in what donegate writes for those units."""
+        listing, handled = self._listing, {id for unit in units for id in (unit.id, *unit.members)}
+        ours = (item for item in self.items if item.id in handled or item.role == "group" or "(unblocked" in item.text)
+        ids = {box.id for item in ours for box in listing.boxes_of(item)}
+        try:
+            versions = [decode(data, "") for data in (old, new)]
+            if self.format in ("loop", "plain"):
+                versions = [decode(each.encode(without_clauses(each.text)), "") for each in versions]
+            return Sheet(path, "", formats.named(self.format)).same_but_for_statuses(versions[0], versions[1], ids)
+        except UserError:
+            return False
 
     def folder_of(self, item: Item, here: Path) -> Path:
         """The folder that the task's `repo` field names. `here` is the current repository."""
@@ -107,6 +173,17 @@ class Queue:
                 "Give a path from this file's folder, or `.` for the current repository."
             )
         return folder
+
+    @cached_property
+    def _unit_of(self) -> dict[str, Item]:
+        return {id: unit for unit in self.runnable for id in (*unit.members, unit.id)}
+
+    @cached_property
+    def _explained(self) -> dict[Item, Item]:
+        """Each unit, and the same with what the documents beside the file say of it. Those are no part of its key."""
+        explain, left = self._listing.explain, sum(unit.state != "done" for unit in self.runnable)
+        limit = min(_MAX_SPEC, _MAX_SPECS // (left or 1))
+        return {unit: explain(unit, limit) if explain and unit.state != "done" else unit for unit in self.runnable}
 
 
 def _key(file: str, item: Item) -> str:

@@ -13,7 +13,7 @@ _MAX_WORDS = 60
 
 def has_own_id(item: Item) -> bool:
     """Whether the file states the id, as opposed to donegate deriving one."""
-    return item.id in item.text
+    return item.id in item.text or not re.fullmatch(r"t-[0-9a-f]{6}(-\d+)?", item.id)
 
 
 def find_again(wanted: Item, items: Sequence[Item]) -> Item | None:

@@ -1,6 +1,10 @@
 """The parts of one task's text: `ID | repo | Title - notes`, `ID | Title - notes` or `Title - notes`."""
 
+import hashlib
 import re
+import unicodedata
+from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
 
 ID = r"#?[^\W_](?:[\w#]|[./-](?=[\w#]))*+"
@@ -23,8 +27,32 @@ class TaskLine:
     wording: str  # Title and notes, on one line.
 
 
+class Namer:
+    """Hands out ids: each once, and none that is `reserved`."""
+
+    def __init__(self, reserved: Container[str | None] = ()) -> None:
+        self._reserved = reserved
+        self._uses: Counter[str] = Counter()
+
+    def like(self, stem: str) -> str:
+        while True:
+            self._uses[stem] += 1
+            id = stem if self._uses[stem] == 1 else f"{stem}-{self._uses[stem]}"
+            if id not in self._reserved:
+                return id
+
+    def after(self, wording: str, parent: str | None) -> str:
+        """A box without an id is named after its own words, so that no edit to another line renames it."""
+        words = unicodedata.normalize("NFC", f"{parent or ''} {without_markers(wording).casefold()}")
+        return self.like(f"t-{hashlib.sha256(words.encode(errors='replace')).hexdigest()[:6]}")
+
+
+def flattened(text: str) -> str:
+    return " ".join(_COMMENT.sub(" ", text.replace("\n", " ")).split())
+
+
 def split_fields(text: str) -> TaskLine:
-    line = " ".join(_COMMENT.sub(" ", text.replace("\n", " ")).split())
+    line = flattened(text)
     found = _ID_FIELD.match(line)
     if not found or not (found["wrap"].startswith("_") or found["wrap"] == found["unwrap"][::-1]):
         return TaskLine(None, "", line)

@@ -1,5 +1,6 @@
 """The check-writer's reply, read with the slack that a model's JSON needs."""
 
+import re
 from typing import Any
 
 import msgspec
@@ -7,10 +8,11 @@ from msgspec.structs import replace
 
 from donegate.agents.replies import json_reply
 from donegate.core.checks import Checks
+from donegate.judging.hidden.criteria import uncovered
 
 
-def read_checks(text: str) -> Checks | str:
-    """The checks, or what is wrong with the reply."""
+def read_checks(text: str, criteria: dict[str, str] | None = None, *, is_first: bool = True) -> Checks | str:
+    """The checks, or what is wrong with the reply. `criteria` are those that its intents have to cover."""
     reply = json_reply(text)
     if not isinstance(reply, dict):
         return "Your reply held no readable JSON object."
@@ -21,7 +23,18 @@ def read_checks(text: str) -> Checks | str:
     spelling = {intent.id.casefold(): intent.id for intent in checks.intents}
     named = tuple(replace(c, intent=spelling.get(c.intent.casefold(), c.intent)) for c in checks.checks)
     checks = replace(checks, checks=named)
-    return _problem(checks) or checks
+    return _problem(checks) or _gaps(reply, checks, criteria or {}, is_first) or checks
+
+
+def _gaps(reply: dict[str, Any], checks: Checks, criteria: dict[str, str], is_first: bool) -> str | None:
+    covers = " ".join(str(intent.get("covers") or "") for intent in reply.get("intents") or ())
+    claimed = {f"C{number}" for number in re.findall(r"(?i)\bC?(\d+)\b", covers)}
+    left = uncovered(criteria, checks.intents, claimed)
+    # `covers` is optional. From a second reply that is all in words of its own, only the reviewer can tell.
+    if not left or checks.no_proof.strip() or not (is_first or claimed or len(left) < len(criteria)):
+        return None
+    listed = "".join(f"\n- {label}: {text}" for label, text in left.items())
+    return f'No intent covers these acceptance criteria. Give each an intent, and name it in "covers":{listed}'
 
 
 def _tidied(reply: dict[str, Any]) -> dict[str, Any]:

@@ -1,27 +1,31 @@
 """The loop format: `- [ ] ID | repo | Title - notes`, or a plain `- [ ] Title`."""
 
-import hashlib
 import re
-import unicodedata
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
 from donegate.core.task import Item, ItemRole
-from donegate.errors import UserError
-from donegate.taskfiles.checkboxes import Checkbox, find_checkboxes
-from donegate.taskfiles.graph import order_errors
-from donegate.taskfiles.listing import Listing
+from donegate.taskfiles.checkboxes import Checkbox
+from donegate.taskfiles.evidence import commands_in
+from donegate.taskfiles.graph import MAX_GROUNDING, MAX_NEEDS, order_errors, too_large
+from donegate.taskfiles.listing import Document, Listing, box_status
 from donegate.taskfiles.needs import Ids
-from donegate.taskfiles.task_line import TaskLine, split_fields, tags_of, title_of, without_code, without_markers
+from donegate.taskfiles.task_line import (
+    Namer,
+    TaskLine,
+    split_fields,
+    tags_of,
+    title_of,
+    without_code,
+    without_markers,
+)
 
-MAX_NEEDS = 1_000_000  # Groups and ranges multiply them, as groups do their notes.
-MAX_GROUNDING = 64 * 2**20
+NAME = "loop"
+PLACES = ("loop-tasks.md",)
 
 _MAX_ERRORS = 10
 _FIELDS = re.compile(r"[^\s|]++ \| |[^|]++\| [^|]*+\| ")
-_NEEDS_BULLET = re.compile(r"\s++[-*+]\s++[(*_]*+needs\b", re.IGNORECASE)
 
 
 @dataclass(eq=False)
@@ -41,14 +45,24 @@ class _Node:
             node = node.parent
 
 
-def parse(text: str, name: str) -> Listing:
-    boxes, warnings = find_checkboxes(text, name)
-    nodes = _outline(boxes)
-    _assign_ids(nodes)
+def recognises(document: Document) -> bool:
+    return any("|" in box.text[0] and split_fields(box.own_text).id for box in document.markdown.boxes)
+
+
+def parse(document: Document) -> Listing:
+    name, nodes = document.name, _outline(document.markdown.boxes)
+    namer = Namer({node.fields.id for node in nodes})
+    for node in nodes:
+        node.id = node.fields.id or namer.after(node.fields.wording, node.parent.id if node.parent else None)
     items = _items(nodes, name)
-    warnings += (f"{name}:{node.box.line}: {doubt}" for node in nodes for doubt in _doubts(node))
-    errors = tuple(islice(order_errors(items, name), _MAX_ERRORS))
-    return Listing("loop", items, {box.line: box.offset for box in boxes}, tuple(warnings), errors)
+    doubts = (f"{name}:{node.box.line}: {doubt}" for node in nodes for doubt in _doubts(node))
+    return Listing(
+        format=NAME,
+        items=items,
+        statuses={item: box_status(document, node.box) for item, node in zip(items, nodes, strict=True)},
+        warnings=(*document.markdown.warnings, *doubts),
+        errors=tuple(islice(order_errors(items, name), _MAX_ERRORS)),
+    )
 
 
 def _outline(boxes: Sequence[Checkbox]) -> list[_Node]:
@@ -67,19 +81,6 @@ def _outline(boxes: Sequence[Checkbox]) -> list[_Node]:
     return list(nodes.values())
 
 
-def _assign_ids(nodes: Sequence[_Node]) -> None:
-    """A box without an id is named after its own words, so that no edit to another line renames it."""
-    taken = {node.fields.id for node in nodes}
-    uses: Counter[str] = Counter()
-    for node in nodes:
-        node.id = node.fields.id or ""
-        words = f"{node.parent.id if node.parent else ''} {without_markers(node.fields.wording).casefold()}"
-        stem = f"t-{hashlib.sha256(unicodedata.normalize('NFC', words).encode()).hexdigest()[:6]}"
-        while not node.id or (not node.fields.id and node.id in taken):
-            uses[stem] += 1
-            node.id = stem if uses[stem] == 1 else f"{stem}-{uses[stem]}"
-
-
 def _items(nodes: Sequence[_Node], name: str) -> tuple[Item, ...]:
     """A group never runs, so its tasks get its repo, needs and notes."""
     ids = Ids([node.id for node in nodes if node.role != "criterion"])
@@ -93,13 +94,14 @@ def _items(nodes: Sequence[_Node], name: str) -> tuple[Item, ...]:
     for node in nodes:
         group = items.get(node.parent) if node.role != "criterion" else None
         needs = dict.fromkeys(group.needs if group else ())
-        for need in _stated_needs(node, ids):
+        for need in ids.stated(node.fields.wording, node.box.details) if node.role != "criterion" else ():
             needs.update(members.get(need, {need: None}))
-        grounding = "\n".join(filter(None, [group.grounding if group else "", *map(_details, [node, *node.criteria])]))
+        notes = (each.box.notes for each in (node, *node.criteria))
+        grounding = "\n".join(filter(None, [group.grounding if group else "", *notes]))
         all_needs += len(needs)
         all_grounding += len(grounding)
         if all_needs > MAX_NEEDS or all_grounding > MAX_GROUNDING:
-            raise UserError(f"{name}:{node.box.line}: groups pass on too many needs or notes by here. Split the file.")
+            raise too_large(name, node.box.line)
         items[node] = Item(
             id=node.id,
             title=title_of(without_markers(node.fields.wording)) or node.id,
@@ -109,31 +111,19 @@ def _items(nodes: Sequence[_Node], name: str) -> tuple[Item, ...]:
             needs=tuple(need for need in needs if need not in members.get(node.id, ())),
             line=node.box.line,
             repo=node.fields.repo or (group.repo if group else ""),
-            text=_text(node),
+            text=node.box.own_text,
             grounding=grounding,
-            criteria=tuple(map(_text, node.criteria)),
+            criteria=tuple(criterion.box.own_text for criterion in node.criteria),
+            checks=commands_in(node.box.own_text, node.box.notes),
             tags=tags_of(node.fields.wording),
         )
     return tuple(items.values())
 
 
-def _stated_needs(node: _Node, ids: Ids) -> Iterator[str]:
-    if node.role != "criterion":
-        bullets = (" ".join(line.split()) for line in node.box.details if _NEEDS_BULLET.match(line))
-        yield from dict.fromkeys(need for text in (node.fields.wording, *bullets) for need in ids.needed_by(text))
-
-
-def _text(node: _Node) -> str:
-    return "\n".join(node.box.text).rstrip()
-
-
-def _details(node: _Node) -> str:
-    filled = [index for index, line in enumerate(node.box.details) if line.strip()]
-    return "\n".join(node.box.details[filled[0] : filled[-1] + 1]) if filled else ""
-
-
 def _doubts(node: _Node) -> Iterator[str]:
     if node.role == "criterion" and node.parent and node.parent.role == "group":
         yield f"this box has no id and {node.parent.id} is a group, so no task covers it. Write `ID | Title` to run it."
+    elif node.role == "group" and commands_in(node.box.own_text, node.box.notes):
+        yield f"{node.id} is a group, which does not run, and so neither does its check. Move that under a task."
     elif node.role != "criterion" and not node.fields.id and _FIELDS.match(without_code(node.fields.wording)):
         yield "all of this is read as the title. To give it an id, write `ID | . | Title`, with one word as the id."

@@ -1,0 +1,77 @@
+"""Finding the task file when none is named."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import NoReturn
+
+from donegate.errors import UserError
+from donegate.taskfiles import formats
+from donegate.taskfiles.formats.backlog import number_of
+from donegate.taskfiles.sources import open_source
+from donegate.text import one_line
+
+DEFAULT_FILE = "loop-tasks.md"
+
+_SHOWN = 20
+
+
+def file_in(path: Path) -> Path:
+    """A folder stands for the plan in it."""
+    if not path.is_dir():
+        return path
+    found = [each for each in (path / "tasks.md", path / "tasks.json", path / "tasks") if each.exists()]
+    if not found and (path.name == "tasks" or any(number_of(each.name) for each in path.glob("*.md"))):
+        return path
+    if found := found or list(_candidates(path, None)):
+        return (
+            file_in(found[0])
+            if len(found) == 1
+            else _refuse(f"{path} holds several task files.", dict.fromkeys(found, ""))
+        )
+    raise UserError(f"{path}: this is a folder with no task file in it. Name a file.")
+
+
+def discover(root: Path | None, format: str | None) -> Path:
+    """The default file, in the current folder or at the repository's root. Or else the one plan that is there."""
+    folders = [Path(), *([Path(os.path.relpath(root))] if root else [])]
+    default = next((folder / DEFAULT_FILE for folder in folders if (folder / DEFAULT_FILE).exists()), None)
+    if default and format in (None, "loop"):
+        return default
+    found = next(filter(None, (_candidates(folder, format) for folder in dict.fromkeys(folders))), {})
+    if default and not found:
+        return default
+    if len(found) == 1:
+        return next(iter(found))
+    if not found:
+        raise UserError(
+            f"{DEFAULT_FILE}: there is no such file here. Create it with one task a line, such as "
+            "`- [ ] Cap slugs at 80 characters`, or name another file."
+        )
+    return _refuse(f"There is no {DEFAULT_FILE}, and there are several task files.", found)
+
+
+def _refuse(problem: str, found: dict[Path, str]) -> NoReturn:
+    paths = sorted(found, key=lambda path: " 0 of " in found[path])
+    lines = [f"  {one_line(shlex.quote(str(path)))}  {found[path]}" for path in paths[:_SHOWN]]
+    more = [f"  and {len(paths) - _SHOWN} more"] if len(paths) > _SHOWN else []
+    raise UserError("\n".join([f"{problem} Name one:", *lines, *more]))
+
+
+def _candidates(folder: Path, only: str | None) -> dict[Path, str]:
+    """With a few words on each."""
+    found: dict[Path, str] = {}
+    seen = set()
+    places = (place for format in ([formats.named(only)] if only else formats.ALL) for place in format.PLACES)
+    for path in (path for place in places for path in sorted(folder.glob(place))):
+        if not path.exists() or path.stem.endswith("-run") or path.stat().st_ino in seen:
+            continue
+        seen.add(path.stat().st_ino)  # Where case does not count, TODO.md is also todo.md.
+        try:
+            _, listing = open_source(path.resolve(), str(path), only)
+        except UserError:
+            found[path] = "cannot be read"
+            continue
+        if states := [item.state for item in listing.items if item.role == "task"]:
+            found[path] = f"{listing.format}, {states.count('open')} of {len(states)} tasks open"
+    return found

@@ -1,0 +1,33 @@
+"""One module per format. Each has the members of `listing.Format`."""
+
+from donegate.errors import UserError, did_you_mean
+from donegate.taskfiles.formats import backlog, beads, fix_plan, kiro, loop, openspec, plain, prd, spec_kit, taskmaster
+from donegate.taskfiles.listing import Document, Format
+
+_JSON: tuple[Format, ...] = (taskmaster, prd, beads)
+_MARKDOWN: tuple[Format, ...] = (backlog, kiro, openspec, spec_kit, loop, fix_plan, plain)
+ALL: tuple[Format, ...] = (*_MARKDOWN, *_JSON)
+
+
+def named(name: str) -> Format:
+    by_name = {format.NAME: format for format in ALL}
+    if name not in by_name:
+        raise UserError(f"There is no format {name}.{did_you_mean(name, by_name)} There are: {', '.join(by_name)}.")
+    return by_name[name]
+
+
+def of(document: Document) -> Format:
+    """What a file says decides, and where that leaves it open, where it lies."""
+    if document.is_at(loop.PLACES):
+        return loop
+    formats = _JSON if document.is_json else _MARKDOWN
+    found = next((format for format in formats if format.recognises(document)), None)
+    found = found or next(
+        (format for format in formats if format is not backlog and document.is_at(format.PLACES)), None
+    )
+    if found is None and document.is_json:
+        raise UserError(
+            f"{document.name}:1: this is JSON, but it holds no Task Master `tasks`, no `userStories` and no beads "
+            "issues. Name a task file."
+        )
+    return found or plain

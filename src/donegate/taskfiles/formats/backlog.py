@@ -1,0 +1,144 @@
+"""Backlog.md: one task a file, with front matter. Its status decides, and its boxes are criteria."""
+
+import contextlib
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from donegate.core.task import Box, Item
+from donegate.errors import UserError
+from donegate.taskfiles import records
+from donegate.taskfiles.evidence import commands_in
+from donegate.taskfiles.front_matter import Field, fields_of, front_matter
+from donegate.taskfiles.graph import unique_ids
+from donegate.taskfiles.listing import MAX_BYTES, Document, Listing, Status
+from donegate.text import read_file
+
+NAME = "backlog-md"
+PLACES = ("backlog/tasks", ".backlog/tasks")
+
+_NUMBER = re.compile(r"(?i)(?:[a-z]++-)?(\d{1,9}(?:\.\d{1,9})*+)(?: |\.md$|$)")
+_NOISE = re.compile(r"(?m)^<!-- [A-Z:]+ -->\n?|(?<=^[-*+] )\[.\] ")
+
+
+def recognises(document: Document) -> bool:
+    keys = set(fields_of(front_matter(document.text)))
+    is_likely = keys & {"dependencies", "created_date"} or document.path.parent.parent.name.lstrip(".") == "backlog"
+    return {"id", "status"} <= keys and bool(is_likely or "AC:BEGIN" in document.text)
+
+
+def parse(document: Document) -> Listing:
+    front = front_matter(document.text)
+    fields = fields_of(front)
+    if not {"id", "status"} <= set(fields):
+        raise UserError(f"{document.name}:1: a Backlog.md task starts with front matter that has `id` and `status`.")
+    id, title, status, parent, priority = (
+        "".join(_values(fields, key)[:1]) for key in ("id", "title", "status", "parent_task_id", "priority")
+    )
+    statuses, boxes = _statuses(document.path.parent.parent), list(_boxes(document, id))
+    body = _NOISE.sub("", re.sub(r"\r{0,2}\n|\r", "\n", document.text[len(front) :])).strip()
+    line = len(front[: fields["id"].start].splitlines())
+    item = records.task(id, title, line, _state(status, statuses), {"": body}, _values(fields, "labels"))
+    item = replace(
+        item,
+        parent=parent or None,
+        needs=tuple(_values(fields, "dependencies")),
+        criteria=tuple(box.text for box in boxes if box.role == "criterion"),
+        tags=(*item.tags, f"priority: {priority.casefold()}") if priority else item.tags,
+    )
+    written = fields["status"]
+    start = written.start + max(written.written.find(status), 0)
+    gap = "" if status or front[start - 1].isspace() else " "
+    return Listing(
+        format=NAME,
+        items=(item, *boxes),
+        statuses={item: Status(start, start + len(status), {"open": gap + statuses[0], "done": gap + statuses[1]})},
+        warnings=tuple(document.markdown.warnings),
+    )
+
+
+def gather(files: Sequence[Listing], folder: Path, name: str, skipped: Sequence[str]) -> Listing:
+    """The tasks of several files as one list. A parent comes after its subtasks, and is a group if it asks no more."""
+    ids, warnings = unique_ids([(file.items[0].id, file.items[0].line) for file in files], name)
+    by_number = {number_of(id) or id: id for id in reversed(ids)}
+    tasks, children = [], dict[str | None, list[str]]()
+    for file, id in zip(files, ids, strict=True):
+        task = file.items[0]
+        needs = tuple(by_number.get(number_of(need) or need, need) for need in task.needs)
+        tasks.append(replace(task, id=id, needs=needs, parent=by_number.get(number_of(task.parent or ""))))
+        children.setdefault(tasks[-1].parent, []).append(id)
+    items: list[Item] = []
+    for file, task in zip(files, tasks, strict=True):
+        if task.id in children and task.criteria:
+            task = replace(task, needs=(*task.needs, *children[task.id]))
+        items += [replace(task, role="group") if task.id in children and not task.criteria else task]
+        items += (replace(box, id=f"{task.id}#{n}", parent=task.id) for n, box in enumerate(file.items[1:], 1))
+    return Listing(
+        format=NAME,
+        items=tuple(items),
+        warnings=(*(warning for file in files for warning in file.warnings), *skipped, *warnings),
+        sections=records.singly(sorted(items, key=_rank)),
+        met=_finished(folder, {need for task in tasks for need in task.needs} - set(ids)),
+    )
+
+
+def number_of(id_or_file: str) -> tuple[int, ...]:
+    """`BACK-3`, `task-03` and `task-3 - Title.md` are one task."""
+    found = _NUMBER.match(id_or_file)
+    return tuple(map(int, found[1].split("."))) if found else ()
+
+
+def _rank(item: Item) -> float:
+    return records.rank_of(next((tag[10:] for tag in item.tags if tag.startswith("priority: ")), ""))
+
+
+def _values(fields: dict[str, Field], key: str) -> list[str]:
+    return fields[key].values if key in fields else []
+
+
+def _boxes(document: Document, id: str) -> Iterator[Item]:
+    start = document.text.find("AC:BEGIN")
+    marked = range(start, document.text.find("AC:END", start)) if start >= 0 else ()
+    for number, box in enumerate(document.markdown.boxes, 1):
+        is_criterion = box.offset in marked or any("acceptance" in above.title.casefold() for above in box.headings)
+        text = re.sub(r"^#\d+\s+", "", box.own_text)
+        yield Item(
+            id=f"{id}#{number}",
+            title=" ".join(text.split()),
+            state=box.state,
+            role="criterion" if is_criterion else "note",
+            parent=id,
+            line=box.line,
+            text=text,
+            checks=commands_in(text, box.notes),
+        )
+
+
+def _statuses(backlog: Path) -> tuple[str, str]:
+    """The project's words for open and for done."""
+    for path in filter(Path.is_file, (backlog / "config.yml", backlog.parent / "backlog.config.yml")):
+        with contextlib.suppress(UserError):
+            fields = fields_of(read_file(path, limit=MAX_BYTES).text)
+            if listed := _values(fields, "statuses"):
+                done = next((status for status in listed if records.state_of(status) == "done"), listed[-1])
+                return (_values(fields, "default_status") or listed)[0], done
+    return "To Do", "Done"
+
+
+def _state(status: str, statuses: tuple[str, str]) -> Box:
+    known: dict[str, Box] = {statuses[0].casefold(): "open", statuses[1].casefold(): "done"}
+    return known.get(status.casefold()) or records.state_of(status)
+
+
+def _finished(folder: Path, ids: set[str]) -> frozenset[str]:
+    """Those that were put away as completed or archived, or are done in a file that was not asked for."""
+    wanted, found = {number_of(id) for id in ids} - {()}, set()
+    for place in ("completed", "archive/tasks", "tasks") if wanted else ():
+        for path in (path for path in (folder.parent / place).glob("*.md") if number_of(path.name) in wanted):
+            with contextlib.suppress(UserError):
+                status = _values(fields_of(front_matter(read_file(path, limit=MAX_BYTES).text)), "status")
+                if place != "tasks" or _state("".join(status), _statuses(folder.parent)) == "done":
+                    found.add(number_of(path.name))
+    return frozenset(id for id in ids if number_of(id) in found)

@@ -1,0 +1,19 @@
+"""Ralph's `fix_plan.md`: a plain list, mostly under priority headings."""
+
+import re
+from dataclasses import replace
+
+from donegate.taskfiles.formats import plain
+from donegate.taskfiles.listing import Document, Listing
+
+NAME = "ralph-fix-plan"
+PLACES = ("fix_plan.md", "@fix_plan.md", ".ralph/fix_plan.md", ".ralph/@fix_plan.md")
+
+
+def recognises(document: Document) -> bool:
+    titles = [document.path.name, *(heading.title for heading in document.markdown.headings[:2])]
+    return any(re.search(r"(?i)(?<![a-z])fix[ _-]plan", title) for title in titles)
+
+
+def parse(document: Document) -> Listing:
+    return replace(plain.parse(document), format=NAME)

@@ -1,0 +1,128 @@
+"""spec-kit: `- [ ] T012 [P] [US1] text` under `## Phase N`, with the user stories in `spec.md`."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace as changed
+from functools import cache
+
+from msgspec.structs import replace
+
+from donegate.core.task import Item
+from donegate.taskfiles import outline, specs
+from donegate.taskfiles.checkboxes import Heading, Markdown
+from donegate.taskfiles.listing import Document, Listing, Section
+from donegate.taskfiles.outline import Node
+
+NAME = "spec-kit"
+PLACES = ("specs/*/tasks.md",)
+
+_ID = re.compile(r"[*`\[]*+(?P<id>T-?\d{3,}+(?:\.\d++|-?[a-zA-Z]\d?)?)[*`\]]*+[:.]?\**+ (?!\|)(?:[-–—] )?")
+_PHASE = re.compile(r"(?i)\b(?:phase|fase|フェーズ|阶段) ?(\d++(?:\.\d++)?[a-z]?)")
+_STORY = re.compile(r"(?i)(?:\buser story|\bUS-?|用户故事|ユーザーストーリー) ?0*(\d+)")
+_DEPENDS = re.compile(
+    r"(?i)(?<!not )(?<!no )\b(?:depends? on|requires?|builds on|extends|after)\b((?:(?! [-–—] )[^.;])*+)"
+)
+_SCENARIO = re.compile(r"(?i)\s*+(?:\d++[.)]|[-*])\s++(\W*+given\b.*)")
+
+
+def recognises(document: Document) -> bool:
+    return outline.share_with_id(document, _ID) >= 0.25
+
+
+def parse(document: Document) -> Listing:
+    nodes = outline.read_nodes(document, _ID)
+    outline.set_aside_checklists(nodes)
+    for node in nodes:
+        if (phase := _phase_of(node)) and re.search(r"(?i)\boptional\)", phase.title):
+            node.tags.append("optional")
+    found = outline.outline_of(document, nodes)
+    phases = [(_phase_of(own[0]), own) for own in found.tasks(lambda node: _phase_of(node) or node.root)]
+    sections = [section for heading, own in phases for section in _sections(document, found, heading, own)]
+    # A story may be spread over phases. Its scenarios hold once the last of them is done.
+    ends = {section.id: section.steps for section in sections if section.whole}
+    story_ends = {step.id: story for story, steps in ends.items() for step in steps}
+
+    @cache
+    def spec() -> Markdown:
+        return specs.read_spec(document.path.with_name("spec.md"))
+
+    def explain(unit: Item, limit: int) -> Item:
+        aside = {"manual", "optional"} & set(unit.tags)
+        stories = {story_ends[id] for id in unit.members or [unit.id] if id in story_ends and not aside}
+        text, scenarios = _about(spec(), stories)
+        more = specs.pointer(document.path, "plan.md", "data-model.md", "contracts", "quickstart.md")
+        return replace(
+            unit,
+            criteria=unit.criteria + scenarios,
+            checks_cover=unit.checks_cover and not scenarios,
+            spec=specs.quoted("spec.md", text, limit) + more,
+        )
+
+    return Listing(
+        format=NAME,
+        items=tuple(found.items.values()),
+        statuses=found.statuses,
+        warnings=found.warnings,
+        sections=_with_stated_needs(document.markdown, sections),
+        kind="steps",
+        explain=explain,
+    )
+
+
+def _phase_of(node: Node) -> Heading | None:
+    headings = node.root.box.headings
+    inner = [heading for heading in headings if heading.level > 1]
+    named = (heading for pattern in (_STORY, _PHASE) for heading in inner if pattern.search(heading.title))
+    return min(named, key=lambda heading: heading.level, default=headings[-1] if headings else None)
+
+
+def _sections(
+    document: Document, found: outline.Outline, heading: Heading | None, nodes: list[Node]
+) -> Iterator[Section]:
+    """One for each story of a phase, or else one for the phase."""
+    title, notes = heading.title if heading else nodes[0].wording, outline.introduction(document, heading, nodes)
+    labels = [next((tag[7:] for tag in node.tags if tag.startswith("story: ")), None) for node in nodes]
+    named = [f"US{number}" for number in _STORY.findall(title)]
+    title = re.sub(r"(?i)^phase [\w.]++\W++|\s*+\(priority:[^)]*+\).*", "", title)
+    if len(named) != 1 and sum(map(bool, labels)) * 2 <= len(labels):
+        phase = _PHASE.search(heading.title) if heading else None
+        yield Section(f"phase-{phase[1]}" if phase else outline.slug(title), title, found.steps(nodes), notes=notes)
+        return
+    stories: dict[str, list[Node]] = {}
+    story = named[0] if len(named) == 1 else next(filter(None, labels))
+    for node, label in zip(nodes, labels, strict=True):
+        story = story if len(named) == 1 else label or story
+        stories.setdefault(story, []).append(node)
+    for story, own in stories.items():
+        alone = len(stories) == 1
+        shown = re.sub(r"(?i)^user story \d++\W++", "", title) if alone else f"{title}: {story}"
+        yield Section(story, shown or story, found.steps(own), True, notes, stage="stories" if alone else None)
+
+
+def _with_stated_needs(markdown: Markdown, sections: Sequence[Section]) -> tuple[Section, ...]:
+    """Stories do not wait for each other, unless a line such as "User Story 3: depends on US1" says so."""
+    stated: dict[str, list[str]] = {}
+    for line in markdown.lines:
+        subject, colon, rest = line[:400].partition(":")
+        if colon and (story := _STORY.search(subject)) and not re.match(r"\s*+(?:#|[-*+] \[)", subject):
+            needed = (f"US{number}" for clause in _DEPENDS.findall(rest) for number in _STORY.findall(clause))
+            stated.setdefault(f"US{story[1]}", []).extend(needed)
+    earlier: dict[str, str] = {}
+    found = []
+    for section in sections:
+        needs = (earlier[story] for story in (*stated.get(section.id, ()), section.id) if story in earlier)
+        found.append(changed(section, needs=tuple(dict.fromkeys(needs))))
+        earlier[section.id] = section.steps[0].id
+    return tuple(found)
+
+
+def _about(spec: Markdown, stories: set[str]) -> tuple[str, tuple[str, ...]]:
+    """The spec without the other stories, and the acceptance scenarios of these."""
+    lines, scenarios = list(spec.lines), list[str]()
+    for heading in spec.headings if stories else ():
+        if (story := _STORY.match(heading.title)) and f"US{story[1]}" not in stories:
+            lines[heading.line - 1 : heading.end] = [""] * (heading.end - heading.line + 1)
+        elif story:
+            wrapped = re.sub(r"\n {2,}(?![-*] |\d+[.)] )(?=\S)", " ", spec.under(heading))
+            scenarios += (found[1].replace("**", "") for found in map(_SCENARIO.match, wrapped.split("\n")) if found)
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)), tuple(scenarios)

@@ -1,0 +1,114 @@
+"""Task Master's `tasks.json`: `{"tasks": […]}`, or that under each of several tags."""
+
+import contextlib
+import json
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from donegate.core.task import Item
+from donegate.errors import UserError
+from donegate.taskfiles import records
+from donegate.taskfiles.graph import unique_ids
+from donegate.taskfiles.json_source import Record
+from donegate.taskfiles.listing import Document, Listing, Section, State
+from donegate.text import read_file
+
+NAME = "taskmaster"
+PLACES = (".taskmaster/tasks/tasks.json", "tasks/tasks.json")
+
+_STATUSES: dict[State, str] = {"open": "pending", "done": "done", "blocked": "blocked"}
+_UNDER_WAY = ("in-progress", "in_progress", "review")
+
+
+def recognises(document: Document) -> bool:
+    tags = _tags(document)
+    first = next((task for tasks in tags.values() for task in tasks), None)
+    return bool(tags) and (first is None or ("title" in first and "passes" not in first))
+
+
+def parse(document: Document) -> Listing:
+    tags = _tags(document)
+    current = _current_tag(document, tags)
+    found: dict[Item, Record] = {}
+    ranked: list[tuple[float, Section]] = []
+    warnings: list[str] = []
+    for tag, tasks in tags.items():
+        prefix = "" if tag == current else f"{tag}/"
+        ids = _ids(document, tasks, prefix, warnings)
+        for id, task in zip(ids, tasks, strict=True):
+            family = dict(_family(document, task, id, prefix, warnings))
+            found |= {replace(item, role="note") if prefix else item: record for item, record in family.items()}
+            if not prefix:
+                steps = tuple(item for item in family if item.role == "task")
+                section = Section(id, next(iter(family)).title, steps, whole=True)
+                ranked.append((records.rank_of(task.text("priority")), section))
+        if prefix and tasks:
+            warnings.append(
+                f"{document.name}:{document.json.line(tasks[0])}: the tasks of the tag {tag} do not run, since the "
+                f"current tag is {current}. Switch with `task-master use-tag {tag}`."
+            )
+    return Listing(
+        format=NAME,
+        items=tuple(found),
+        statuses={item: records.json_status(document, record, "status", _STATUSES) for item, record in found.items()},
+        warnings=tuple(warnings),
+        sections=tuple(section for _, section in sorted(ranked, key=lambda pair: pair[0])),
+    )
+
+
+def _tags(document: Document) -> dict[str, list[Record]]:
+    top = next(iter(document.json.values), None)
+    if not isinstance(top, Record):
+        return {}
+    holders = {"master": top} if isinstance(top.get("tasks"), list) else top
+    return {
+        tag: holder.records("tasks")
+        for tag, holder in holders.items()
+        if isinstance(holder, Record) and isinstance(holder.get("tasks"), list)
+    }
+
+
+def _current_tag(document: Document, tags: dict[str, list[Record]]) -> str | None:
+    with contextlib.suppress(UserError, ValueError, LookupError, TypeError):
+        state = read_file(document.path.parent.parent / "state.json", limit=2**20).text
+        if (tag := json.loads(state)["currentTag"]) in tags:
+            return str(tag)
+    return "master" if tags.get("master") else next((tag for tag in tags if tags[tag]), None)
+
+
+def _ids(document: Document, tasks: list[Record], prefix: str, warnings: list[str]) -> list[str]:
+    """A subtask's id may already start with its parent's."""
+    own = (task.text("id").removeprefix(prefix.rpartition("/")[2]) or str(n) for n, task in enumerate(tasks, 1))
+    listed = [(prefix + id, document.json.line(task)) for id, task in zip(own, tasks, strict=True)]
+    ids, doubles = unique_ids(listed, document.name)
+    warnings += doubles
+    return ids
+
+
+def _family(
+    document: Document, task: Record, id: str, prefix: str, warnings: list[str]
+) -> Iterator[tuple[Item, Record]]:
+    """A task and its subtasks. The task's status decides whether those run."""
+    subtasks = task.records("subtasks")
+    needs = tuple(prefix + need for need in task.texts("dependencies"))
+    parent = replace(_item(document, task, id), needs=needs, role="group" if subtasks else "task")
+    runs = parent.state in ("open", "blocked") or task.text("status") in _UNDER_WAY
+    runs = runs or (parent.state == "done" and {records.state_of(each.text("status")) for each in subtasks} == {"done"})
+    yield parent if runs else replace(parent, role="task"), task
+    ids = _ids(document, subtasks, f"{id}.", warnings)
+    siblings = set(ids)
+    for own, subtask in zip(ids, subtasks, strict=True):
+        # A bare number names a sibling if there is one, and otherwise a task.
+        stated = ((f"{id}.{need}", prefix + need) for need in subtask.texts("dependencies"))
+        needs = tuple(near if near in siblings and near != own else far for near, far in stated)
+        item = replace(_item(document, subtask, own), parent=id, needs=needs, role="task" if runs else "note")
+        if not runs and item.state == "open" and not prefix:
+            warnings.append(f"{document.name}:{item.line}: {own} does not run, since {id} is {task.text('status')}.")
+        yield item, subtask
+
+
+def _item(document: Document, task: Record, id: str) -> Item:
+    notes = {"": task.text("description"), "Details": task.text("details"), "How to test it": task.text("testStrategy")}
+    item = records.task(id, task.text("title"), document.json.line(task), records.state_of(task.text("status")), notes)
+    return records.with_criteria(item, task.texts("acceptanceCriteria"))

@@ -1,0 +1,92 @@
+"""The GitHub issues that have a label, through `gh`. Closing an issue is its tick."""
+
+import json
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from donegate.core.task import Item
+from donegate.errors import UserError
+from donegate.taskfiles import records
+from donegate.taskfiles.checkboxes import read_markdown
+from donegate.taskfiles.json_source import Record, read_json
+from donegate.taskfiles.listing import Listing, State
+from donegate.taskfiles.outline import slug
+from donegate.taskfiles.tools import run_tool
+
+NAME = "github"
+PREFIX = "github:"
+MAX_ISSUES = 2000
+
+_NEEDS = re.compile(
+    r"(?i)(?<!not )\b(?:depends on|blocked by|needs|requires)[*_:\s]++((?:(?:[-*] |and )?#\d++[,&\s]*+)++)"
+)
+_PRIORITY = re.compile(r"(?i)(p\d)|priority\W++(\w++)|(\w++)\W++priority")
+
+
+class Issues:
+    files = ()
+
+    def __init__(self, label: str, root: Path) -> None:
+        self._label, self._root = label, root
+        self.path = root / f"github-{slug(label)}"  # No file: it names the run log.
+
+    def read(self) -> Listing:
+        name = PREFIX + self._label
+        if not self._label or not shutil.which("gh"):
+            raise UserError(
+                f"{name}: this takes a label, as in {PREFIX}ready, and `gh` on PATH (https://cli.github.com)."
+            )
+        fields, limit = "number,title,body,state,stateReason,labels", str(MAX_ISSUES + 1)
+        listed = self._ask("list", f"--label={self._label}", "--state", "all", "--limit", limit, "--json", fields)
+        issues = sorted(read_json(listed, name).values[0], key=lambda issue: int(issue["number"]))
+        if len(issues) > MAX_ISSUES:
+            raise UserError(
+                f"{name}: over {MAX_ISSUES} issues have this label. Give those to run a label of their own."
+            )
+        ranks = {_item(issue): _rank(issue) for issue in issues}
+        others = {need for item in ranks if item.state != "done" for need in item.needs} - {item.id for item in ranks}
+        return Listing(
+            format=NAME,
+            items=tuple(ranks),
+            sections=records.singly(sorted(ranks, key=ranks.__getitem__)),
+            met=frozenset(filter(self._is_closed, sorted(others))),
+        )
+
+    def tick(self, items: Sequence[Item], state: State) -> bool:
+        for item in items if state == "done" else ():
+            run_tool(["gh", "issue", "close", item.id], self._root, f"Issue {item.id} is done, but not closed")
+        return True
+
+    def _is_closed(self, number: str) -> bool:
+        try:
+            return json.loads(self._ask("view", number, "--json", "state"))["state"] in ("CLOSED", "MERGED")
+        except UserError:
+            return False
+
+    def _ask(self, *arguments: str) -> str:
+        return run_tool(["gh", "issue", *arguments], self._root, f"{PREFIX}{self._label} cannot be read")
+
+
+def _item(issue: Record) -> Item:
+    number, body = issue.text("number"), issue.text("body").replace("\r\n", "\n")
+    state = (
+        "other" if issue.text("stateReason") in ("NOT_PLANNED", "DUPLICATE") else records.state_of(issue.text("state"))
+    )
+    item = records.task(number, issue.text("title"), 1, state, {"": body}, _labels(issue))
+    # The ticked boxes of an issue are done, or belong to its form: "I have searched for duplicates".
+    criteria = [box.own_text for box in read_markdown(body, f"issue {number}").boxes if box.state == "open"]
+    needs = dict.fromkeys(need for clause in _NEEDS.findall(body) for need in re.findall(r"\d+", clause))
+    return replace(records.with_criteria(item, criteria), needs=tuple(need for need in needs if need != number))
+
+
+def _labels(issue: Record) -> list[str]:
+    return [label.text("name") for label in issue.records("labels")]
+
+
+def _rank(issue: Record) -> float:
+    stated = filter(None, map(_PRIORITY.fullmatch, _labels(issue)))
+    return min((records.rank_of(found[found.lastindex or 0]) for found in stated), default=2)

@@ -1,0 +1,113 @@
+"""JSON, or one object a line, with the place of each object, so that a value can be changed and nothing else."""
+
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from donegate.errors import UserError
+
+MAX_DEPTH = 40
+
+_TOKEN = re.compile(r'(?P<string>"(?:[^"\\]++|\\.)*+"?)(?P<colon>\s*+:\s*+)?|[{}\[\]]', re.DOTALL)
+_GAP = re.compile(r"\s*+")
+_ODD_SPACE = re.compile("[\u00a0\u2002\u2003\u2007\u2009\u202f\u3000\ufeff\u200b]")
+
+
+class Record(dict[str, Any]):
+    start: int  # Of its brace.
+    places: dict[str, int]  # Where the value of each key starts.
+
+    def text(self, *keys: str) -> str:
+        """The first of these keys that holds something, as text."""
+        value = next((self[key] for key in keys if self.get(key) not in (None, "", [])), "")
+        return "\n".join(map(_as_text, value)) if isinstance(value, list) else _as_text(value)
+
+    def texts(self, *keys: str) -> tuple[str, ...]:
+        value: object = next((self[key] for key in keys if self.get(key)), [])
+        return tuple(filter(None, map(_as_text, value if isinstance(value, list) else [value])))
+
+    def records(self, key: str) -> "list[Record]":
+        value = self.get(key)
+        return [each for each in value if isinstance(each, Record)] if isinstance(value, list) else []
+
+
+def _as_text(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else str(value or "")
+    return text.encode(errors="replace").decode().strip()
+
+
+@dataclass(frozen=True)
+class JsonSource:
+    text: str
+    values: list[Any]  # Numbers are kept as they are written, since the id 1.10 is not 1.1.
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return [found.end() for found in re.finditer(r"\r{0,2}\n|\r", self.text)]
+
+    def line(self, record: Record) -> int:
+        return bisect_right(self._line_ends, record.places.get("id", record.start)) + 1
+
+    def span(self, record: Record, key: str) -> tuple[int, int]:
+        start = record.places[key]
+        return start, json.JSONDecoder(strict=False).raw_decode(self.text, start)[1]
+
+
+def read_json(text: str, name: str) -> JsonSource:
+    text = _ODD_SPACE.sub(" ", text)
+    places = iter(list(_objects(text, name)))
+
+    def record(pairs: list[tuple[str, Any]]) -> Record:
+        made = Record(pairs)
+        made.start, made.places = next(places)
+        return made
+
+    decoder = json.JSONDecoder(object_pairs_hook=record, parse_int=str, parse_float=str, strict=False)
+    values, position = [], 0
+    try:
+        while (position := _after_gap(text, position)) < len(text):
+            value, position = decoder.raw_decode(text, position)
+            values.append(value)
+    except json.JSONDecodeError as error:
+        raise UserError(f"{name}:{error.lineno}: this is not valid JSON: {_cause(text, error)}") from None
+    return JsonSource(text, values)
+
+
+def _after_gap(text: str, position: int) -> int:
+    gap = _GAP.match(text, position)
+    return gap.end() if gap else position
+
+
+def _objects(text: str, name: str) -> Iterator[tuple[int, dict[str, int]]]:
+    """In the order in which they end, which is the order in which the decoder builds them."""
+    around: list[tuple[int, dict[str, int]]] = []
+    for token in _TOKEN.finditer(text):
+        if token["string"]:
+            if token["colon"] and around:
+                around[-1][1][token["string"][1:-1]] = token.end()
+        elif token[0] in "{[":
+            around.append((token.start(), {}))
+            if len(around) > MAX_DEPTH:
+                line = text.count("\n", 0, token.start()) + 1
+                raise UserError(f"{name}:{line}: values nest over {MAX_DEPTH} deep here. Name a task file.")
+        elif around and (closed := around.pop()) and token[0] == "}":
+            yield closed
+
+
+def _cause(text: str, error: json.JSONDecodeError) -> str:
+    rest = text[error.pos : error.pos + 7]
+    if rest.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+        return "it has a merge conflict. Resolve it."
+    if rest.startswith(("//", "/*", "#", "---", "```")):
+        return "JSON has no comments, titles or fences. Remove this line."
+    if rest.startswith(("“", "”", "‘", "'")):
+        return f'it has the quote {rest[0]}. Write a straight ".'
+    if "trailing comma" in error.msg or (rest.startswith(("}", "]")) and text[: error.pos].rstrip().endswith(",")):
+        return "a comma stands before a closing bracket. Remove it."
+    if not text[error.pos :].strip() or error.msg.startswith("Unterminated"):
+        return "it ends in the middle of a value. Restore the rest."
+    return f"{error.msg[0].lower()}{error.msg[1:]} in column {error.colno}. Mend it there."

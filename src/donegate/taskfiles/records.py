@@ -1,0 +1,66 @@
+"""What the formats share in which a task is a record with a status: JSON, front matter, an issue."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from donegate.core.task import Box, Item
+from donegate.taskfiles.evidence import commands_in
+from donegate.taskfiles.json_source import Record
+from donegate.taskfiles.listing import Document, Section, State, Status
+from donegate.taskfiles.task_line import flattened, tags_of, without_markers
+
+_STATES: dict[str, Box] = {
+    **dict.fromkeys(("", "open", "pending", "todo", "new", "ready", "backlog", "notstarted", "false"), "open"),
+    **dict.fromkeys(("done", "completed", "complete", "closed", "passed", "true"), "done"),
+    "blocked": "blocked",
+}
+_RANKS = {"critical": 0, "urgent": 0, "highest": 0, "high": 1, "medium": 2, "normal": 2, "low": 3, "lowest": 4}
+_BY_HAND = frozenset(("manual", "human", "needs-human"))
+
+
+def state_of(status: str) -> Box:
+    return _STATES.get(re.sub(r"[\W_]", "", status.casefold()), "other")
+
+
+def rank_of(priority: str, default: float = 2) -> float:
+    """The lowest runs first."""
+    number = re.fullmatch(r"(?i)p?(-?\d{1,9}(?:\.\d{1,9})?)", priority)
+    return float(number[1]) if number else _RANKS.get(priority.casefold(), default)
+
+
+def task(id: str, title: str, line: int, state: Box, notes: Mapping[str, str], labels: Iterable[str] = ()) -> Item:
+    """`notes` are by their label."""
+    wording, labels = flattened(title), {label.casefold() for label in labels}
+    tags = (*tags_of(wording), *(["manual"] if labels & _BY_HAND else []), *(labels & {"decision", "optional"}))
+    return Item(
+        id=flattened(id),
+        title=without_markers(wording) or id,
+        state=state,
+        line=line,
+        text=title,
+        grounding="\n\n".join(f"{label}:\n{text}" if label else text for label, text in notes.items() if text),
+        checks=commands_in(*notes.values()),
+        tags=tuple(dict.fromkeys(tags)),
+    )
+
+
+def with_criteria(item: Item, criteria: Sequence[str]) -> Item:
+    return replace(item, criteria=tuple(criteria), checks=tuple(dict.fromkeys(item.checks + commands_in(*criteria))))
+
+
+def json_status(document: Document, record: Record, key: str, values: Mapping[State, object]) -> Status:
+    """A record that lacks the key gets it in front of its first one, set off like that."""
+    if key in record.places:
+        start, end = document.json.span(record, key)
+        return Status(start, end, {state: json.dumps(value) for state, value in values.items()})
+    start = record.start + 1
+    gap = document.text[start : document.text.find('"', start)] if record else ""
+    entries = {state: f'{gap}"{key}": {json.dumps(value)}{"," if record else ""}' for state, value in values.items()}
+    return Status(start, start, entries)
+
+
+def singly(items: Iterable[Item]) -> tuple[Section, ...]:
+    return tuple(Section(item.id, item.title, (item,)) for item in items if item.role == "task")

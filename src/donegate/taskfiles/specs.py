@@ -1,0 +1,24 @@
+"""The documents beside a task file. They inform the agents, so one that cannot be read is left out."""
+
+from pathlib import Path
+
+from donegate.errors import UserError
+from donegate.taskfiles.checkboxes import Markdown, read_markdown
+from donegate.taskfiles.listing import MAX_BYTES
+from donegate.text import clipped, fenced, read_file
+
+
+def read_spec(path: Path) -> Markdown:
+    try:
+        return read_markdown(read_file(path, limit=MAX_BYTES).text if path.is_file() else "", "")
+    except UserError:
+        return read_markdown("", "")
+
+
+def quoted(name: str, text: str, limit: int) -> str:
+    return f"From {name}:\n\n{fenced(clipped(text.strip(), limit), 'markdown')}\n\n" if text.strip() else ""
+
+
+def pointer(task_file: Path, *names: str) -> str:
+    present = [name for name in names if (task_file.parent / name).exists()]
+    return f"There is more in {', '.join(present)}, in the plan's folder `{task_file.parent.name}`." if present else ""
