@@ -1,0 +1,26 @@
+"""`donegate checkpoint`: the runner's part of a subtask that someone else builds."""
+
+from pathlib import Path
+
+import click
+
+from donegate.cli.output import json_option, print_json, print_text, say
+from donegate.planning.checkpoint import checkpoint
+
+_FILE = click.Path(path_type=Path, readable=False)
+
+
+@click.command("checkpoint")
+@click.argument("file", metavar="[SUBTASK]", required=False, type=_FILE)
+@click.option("--plan", type=_FILE, metavar="FILE", help="Start a subtask from this plan, and test its assumptions.")
+@click.option("--finding", metavar="TEXT", help="Only record this in findings.md.")
+@click.option("--correction", metavar="TEXT", help="Only record this change, which the user has confirmed.")
+@json_option
+def command(file: Path | None, plan: Path | None, finding: str | None, correction: str | None, as_json: bool) -> int:
+    """Tick the open phase of SUBTASK (default: the active one). After the last, run its checks and its gate."""
+    outcome = checkpoint(file, plan=plan, finding=finding, correction=correction, say=say)
+    if as_json:
+        print_json(outcome.as_json())
+    else:
+        print_text("\n".join([*outcome.happened, "", outcome.standing.text()]))
+    return int(outcome.failed)

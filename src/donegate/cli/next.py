@@ -1,0 +1,25 @@
+"""`donegate next`: the router."""
+
+from pathlib import Path
+
+import click
+
+from donegate.cli.output import json_option, print_json, print_text
+from donegate.planning.desk import Desk
+from donegate.planning.standing import standing
+
+
+@click.command("next")
+@click.argument("file", metavar="[SUBTASK]", required=False, type=click.Path(path_type=Path, readable=False))
+@json_option
+def command(file: Path | None, as_json: bool) -> int:
+    """Say what SUBTASK (default: the active one) needs next: code, test, gate-check, update or done.
+
+    The step follows from the document alone. What it claims without evidence is listed.
+    """
+    now = standing(*Desk.find(file))
+    if as_json:
+        print_json(now)
+    else:
+        print_text(now.text())
+    return 0

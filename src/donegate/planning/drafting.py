@@ -1,0 +1,96 @@
+"""From a plan to its subtask document."""
+
+import os
+import re
+from pathlib import Path
+
+from donegate.errors import UserError
+from donegate.planning import document as parts
+from donegate.planning import locate
+from donegate.planning.checks import Check
+from donegate.planning.desk import Desk
+from donegate.planning.document import LAYERS, Document
+from donegate.planning.ledger import Ledger
+from donegate.planning.page import Page, code_span, table_text
+from donegate.planning.subtask import Subtask
+from donegate.prompts import render
+from donegate.repo.commands import Commands
+
+
+def read_plan(path: Path) -> Document:
+    plan = Document(Page.read(path))
+    found = locate.find_status(plan.page.text, locate.PLAN_STATUSES)
+    if found and found["status"].lower() == "planning":
+        raise UserError(f"{path}: this plan is not finished. Go on with it: donegate plan {path}")
+    if not plan.phases:
+        raise UserError(
+            f'{path}: there are no steps in it. Add "## Implementation Plan" with "### Phase 1" and a list, '
+            "or write the plan with: donegate plan GOAL"
+        )
+    return plan
+
+
+def start(desk: Desk, path: Path, plan: Document, commands: Commands, ledger: Ledger) -> Subtask:
+    title = plan.title or path.stem
+    ledger.plan, ledger.base = os.path.relpath(path.resolve(), desk.root or desk.folder), desk.head
+    subtask = desk.create(title, draft(plan, title, ledger.plan, commands), ledger)
+    set_plan_status(path, "ready", "started")
+    return subtask
+
+
+def set_plan_status(path: Path, old: str, new: str) -> None:
+    text = Page.read(path).text
+    if found := locate.find_status(text, old):
+        Page(text[: found.start("status")] + new + text[found.end("status") :]).write(path)
+
+
+def draft(plan: Document, title: str, source: str, commands: Commands) -> str:
+    """The plan's own checks, each criterion as a check of L4, and the repository's commands where a layer has none."""
+    layers = {layer: [check for check in plan.checks if check.layer == layer and check.command] for layer in LAYERS}
+    known = {check.key for check in layers["L4"]}
+    layers["L4"] += [criterion for criterion in plan.criteria if not criterion.fault and criterion.key not in known]
+    for layer, command in (("L1", commands.build), ("L2", commands.test)):
+        if command and not layers[layer] and layer not in plan.skipped:
+            layers[layer] = [Check(layer, command)]
+    names = {check.key: f"{layer}.{n}" for layer, checks in layers.items() for n, check in enumerate(checks, 1)}
+    traced = [(c.name, names.get(c.key) or c.text) for c in plan.criteria]
+    traced += [(c.text, names[c.key]) for c in plan.checks if c.command]
+    traced += [
+        (text, layer) for layer, text in [*plan.wishes, *((c.layer, c.text) for c in plan.checks if not c.command)]
+    ]
+    phases = [
+        (phase, [(f"{phase.number}.{n}", unnumbered(step.text)) for n, step in enumerate(phase.steps, 1)])
+        for phase in plan.phases
+    ]
+    silent = [cells[:3] for cells in plan.silent_table.rows.values()] if plan.silent_table else []
+    criteria = [(c.name, code_span(c.command) if c.command else c.text, c.expected, c.tolerance) for c in plan.criteria]
+    assumptions = [(a.check.name, _method(a.check), "") for a in plan.assumptions]
+    return render(
+        "subtask",
+        title=title,
+        source=source,
+        positioning=plan.text_of(parts.POSITIONING),
+        goal=plan.text_of(parts.GOAL) or title,
+        success=[criterion.name for criterion in plan.criteria],
+        criteria=table_text(("Metric", "Measurement", "Expected", "Tolerance"), criteria),
+        assumptions=table_text(("Assumption", "Verification", "Result"), assumptions),
+        decisions=plan.text_of(parts.DECISIONS),
+        phases=phases,
+        traced=table_text(("The plan asks", "Checked by"), traced),
+        silent=table_text(
+            ("Step", "How it could fail silently", "Noticed by"),
+            silent or [(number, "", "") for _, steps in phases for number, _ in steps],
+        ),
+        layers=[(layer, name, layers[layer], plan.skipped.get(layer)) for layer, name in LAYERS.items()],
+        files=table_text(("Changed file", "Checked by"), ((code_span(p), by) for p, by in plan.files.items())),
+    )
+
+
+def unnumbered(step: str) -> str:
+    return re.sub(r"(?i)^(\*\*)?(step )?\d+\.\d+[:.]?(?(1)\*\*):? +", "", step)
+
+
+def _method(check: Check) -> str:
+    if not check.command:
+        return check.text if re.match(r"(?i)\W*risk\b", check.text) else f"Risk: {check.text or 'it has no command'}"
+    return check.written if check.expected else code_span(check.command)

@@ -1,0 +1,67 @@
+"""What a verification plan lacks. Each gap is a sentence that says how to close it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
+
+from donegate.core.verdict import Evaluation, Finding
+from donegate.judging import paths
+from donegate.planning.checks import Check
+from donegate.planning.document import Document
+from donegate.planning.page import is_blank
+from donegate.text import one_line
+
+NO_TEST = "a grep, a cat or a syntax check is no test of behaviour"
+
+
+def layer_gaps(document: Document) -> Iterator[str]:
+    for check in document.checks:
+        if check.fault:
+            yield f"{check.name} ({one_line(check.text, 60)}) {check.fault}."
+    for layer in ("L2", "L3", "L4"):
+        checks = [check for check in document.layer(layer) if check.command]
+        if any(check.tests_behaviour for check in checks) or (layer != "L4" and layer in document.skipped):
+            continue
+        lack = f"{layer} runs nothing: {NO_TEST}." if checks else f"{layer} has no check."
+        if layer == "L4":
+            yield f"{lack} L4 cannot be skipped: add a command that takes the user's own path."
+        else:
+            yield f'{lack} Add one, or a line "Reason for skipping {layer}: …".'
+
+
+def criterion_gaps(document: Document) -> Iterator[str]:
+    for criterion in document.criteria:
+        if criterion.fault and (criterion.command or not _is_traced(document, criterion)):
+            yield f'The criterion "{one_line(criterion.name, 80)}" {criterion.fault}.'
+
+
+def silent_gaps(document: Document) -> Iterator[str]:
+    """Where the document asks how its steps could fail silently, each needs an answer and a check."""
+    table = document.silent_table
+    for step, how, *rest in table.rows.values() if table else ():
+        if is_blank(how) or not document.names_a_check(" ".join(rest)):
+            yield f"Say how step {one_line(step, 60)} could fail silently, and which check would notice, such as L2.1."
+
+
+def as_evaluation(gaps: Iterable[str], name: str) -> Evaluation:
+    return Evaluation(findings=tuple(Finding("plan-gap", "major", name, gap, "") for gap in gaps))
+
+
+def untraced(document: Document, changed: Iterable[str]) -> list[str]:
+    """The changed source files that the document ties to no check."""
+    traced = [glob for glob, check in document.files.items() if document.names_a_check(check)]
+    commands = " ".join(check.command for check in document.checks if check.layer != "L1" and check.tests_behaviour)
+    source = (path for path in changed if not (paths.is_test(path) or paths.is_document(path)))
+    return [path for path in source if not (is_listed(path, traced) or paths.is_named_in(path, commands))]
+
+
+def is_listed(path: str, globs: Iterable[str]) -> bool:
+    listed = list(globs)
+    return paths.is_covered(path, listed) or PurePosixPath(path).name in listed
+
+
+def _is_traced(document: Document, criterion: Check) -> bool:
+    """Whether its own row, or a row about it in another table, names a check."""
+    rows = [" ".join(cells) for table in document.page.tables for cells in table.rows.values()]
+    about = [row for row in rows if re.search(re.escape(criterion.name), row, re.IGNORECASE)]
+    return any(map(document.names_a_check, [criterion.text, *about]))

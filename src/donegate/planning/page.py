@@ -1,0 +1,214 @@
+"""A Markdown file as sections and tables, with edits that leave every other byte as it was."""
+
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+
+from donegate.text import Decoded, plain, read_file
+
+CODE = r"(?<!`)(?P<ticks>`+)(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)"
+_LIMIT = 4 * 2**20
+_LINE = re.compile(r"[^\r\n]*(?:\r{0,2}\n|\r)|[^\r\n]+")
+_HEADING = re.compile(r" {0,3}(#{1,6}) *([^#].*?)[ #]*")
+_BOLD_HEADING = re.compile(r"\*\*((?:Phase \d|L[1-4]\b)[^*`]*)\*\*(?: *\([^`]*\))?:?", re.IGNORECASE)
+_RULE = re.compile(r"[ |:]*-[- |:]*")
+_PIECE = re.compile(rf"\\.|{CODE}|.")
+_SPACES = dict.fromkeys(map(ord, "\u00a0\u2002\u2003\u2007\u2009\u202f\u3000"), " ") | {0xFEFF: "", 0x200B: ""}
+_BLOCKS = MarkdownIt("commonmark").disable(["inline", "text_join", "code"])
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    level: int
+    start: int  # The index of its heading.
+    end: int  # Past its last line, subsections included.
+
+    def __contains__(self, index: int) -> bool:
+        return self.start <= index < self.end
+
+
+@dataclass(frozen=True)
+class Table:
+    start: int
+    header: tuple[str, ...]
+    rows: dict[int, tuple[str, ...]]  # By line index, each at least as long as the header.
+
+    def column(self, pattern: str, *, first: int = 0) -> int | None:
+        found = (n for n, title in enumerate(self.header) if n >= first and re.search(pattern, title, re.IGNORECASE))
+        return next(found, None)
+
+
+class Page:
+    """It never changes: an edit gives a new page."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.lines: list[str] = _LINE.findall(text)
+
+    @classmethod
+    def read(cls, path: Path) -> "Page":
+        return cls(read_file(path, limit=_LIMIT).text)
+
+    def write(self, path: Path) -> None:
+        """In one step, and in the encoding and mode that the file has."""
+        path = path.resolve()
+        old = read_file(path, limit=_LIMIT) if path.exists() else Decoded("")
+        if old.text == self.text:
+            return
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{path.name}.draft")
+        try:
+            draft.write_bytes(old.encode(self.text))
+        except UnicodeEncodeError:
+            draft.write_bytes(self.text.encode(errors="replace"))
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+
+    @cached_property
+    def prose(self) -> list[str]:
+        """Each line with plain spaces. Those in code blocks and comments are empty."""
+        lines = [plain(line).translate(_SPACES).expandtabs(4).rstrip() for line in self.lines]
+        for token in _BLOCKS.parse("\n".join(lines)):
+            is_comment = token.type == "html_block" and token.content.lstrip().startswith("<!--")
+            if token.map and (token.type == "fence" or is_comment):
+                lines[token.map[0] : token.map[1]] = [""] * (token.map[1] - token.map[0])
+        return lines
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        found = list(self._headings())
+        ends = [
+            next((found[m][2] for m in range(n + 1, len(found)) if found[m][1] <= level), len(self.lines))
+            for n, (_, level, _) in enumerate(found)
+        ]
+        return [Section(*heading, end) for heading, end in zip(found, ends, strict=True)]
+
+    def _headings(self) -> Iterator[tuple[str, int, int]]:
+        padded = ["", *self.prose, ""]
+        for index, line in enumerate(self.prose):
+            if found := _HEADING.fullmatch(line):
+                yield found[2].strip("*_ "), len(found[1]), index
+            elif found := _BOLD_HEADING.fullmatch(line):
+                yield found[1], 7, index
+            elif re.fullmatch("={3,}|-{3,}", padded[index + 2]) and not padded[index] and line[:1].isalpha():
+                yield line, 1 if "=" in padded[index + 2] else 2, index
+
+    @property
+    def title(self) -> Section | None:
+        """The first heading, if it is of the top level. Its words are the author's, and name no kind of section."""
+        first = self.sections[0] if self.sections else None
+        return first if first and first.level == 1 and first.title.lower() not in ("plan", "goal") else None
+
+    def find(self, pattern: str) -> Section | None:
+        title = self.title
+        return next((s for s in self.sections if s != title and re.search(pattern, s.title, re.IGNORECASE)), None)
+
+    def body(self, section: Section | None) -> str:
+        lines = self.lines[section.start + 1 : section.end] if section else []
+        return "\n".join(line.rstrip("\r\n") for line in lines).strip("\n")
+
+    def whole(self, section: Section) -> str:
+        return f"## {section.title}\n\n{self.body(section)}"
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        """An empty line between rows ends no table, since a row that is dropped would be a false pass."""
+        tables: list[Table] = []
+        filled = [(index, line.strip()) for index, line in enumerate(self.prose) if line]
+        current = None
+        for (index, line), (_, following) in zip(filled, [*filled[1:], (0, "")], strict=False):
+            if "|" not in line or (not line.startswith("|") and re.match("[-*#>] ", line)):
+                current = current if _RULE.fullmatch(line) else None
+            elif "|" in following and _RULE.fullmatch(following):
+                tables.append(current := Table(index, _cells(line), {}))
+            elif current and not _RULE.fullmatch(line) and any(cells := _cells(line)):
+                current.rows[index] = (*cells, *[""] * (len(current.header) - len(cells)))
+        return tables
+
+    def spliced(self, start: int, end: int, text: str) -> "Page":
+        """With those lines replaced. `text` gets the page's own line ends."""
+        ending = next((line[len(line.rstrip("\r\n")) :] for line in self.lines[:1]), "") or "\n"
+        before = "".join(self.lines[:start])
+        before += ending if before and not before.endswith(("\r", "\n")) else ""
+        return Page(before + "".join(line + ending for line in text.split("\n")) + "".join(self.lines[end:]))
+
+    def added(self, text: str, section: Section | None = None) -> "Page":
+        """With `text` at the end of the section, or of the page. An item joins a list that ends there."""
+        end = section.end if section else len(self.lines)
+        while end and self.lines[end - 1].strip() in ("", "---"):
+            end -= 1
+        joins = not end or (text.startswith("- ") and self.lines[end - 1].lstrip().startswith("- "))
+        touches = end < len(self.lines) and self.lines[end].strip()
+        return self.spliced(end, end, ("" if joins else "\n") + text + ("\n" if touches else ""))
+
+    def added_under(self, pattern: str, heading: str, text: str) -> "Page":
+        section = self.find(pattern)
+        return self.added(text, section) if section else self.added(f"{heading}\n\n{text}")
+
+    def with_section(self, pattern: str, text: str) -> "Page":
+        """With `text`, which has its own heading, in place of that section or else at the end."""
+        old = self.find(pattern)
+        return self.spliced(old.start, old.end, text + "\n" * (old.end < len(self.lines))) if old else self.added(text)
+
+    def with_body(self, section: Section, text: str) -> "Page":
+        return self.spliced(section.start + 1, section.end, f"\n{text}\n")
+
+    def with_block(self, name: str, pattern: str, heading: str, text: str) -> "Page":
+        """With `text` as the block of that name, which is donegate's to rewrite. All around it is someone else's."""
+        opening, closing = f"<!-- donegate: {name} -->", f"<!-- donegate: end of {name} -->"
+        bare = [line.strip() for line in self.lines]
+        block = f"{opening}\n\n{text.replace('<!-- donegate', '<!- donegate')}\n\n{closing}"
+        if opening in bare and closing in bare[bare.index(opening) :]:
+            return self.spliced(bare.index(opening), bare.index(closing, bare.index(opening)) + 1, block)
+        return self.added_under(pattern, heading, block)
+
+    def ticked(self, boxes: Mapping[int, bool]) -> "Page":
+        lines = list(self.lines)
+        for index, done in boxes.items():
+            if done != bool(re.match(r"[^\[]*\[[xX✓✔]\]", lines[index])):
+                lines[index] = re.sub(r"\[.\]", "[x]" if done else "[ ]", lines[index], count=1)
+        return Page("".join(lines))
+
+    def with_cells(self, table: Table, index: int, cells: Mapping[int, str]) -> "Page":
+        return self.spliced(index, index + 1, row(cells.get(n, old) for n, old in enumerate(table.rows[index])))
+
+
+def row(cells: Iterable[str]) -> str:
+    return "| " + " | ".join(" ".join(cell.splitlines()).replace("|", "\\|") for cell in cells) + " |"
+
+
+def table_text(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+    titles = list(header)
+    return "\n".join([row(titles), "|" + "---|" * len(titles), *map(row, rows)])
+
+
+def code_span(text: str) -> str:
+    ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+
+
+def masked(text: str) -> str:
+    """With each code span blanked out by as many characters, so that positions still hold."""
+    return re.sub(CODE, lambda span: "`" * len(span[0]), text)
+
+
+def is_blank(text: str) -> bool:
+    """Whether it is empty, or a template's placeholder."""
+    return bool(re.fullmatch(r"(?i)[\s*_.…?—–-]*(<[^<>]*>|\(filled.*\)|tbd|todo|pending)?[\s*_.]*", text))
+
+
+def _cells(line: str) -> tuple[str, ...]:
+    cells = [""]
+    for piece in _PIECE.finditer(line.removeprefix("|")):
+        if piece[0] == "|":
+            cells.append("")
+        else:
+            cells[-1] += piece[0].replace("\\|", "|")
+    return tuple(cell.strip() for cell in (cells if cells[-1] else cells[:-1]))

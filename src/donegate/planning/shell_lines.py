@@ -1,0 +1,91 @@
+"""Telling a command from prose, and a command that runs the product from one that only looks at its files."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+
+_PROGRAM = re.compile(r"[(! ]*(?:[A-Z_]+=\S*|[\w$~.{}/-]*/[\w./-]+|[a-z\[][\w.+-]*)(?: |;|$)")
+_FILE_NAME = re.compile(r"(?!\.?/)\S+\.[a-z]{1,4}")
+_ENGLISH = re.compile(
+    r"(?i)(?<!\S)(the|an?|that|is|are|be|it|by|of|to|with|and|or|sure|should|passes|works|returns|tests? (for|pass))"
+    r"(?!\S)|^(n/a|none|no|not|skip\w*|manual\w*|same|see|check|verify|run|call|unit|open|read|ask|look|cannot|risk)\b"
+    r"(?![\w./-])|[^\x00-\x7f]"
+)
+_WRAPPER = re.compile(
+    r"(?:\w+=\S*|!|\{|if|then|else|do|while|env|time|exec|sudo|npx|xargs(?: -\S+)*|timeout \S+"
+    r"|(?:uv|poetry|pdm|hatch) run|(?:pnpm|npm|bundle) exec) "
+)
+_READS = re.compile(
+    r"""(?x)(
+        [ef]?grep | rg | ag | cat | bat | less | head | tail | ls | tree | find | stat | file | wc | du | test | \[\[?
+      | echo | printf | true | false | : | exit | sleep | cd | pwd | set | export | for | done | fi | \} | which | type
+      | command\ -v | sed | awk | cut | sort | uniq | tr | tee | diff | cmp | jq | mkdir | rm | cp | touch
+      | git\ (grep|diff|log|show|status|ls-files)
+      | (ba|z|da)?sh\ -n | node\ (-c|--check) | php\ -l | (ruby|perl)\ -w?c | shellcheck | gofmt | go\ (vet|build)
+      | (python[\d.]*(\ -\w)*\ -m\ )?(py_compile|compileall|ast|json\.tool|mypy|pyright|ruff|flake8|pylint|black)
+      | tsc | eslint | prettier | cargo\ (check|build|clippy|fmt) | (make|(npm|pnpm|yarn)(\ run)?)\ (lint|build|typecheck)
+      | .*\ --(collect-only|co|no-run|listTests)
+    )(\ |$)"""  # noqa: E501
+)
+_READING_SCRIPT = re.compile(
+    r"\s*((import [\w., ]+|from [\w.]+ import [\w, *]+|pass|print\((['\"][^'\"]*['\"]|\d*)\)"
+    r"|[^;]*\b(ast\.parse|py_compile\.compile)\([^;]*|(print\(|assert )(['\"][^'\"]*['\"] in )?open\([^;]*"
+    r"|require\([^()]*\))\s*(;\s*|$))+"
+)
+_RUNNER = re.compile(
+    r"(python[\d.]*( -\w)* -m )?(pytest|unittest)\b|jest\b|vitest\b|mocha\b|phpunit\b|node .*--test\b"
+    r"|(go|cargo|make|npm|pnpm|yarn|bun)( run)? test\b"
+)
+
+
+def is_command(text: str, *, in_code: bool) -> bool:
+    if not _PROGRAM.match(text) or _FILE_NAME.fullmatch(text):
+        return False
+    return in_code or not _ENGLISH.search(re.sub(r"\"[^\"]*\"|'[^']*'", "''", text))
+
+
+def runs_something(command: str) -> bool:
+    """False for a `grep`, a `cat` or a syntax check, however they are chained or wrapped."""
+    return any(not _only_reads(words) for words in _simple_commands(command))
+
+
+def runs_tests(command: str) -> bool:
+    """Whether its exit code is a test runner's."""
+    last = [*_simple_commands(command)][-1:]
+    return any(_RUNNER.match(_bare(words)) for words in last)
+
+
+def _only_reads(words: list[str]) -> bool:
+    line = _bare(words)
+    if re.match(r"python[\d.]* -c |node -e ", line):
+        return bool(_READING_SCRIPT.fullmatch(line.split(" ", 2)[2]))
+    return bool(_READS.match(line) or re.fullmatch(r"\w+=\S*|\$?", line))
+
+
+def _bare(words: list[str]) -> str:
+    line = " ".join(words)
+    while wrapper := _WRAPPER.match(line):
+        line = line[wrapper.end() :]
+    program, space, rest = line.partition(" ")
+    is_installed = re.match(r"/|.*\bbin/", program)
+    return (posixpath.basename(program) if is_installed else program) + space + rest
+
+
+def _simple_commands(command: str) -> Iterator[list[str]]:
+    lexer = shlex.shlex(command, posix=True, punctuation_chars="();|&")
+    lexer.whitespace_split = True
+    try:
+        tokens = list(lexer)
+    except ValueError:
+        tokens = command.split()
+    words: list[str] = []
+    for token in [*tokens, ";"]:
+        if token.strip("();|&") or not token or (words and words[-1].endswith(">")):
+            words.append(token)
+            for inner in re.findall(r"\$\((.+)\)", token):
+                yield from _simple_commands(inner)
+        elif words:
+            nested = re.fullmatch(r"(?:ba|z)?sh -\w*c (.+)", _bare(words))
+            yield from _simple_commands(words[-1]) if nested else [words]
+            words = []

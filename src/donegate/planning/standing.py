@@ -1,0 +1,68 @@
+"""Where a subtask stands: the route, what of the document has no evidence, and what to do about it."""
+
+import os
+
+from msgspec import Struct
+
+from donegate.planning.desk import Desk
+from donegate.planning.route import Route, route
+from donegate.planning.subtask import Subtask
+from donegate.text import one_line
+
+_CHECKPOINT = "`donegate checkpoint`"
+
+
+class Standing(Struct, frozen=True):
+    step: str
+    phase: int | None
+    layer: str | None
+    subtask: str
+    status: str
+    passed: bool  # The runner saw the gate pass on the tree as it is.
+    unproven: list[str]
+    needs_user: str | None
+    todo: list[str]
+    advice: str
+
+    def text(self) -> str:
+        where = f"phase {self.phase}" if self.phase is not None else self.layer or ""
+        lines = [f"{self.subtask} ({self.status}), next: {self.step} {where}".rstrip()]
+        lines += [f"  {line}" for line in self.todo]
+        lines += [f"No evidence: {claim}" for claim in self.unproven]
+        return "\n".join([*lines, self.advice])
+
+
+def standing(desk: Desk, subtask: Subtask) -> Standing:
+    document, tree = subtask.read(), desk.tree(subtask)
+    way, passed = route(document), subtask.has_passed(tree)
+    todo = [step.text for phase in document.phases if phase.number == way.phase for step in phase.open_steps]
+    todo += [check.text for check in document.checks if check.layer == way.layer and not check.ticked]
+    needs_user = None if passed else subtask.needs_user
+    return Standing(
+        way.step,
+        way.phase,
+        way.layer,
+        os.path.relpath(subtask.path, desk.folder),
+        document.status,
+        passed,
+        subtask.unproven(tree),
+        needs_user,
+        [one_line(text, 700) for text in todo[:20]],
+        _advice(subtask, way, passed, needs_user),
+    )
+
+
+def _advice(subtask: Subtask, way: Route, passed: bool, needs_user: str | None) -> str:
+    if passed:
+        return "The gate has passed on this code."
+    if needs_user:
+        return f"The user decides how to go on: {needs_user}. Say what happened, and ask."
+    if subtask.ledger.task and subtask.read().status != "completed":
+        return f"`donegate run --deep-plan {subtask.ledger.plan}` builds this one, and resumes where it was."
+    return {
+        "code": f"Build phase {way.phase}, then run {_CHECKPOINT}.",
+        "test": f"Run {_CHECKPOINT}: it runs the checks and ticks their boxes. Mend what fails, and run it again.",
+        "gate-check": f"Run {_CHECKPOINT}: it runs the gate.",
+        "update": f"The last gate failed. Add what is missing as a new phase, or run {_CHECKPOINT} to have it added.",
+        "done": f"It is not done until the gate has evidence. Run {_CHECKPOINT}.",
+    }[way.step]
