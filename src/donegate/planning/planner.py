@@ -1,0 +1,47 @@
+"""Asking the planner outside a run. It reads a copy of the working tree, so nothing that it does stays."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from donegate.agents.choose import agent_for
+from donegate.agents.protocol import Call
+from donegate.config import load_config
+from donegate.errors import UserError
+from donegate.home import state_folder
+from donegate.planning.page import Page
+from donegate.repo.store import Store
+from donegate.repo.workspaces import Workspaces
+from donegate.text import clipped, one_line, plain
+
+
+class Planner:
+    def __init__(self, root: Path, store: Store, on_action: Callable[[str], None]) -> None:
+        self._config, self._store, self._on_action = load_config(root), store, on_action
+        self._agent = agent_for(self._config, "planner", root)
+        if problem := self._agent.problem():
+            raise UserError(problem)
+        self._workspaces = Workspaces(root, state_folder(root), store, self._config.sandbox)
+        self._log = state_folder(root) / "logs" / "plan.log"
+
+    def ask(self, prompt: str) -> Page:
+        self._log.parent.mkdir(parents=True, exist_ok=True)
+        call = Call("planner", "plan", "standard", prompt, self._config.run.agent_timeout, self._log)
+        with self._workspaces.lease("build") as workspace:
+            workspace.checkout(self._store.snapshot_checkout())
+            reply = self._agent.ask(workspace, call, self._on_action)
+        if reply.cost:
+            self._on_action(f"That cost ${reply.cost:.2f}.")
+        if reply.failure:
+            raise UserError(
+                f"The planner {self._agent.name} failed: {one_line(reply.failure.message, 500)} "
+                "What was agreed is kept, and the same command goes on from here."
+            )
+        return reply_page(reply.text, prompt)
+
+
+def reply_page(text: str, prompt: str) -> Page:
+    """The Markdown of a reply, without an echo of the prompt and without a fence around all of it."""
+    text = clipped(plain(text).replace(prompt.strip(), ""), 100_000).strip()
+    wrapped = re.search(r"(?ms)^(`{3,})(?:markdown|md)?\n(#.*)^\1$", text)
+    return Page((wrapped[2] if wrapped and not Page(text).sections else text) + "\n")

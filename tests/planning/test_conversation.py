@@ -1,0 +1,88 @@
+from pathlib import Path
+
+import pytest
+
+from donegate.planning import depth
+from donegate.planning.answers import Answers, Unanswered
+from donegate.planning.conversation import Conversation, plan_file
+from donegate.planning.desk import Desk
+from donegate.planning.document import Document
+from donegate.planning.page import Page
+from tests.support.plans import PLAN, SECTIONS
+from tests.support.queues import says
+
+GOAL = "Double a number"
+DRAFTS = [says(SECTIONS[stage.name]) for stage in depth.STAGES]
+
+
+@pytest.fixture
+def queue(make_queue, monkeypatch):
+    queue = make_queue()
+    monkeypatch.chdir(queue.path)
+    return queue
+
+
+def talk(queue, answers):
+    queue.write({"answers.txt": answers})
+    desk = Desk(queue.path)
+    user = Answers.read(Path("answers.txt"), None)
+    Conversation(desk, plan_file(desk, GOAL), user, lambda _: None, lambda _: None).lead(GOAL)
+    return Document(Page.read(plan_file(desk, GOAL)))
+
+
+def test_gates_send_drafts_back_and_a_parked_question_resumes(queue):
+    vague = says(SECTIONS["acceptance"].replace("`python double.py 21`", "`grep double double.py`"))
+    chooser = says(f"```markdown\n{SECTIONS['solution']}\n\n{SECTIONS['decisions']}\n```")
+    meddler = {**says("## Questions\n- Who doubles?"), "files": {"calc.py": "broken"}}
+    queue.script("plan", planner=[meddler, *DRAFTS[:2], chooser, vague, DRAFTS[3], *DRAFTS[3:]])
+    first = "It is tedious\nClerks\nyes\nyes\nyes\n7\n"
+    with pytest.raises(Unanswered, match="Which one"):
+        talk(queue, first)
+    assert "## Core Assumptions" in queue.read("plan_double-a-number.md")
+    assert "Decisions" not in queue.read("plan_double-a-number.md")
+
+    plan = talk(queue, first + "2\nclerks like pages\nyes\nalso negative numbers\n".replace("yes\n", "") + "yes\nyes\n")
+    assert "| Solution | A web page | A script | clerks like pages |" in plan.page.text
+    assert (depth.first_open(plan), "status: ready" in plan.page.text) == (None, True)
+    prompts = queue.prompts("planner")
+    assert len(prompts) == 8
+    assert "The user: Clerks" in prompts[1]
+    assert "runs nothing that can fail" in prompts[5]
+    assert "The user: also negative numbers" in prompts[6]
+    assert queue.git("status", "--porcelain", "calc.py") == ""
+
+
+def test_answers_by_phase_need_nobody_but_the_choice_stays_the_users(queue):
+    queue.script("plan", planner=[says("## Questions\n1. Why?"), *DRAFTS])
+    with pytest.raises(Unanswered, match="Which one"):
+        talk(queue, "## Motivation\nIt is tedious.\n")
+    plan = talk(queue, "## Motivation\nIt is tedious.\n## Solution\nA script, since it needs no server\n")
+    assert "| A script | A web page | since it needs no server |" in plan.page.text
+
+
+def test_a_planner_that_never_passes_the_gate_is_the_users_to_help(queue):
+    queue.script("plan", planner=says("I would rather not."))
+    queue.write({"answers.txt": "It is tedious\n"})
+    result = queue.donegate("plan", GOAL, "--answers", "answers.txt", "--json")
+    assert (result.returncode, result.json["phase"], len(queue.calls())) == (1, "motivation", 3)
+    assert "does not pass" in result.json["question"]
+
+
+def test_a_plan_splits_into_tasks_below_those_that_are_there(queue):
+    more = (
+        "### Phase 2: Its docs (needs nothing)\n- Say so\n\n### Phase 3: More (needs 1)\n- a\n\n### Phase 4: The script"
+    )
+    queue.write({"p.md": PLAN.replace("### Phase 2: The script", more)})
+    assert [queue.donegate("plan", "p.md", "--split", "--json").json["tasks"] for _ in "12"] == [
+        ["T2", "T3", "T4", "T5"]
+    ] * 2
+    listed = queue.donegate("tasks", "--json").json
+    assert [(item["title"], item["needs"]) for item in listed["items"] if item["role"] == "task"] == [
+        ("Add double", []),
+        ("The function", []),
+        ("Its docs", []),
+        ("More", ["T2"]),
+        ("The script", ["T2", "T3", "T4"]),
+    ]
+    assert [item["parent"] for item in listed["items"] if item["role"] == "criterion"] == ["T5", "T5"]
+    assert (listed["warnings"], queue.calls()) == ([], [])
