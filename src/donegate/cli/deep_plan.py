@@ -1,0 +1,22 @@
+"""`donegate run --deep-plan`: a plan as one task, with its subtask document."""
+
+from pathlib import Path
+
+from donegate.cli.output import say
+from donegate.cli.run import Options, run_projects
+from donegate.planning.deep_plan import DeepPlan
+from donegate.planning.subtask import runnable
+from donegate.project import Project
+from donegate.text import one_line
+
+
+def run_deep_plan(file: Path, options: Options) -> int:
+    companion = DeepPlan(file)
+    for check in (check for check in runnable(companion.plan) if not check.fault and check.is_literal_prose):
+        say(
+            f'warning: {one_line(check.name, 60)} passes only if it prints "{one_line(check.expected)}", word for word.'
+        )
+    code = run_projects([Project.of_plan(file, companion.spec, companion)], (), options)
+    if not options.dry_run:
+        companion.catch_up()
+    return code

@@ -1,0 +1,50 @@
+"""Tracing a changed file to a check by observation: undo that one file, and see which check notices."""
+
+from collections.abc import Sequence
+
+from donegate.core.verdict import Finding
+from donegate.judging import paths
+from donegate.judging.lab import Lab, SetupFailed
+from donegate.planning import gaps
+from donegate.planning.checks import observe
+from donegate.planning.document import Document
+from donegate.planning.subtask import runnable
+from donegate.repo.manifests import is_manifest
+
+FILES = 20  # Each costs a run of the checks.
+_REMEDY = "Undo that change if the plan does not need it. If it does, add a test that fails without it."
+
+
+def trace(
+    lab: Lab, document: Document, base: str, candidate: str, changed: Sequence[str], hidden: Sequence[str]
+) -> tuple[dict[str, str], list[Finding]]:
+    """For the files that the document ties to no check: what notices each, and a finding where nothing does."""
+    noticed, findings = {}, []
+    for number, path in enumerate(p for p in gaps.untraced(document, changed) if not is_manifest(p)):
+        undone = lab.store.edit(candidate, {path: lab.store.tree(base).entries.get(path)}) if number < FILES else None
+        if undone and (check := _noticing(lab, document, candidate, undone, hidden)):
+            noticed[path] = check
+            continue
+        is_stray = undone and (paths.is_code(path) or path.endswith(".md")) and not gaps.is_listed(path, document.files)
+        issue = f"{path} has changed, and " + ("no check notices when it is undone." if undone else "was not traced.")
+        findings.append(Finding("untraced", "major" if is_stray else "minor", path, issue, _REMEDY))
+    return noticed, findings
+
+
+def _noticing(lab: Lab, document: Document, candidate: str, undone: str, hidden: Sequence[str]) -> str | None:
+    try:
+        if (built := lab.build(undone)) and not built.ok:
+            return "L1, the build"
+    except SetupFailed:
+        return "L1, the set-up"
+    for check in runnable(document):
+        if check.tests_behaviour and not observe(check, lab.workspace, lab.timeout).passed:
+            return check.name
+    if any(not lab.run(undone, command).ok for command in hidden):
+        return "the hidden checks"
+    if lab.commands.test:
+        runs = (lab.tests(undone), lab.tests(candidate))
+        without, whole = ({test.id for test in run.tests if test.outcome == "passed"} for run in runs)
+        if whole - without or (runs[0].exit_code and not runs[1].exit_code):
+            return "L2, the repository's tests"
+    return None

@@ -1,0 +1,115 @@
+"""From a goal to a landed feature."""
+
+import os
+import sys
+
+import pexpect
+
+from donegate.planning.depth import STAGES
+from tests.support.plans import FUNCTION, NAME, PLAN, SCRIPT, SECTIONS, SUBTASK, hook
+from tests.support.queues import builds, function_checks, says
+
+GOAL, FILE = "Double a number", "plan_double-a-number.md"
+
+
+def in_terminal(queue, *args):
+    command = ["-P", "-m", "donegate", *args]
+    return pexpect.spawn(sys.executable, command, cwd=queue.path, env=os.environ, encoding="utf-8", timeout=300)
+
+
+def converse(terminal, *pairs):
+    for question, answer in pairs:
+        terminal.expect(question)
+        terminal.expect("\n> ")
+        terminal.sendline(answer) if answer else terminal.sendintr()
+    terminal.expect(pexpect.EOF)
+    terminal.close()
+    return terminal.exitstatus
+
+
+def document(queue, folder="."):
+    (path,) = (queue.path / folder).glob("subtask_*_double-a-number_*.md")
+    return path.read_text()
+
+
+def test_in_a_terminal_through_an_interruption_and_a_failed_gate(make_queue):
+    queue = make_queue()
+    queue.write({NAME: SUBTASK})
+    queue.script("plan", planner=[says("## Questions\n- Who doubles?"), *(says(SECTIONS[s.name]) for s in STAGES)])
+    queue.script("*", check_writer=function_checks(), builder=[builds({"double.py": t}) for t in (FUNCTION, SCRIPT)])
+
+    begun = [("Why is this needed", "It is tedious"), ("Who doubles", "Clerks"), ("by hand", "yes"), ("Adding", "yes")]
+    assert converse(in_terminal(queue, "plan", GOAL), *begun, ("Which one", None)) == 130
+    assert "## Core Assumptions" in queue.read(FILE)
+    assert "not finished" in queue.donegate("run", "--deep-plan", FILE).stderr
+    rest = [("Which one", "1"), ("Why A script", "no server"), ("is it done", "yes"), ("Is this the plan", "yes")]
+    assert converse(in_terminal(queue, "plan", GOAL), *rest) == 0
+    assert len(queue.calls("planner")) == 6
+
+    terminal = in_terminal(queue, "run", "--deep-plan", FILE)
+    assert converse(terminal) == 0, terminal.before
+
+    assert {"double.py", "tests/test_double.py"} <= set(queue.files_of("HEAD"))
+    assert "L4.1 fails" in queue.prompts("builder")[1]
+    text = document(queue, "claude_docs/subtask")
+    assert [line.split()[-1] for line in text.splitlines() if "Gate result:" in line] == ["FAIL", "PASS"]
+    assert ("[ ]" in text, "status: completed" in text, "exited 0\n-6\n" in text) == (False, True, True)
+    assert "Status: paused" in queue.read(NAME)
+    assert "L4.1 fails" in queue.read("findings.md")
+    assert "- [x] [Double a number](claude_docs/subtask/subtask_005_" in queue.read("task_plan.md")
+    (archived,) = queue.path.glob("claude_docs/subtask/subtask_*")
+    step = queue.donegate("next", archived.name, "--json").json
+    assert (step["step"], step["unproven"]) == ("done", [])
+
+    calls = len(queue.calls())
+    (row,) = queue.run("--deep-plan", FILE).rows.values()
+    assert (row["state"], row["proof"], row["rounds"], len(queue.calls())) == ("done", "proven", 2, calls)
+
+
+def test_a_false_assumption_and_a_missing_layer_stop_it_before_any_code(make_queue):
+    queue = make_queue().script("*", planner=says("I have nothing to add."))
+    queue.write({"p.md": PLAN.replace("== 2", "== 3").replace("L3: skipped, because there is one module\n", "")})
+    assert queue.run("--deep-plan", "p.md", "--dry-run").returncode == 0
+    assert queue.git("status", "--porcelain") == "?? p.md"
+
+    result = queue.run("--deep-plan", "p.md")
+    assert (result.returncode, result.rows["p"]["state"], queue.calls()) == (1, "blocked", [])
+    assert "Adding works" in result.rows["p"]["reason"]
+    assert "FALSE" in document(queue)
+
+    queue.write({next(queue.path.glob("subtask_*")).name: document(queue).replace("== 3", "== 2")})
+    assert queue.donegate("retry", "p").returncode == 0
+    assert "L3 has no check" in queue.run("--deep-plan", "p.md").rows["p"]["reason"]
+    assert {call["role"] for call in queue.calls()} == {"planner"}
+
+
+def test_the_third_failed_gate_and_a_correction_that_is_confirmed_first(make_queue):
+    plan = PLAN[: PLAN.index("L3: skipped")] + "L4: `python double.py -3` → Expected: `-7`\n"
+    queue = make_queue()
+    queue.write({"p.md": plan})
+    completion = (
+        "### L3\n- [ ] `python -m unittest -v` → Expected: `test_small`\n\n" + SECTIONS["plan"].split("\n\n## ")[2]
+    )
+    correction = "## Restatement\nMinus three gives minus six.\n## Steps\n- Keep the sign\n"
+    correction += "## L4\n- [ ] `python double.py -3` → Expected: `-6`\n"
+    files = {"double.py": "from helper import *\n" + SCRIPT.replace("2 *", "TWO *"), "helper.py": "TWO = 2\n"}
+    rounds = [builds({**files, "stray.py": f"X = {n}\n"}) for n in range(5)] + [builds({"stray.py": None})]
+    queue.script("p", planner=[says(completion), says(correction)], check_writer=function_checks(), builder=rounds)
+
+    row = queue.run("--deep-plan", "p.md").rows["p"]
+    assert (row["state"], row["rounds"], document(queue).count("Gate result: FAIL")) == ("blocked", 3, 3)
+    assert "| 1.1 | It repeats a text | L2.1 |" in document(queue)
+    assert "test_small" in document(queue)
+    assert not [path for path in queue.path.rglob("*.md") if "test_double" in path.read_text()]
+    assert "needs you" in hook("stop", queue.path)["systemMessage"]
+
+    queue.donegate("answer", "p", "I meant -6")
+    assert "Minus three gives minus six. Is that what you mean?" in queue.run("--deep-plan", "p.md").rows["p"]["reason"]
+    assert ("- [ ] `python double.py -3` → Expected: `-7`" in document(queue), len(queue.calls("builder"))) == (True, 4)
+
+    queue.donegate("answer", "p", "yes")
+    assert queue.run("--deep-plan", "p.md").rows["p"]["state"] == "done"
+    assert "stray.py has changed, and no check notices" in queue.prompts("builder")[5]
+    text = document(queue, "claude_docs/subtask")
+    assert all(words in text for words in ("Keep the sign", "| `helper.py` | L2.1 |", "[x] `python double.py -3`"))
+    assert hook("stop", queue.path) is None
