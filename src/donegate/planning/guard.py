@@ -1,0 +1,110 @@
+"""What the hooks answer, once there is a subtask or a plan to speak of."""
+
+import contextlib
+import hashlib
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from donegate.errors import UserError
+from donegate.home import state_folder
+from donegate.planning import locate
+from donegate.planning.chronicle import catch_up
+from donegate.planning.desk import Desk
+from donegate.planning.install import program
+from donegate.planning.page import Page
+from donegate.planning.standing import standing
+from donegate.planning.subtask import Subtask
+from donegate.prompts import render
+from donegate.repo import disk
+from donegate.text import clipped, plain
+
+BLOCKS = 5  # In one turn. Then the agent may stop, and the user is told that the work is not done.
+_QUESTION = re.compile(r"[?？؟][\s*_\"'”’»)）]*\Z")
+
+
+def on_stop(folder: str, event: Mapping[str, object]) -> dict[str, object]:
+    desk = Desk(Path(folder))
+    session = hashlib.sha256(ascii(event.get("session_id")).encode()).hexdigest()[:16]
+    counter = state_folder(desk.folder) / "subtasks" / "blocks" / session
+    blocks = counter.stat().st_size if counter.exists() and event.get("stop_hook_active") is not False else 0
+    # Since the last block only the agent has had the word, so a pause is not the user's.
+    reasons, notices = _unfinished(desk, by_agent=bool(blocks and event.get("stop_hook_active")))
+    words = event.get("last_assistant_message") or event.get("prompt_response")
+    is_asking = (isinstance(words, str) and _QUESTION.search(words[-200:])) or event.get("permission_mode") == "plan"
+    if reasons and not is_asking and blocks < BLOCKS:
+        disk.write(counter, "." * (blocks + 1))
+        return {
+            "decision": "block",
+            "reason": plain(render("hook-stop", reasons=reasons.values(), program=program("donegate"))),
+        }
+    counter.unlink(missing_ok=True)
+    for name in () if is_asking else reasons:
+        notices.append(f"{name} is not done: it has no passing gate, and the agent was sent back {BLOCKS} times.")
+        if not (desk.folder / name).exists():
+            desk.subtask(name).release()
+    return {"systemMessage": plain(" ".join(f"donegate: {notice}" for notice in notices))} if notices else {}
+
+
+def on_session_start(folder: str, event: Mapping[str, object]) -> dict[str, object]:
+    desk, standings = Desk(Path(folder)), []
+    for subtask in desk.active():
+        with contextlib.suppress(UserError):
+            is_over = subtask.ledger.task and not desk.is_running and catch_up(desk, subtask)
+            if is_over or (subtask.is_completed and event.get("source") != "compact"):
+                subtask.release()
+            else:
+                subtask.watch(desk.head)
+                standings.append((subtask.read().title, standing(desk, subtask).text()))
+    plans = [(name, _is_ready(desk.folder / name)) for name in locate.open_plans(folder)]
+    if not standings and not plans:
+        return {}
+    path = desk.folder / "progress.md"
+    recent = [line for line in Page.read(path).prose if line.startswith("- ")][-5:] if path.is_file() else []
+    text = render("hook-start", standings=standings, plans=plans, recent=recent, program=program("donegate"))
+    context = clipped(plain(text), 9000)
+    return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": context}}
+
+
+def _unfinished(desk: Desk, *, by_agent: bool) -> tuple[dict[str, str], list[str]]:
+    """Why each subtask holds the agent, and what the user should hear of those that do not."""
+    reasons, notices = {}, []
+    for name in dict.fromkeys([*(s.name for s in desk.active()), *locate.watched_names(str(desk.folder))]):
+        subtask = desk.subtask(name)
+        if not subtask.path.exists():
+            reasons[name] = f"{name} is gone, and its gate never passed. Restore it from {subtask.copy}."
+            continue
+        try:
+            status = subtask.read().status
+        except UserError as error:
+            if subtask.copy.exists():
+                reasons[name] = f"{error} Its last readable text is in {subtask.copy}."
+            continue
+        if status == "paused" and not by_agent:
+            subtask.release()
+            notices.append(f"{name} is paused. It is not done.")
+        elif reason := _holds(desk, subtask, status, notices):
+            reasons[name] = reason
+    return reasons, notices
+
+
+def _holds(desk: Desk, subtask: Subtask, status: str, notices: list[str]) -> str | None:
+    if subtask.ledger.task and (desk.is_running or catch_up(desk, subtask)):
+        return None
+    if status == "paused":
+        subtask.set_status("active")
+    now = standing(desk, subtask)
+    if now.passed:
+        subtask.release()
+        return None
+    subtask.watch(desk.head)
+    if now.needs_user:
+        notices.append(f"{subtask.name} is not done, and needs you: {now.needs_user}.")
+        return None
+    undone = "Only the user can pause it, so it is active again.\n" if status == "paused" else ""
+    moved = "" if subtask.path.parent == desk.folder else "Move it back out of the archive.\n"
+    return undone + moved + now.text()
+
+
+def _is_ready(path: Path) -> bool:
+    return locate.find_status(Page.read(path).text, "ready") is not None
