@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
-from donegate.config import load_config
+from donegate.config import FILE_NAME, load_config
 from donegate.core.verdict import Evaluation, Finding
 from donegate.errors import UserError
 from donegate.judging import paths
@@ -19,6 +19,7 @@ from donegate.judging.verify import Options, verify
 from donegate.planning import drafting, gaps
 from donegate.planning.desk import Desk, code_files, files_of, identity
 from donegate.planning.document import LAYERS
+from donegate.planning.install import SETTINGS
 from donegate.planning.ledger import GATES, Ledger
 from donegate.planning.route import route
 from donegate.planning.standing import Standing, standing
@@ -206,7 +207,8 @@ class _Runner:
             return []
         since = next((c for c in (ledger.start, ledger.base) if c and store.git.commit_id(c)), None)
         changed = _differing(code_files(files_of(store, since) if since else {}, ledger), code_files(now.files, ledger))
-        return [os.path.relpath(root / path, self.desk.folder) for path in changed]
+        from_init = {FILE_NAME, *SETTINGS} - now.tracked
+        return [os.path.relpath(root / path, self.desk.folder) for path in changed if path not in from_init]
 
     def _verify(self) -> Evaluation:
         """The same gate as `verify`, so that no old test was broken or bent on the way."""

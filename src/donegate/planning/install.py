@@ -12,7 +12,7 @@ from donegate.repo.documents import Document, dig, dump_json
 
 _PROGRAM = "donegate-hook"
 # Each file, with its name for the end of a turn, and a minute in its unit of time.
-_SETTINGS = {
+SETTINGS = {
     ".claude/settings.json": ("Stop", 60),
     ".codex/hooks.json": ("Stop", 60),
     ".gemini/settings.json": ("AfterAgent", 60_000),
@@ -22,7 +22,7 @@ TRUST = "Codex and Gemini CLI run a project's hooks only once you have trusted t
 
 def install_hooks(root: Path) -> list[str]:
     """The files that changed. If one of them cannot be read, none does."""
-    pages = {name: _with_hooks(root / name, name, *rest) for name, rest in _SETTINGS.items()}
+    pages = {name: _with_hooks(root / name, name, *rest) for name, rest in SETTINGS.items()}
     for name, page in pages.items():
         if page:
             page.write(root / name)
