@@ -1,16 +1,31 @@
 """What the board costs with 100 children, and with a journal of 5,000 tasks. Prints ratios from one run."""
 
+import contextlib
 import os
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
-from donegate.board.read import read_board
+import msgspec
 
-CHILDREN, FILES, REPEATS = 100, 50, 7
+from donegate.board.read import read_board
+from donegate.core import events as e
+from donegate.core.checks import Check, Checks, Green, Hidden, Intent, Red
+from donegate.core.delivery import WrapUp
+from donegate.core.verdict import Evaluation, Finding
+from donegate.home import state_folder
+from donegate.journal.database import FILE_NAME, Journal, read_state
+from donegate.project import Project
+from donegate.repo.git import Git
+from donegate.taskfiles.queue import Queue
+
+CHILDREN, FILES, REPEATS = 100, 50, 3
+PROSE = "A sentence of about the length that people and agents write in such a place."
 REPORT = """\
 ## Definition of Done
 - [x] The first half
@@ -105,6 +120,70 @@ def measure_swarm(root: Path) -> None:
     show(f"{CHILDREN} children, `donegate status` / git child by child", command, one_by_one, 1 / 3)
 
 
+def course(key: str, commit: str) -> Iterator[e.Event]:
+    """A task that lands in its second round."""
+    paid = {"calls": (e.AgentCall("builder", "claude", "opus", 0.4),)}
+    intents = tuple(Intent(f"I{n}", PROSE) for n in range(3))
+    checks = Checks(intents, tuple(Check(intent.id, "python -m pytest -q tests/test_it.py") for intent in intents))
+    built = e.Built(key, commit, True, "ready", {"SUMMARY": PROSE, "PLAN": PROSE * 3}, PROSE, **paid)
+    greens = (Green(passed=True, tests=("tests/test_it.py::test_it",)),) * 3
+    red = Evaluation((), (Finding("check-failed", "major", "", PROSE, PROSE),))
+    for step, result in (
+        ("prepare", e.Prepared(key, commit, True)),
+        ("write-checks", e.ChecksWritten(key, checks, Hidden(commit, {"tests/test_it.py": commit}), **paid)),
+        ("red-run", e.RedSeen(key, (Red(exit_code=1, cause="wrong"),) * 3)),
+        ("build", built),
+        ("gate", e.Gated(key, commit, red, None, greens, (PROSE,))),
+        ("build", built),
+        ("gate", e.Gated(key, commit, Evaluation(), "proven", greens)),
+        ("review", e.Reviewed(key, (), **paid)),
+        ("land", e.Landed(key, commit, "proven")),
+        ("log", e.Logged(key, PROSE * 4)),
+        ("tick", e.Ticked(key)),
+    ):
+        yield from (e.StepStarted(key, step), result)
+
+
+def make_queue(root: Path, runs: int, each: int) -> Path:
+    """Every task has landed, and the task file holds those of the last run."""
+    git(root.parent, "init", "-qb", "main", root.name)
+    batches = []
+    for run in range(runs):
+        lines = (f"- [x] T{n} | . | Make part {run}.{n} - {PROSE}\n" for n in range(each))
+        (root / "loop-tasks.md").write_text("".join(lines))
+        batches.append(Project(Queue.read(root / "loop-tasks.md"), root, True, root).tasks)
+    header = "commit refs/heads/main\ncommitter B <b@example.invalid> 1 +0000\ndata <<END\nLand\n\n"
+    stream = "".join(f"{header}Donegate-Key: {task.key}\nEND\n" for tasks in batches for task in tasks)
+    Git(root)("fast-import", "--quiet", stdin=stream)
+    commits = iter(Git(root)("rev-list", "--reverse", "main").split())
+    events: list[e.Event] = []
+    for tasks in batches:
+        events.append(e.RunStarted("loop-tasks.md", tasks, tuple(task.key for task in tasks), root=str(root)))
+        for task in tasks:
+            events += course(task.key, next(commits))
+        events += (e.WrappedUp(WrapUp()), e.RunEnded())
+    folder = state_folder(root)
+    folder.mkdir(parents=True)
+    Journal(folder).close()
+    with contextlib.closing(sqlite3.connect(folder / FILE_NAME)) as db, db:  # In one transaction, to save minutes.
+        db.executemany("INSERT INTO events VALUES (NULL, 1, ?)", ([msgspec.json.encode(x).decode()] for x in events))
+    Journal(folder).close()
+    return root
+
+
+def open_journal(root: Path) -> None:
+    state = read_state(state_folder(root))
+    assert state.tasks[state.run.selected[-1]].state == "done"
+
+
+def measure_journals(folder: Path) -> None:
+    small = make_queue(folder / "small", 1, 50)
+    for name, runs in (("in 100 runs", 100), ("in one task file", 1)):
+        large = make_queue(folder / f"large-{runs}", runs, 5000 // runs)
+        for what, job in (("the journal", open_journal), ("`donegate status`", status)):
+            show(f"5,000 tasks {name} / 50, {what}", *fastest(partial(job, large), partial(job, small)), 3)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
@@ -112,6 +191,7 @@ def main() -> None:
         for role in ("AUTHOR", "COMMITTER"):
             os.environ.update({f"GIT_{role}_NAME": "Benchmark", f"GIT_{role}_EMAIL": "benchmark@example.invalid"})
         measure_swarm(folder / "swarm")
+        measure_journals(folder)
 
 
 if __name__ == "__main__":

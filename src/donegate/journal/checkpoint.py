@@ -6,7 +6,7 @@ It is derived, and no stored format: one that other code wrote is ignored, and t
 import hashlib
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, MutableMapping
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 import msgspec
@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from donegate.core.state import Progress, State
 
-_PROGRESS = msgspec.json.Decoder(Progress)
+_decode = lru_cache(maxsize=8192)(msgspec.json.Decoder(Progress).decode)  # A live board reads the same ones again.
 _TABLES = (
     "DROP TABLE IF EXISTS checkpoint",
     "DROP TABLE IF EXISTS checkpoint_tasks",
@@ -43,7 +43,7 @@ class Tasks(MutableMapping[str, Progress]):
     def __getitem__(self, key: str) -> Progress:
         row = self._rows[key] if key in self._rows else self.rows[key]
         if isinstance(row, bytes):
-            row = self._rows[key] = _PROGRESS.decode(row)
+            row = self._rows[key] = _decode(row)
         return row
 
     def __setitem__(self, key: str, progress: Progress) -> None:

@@ -21,6 +21,7 @@ T = TypeVar("T")
 VERSION = 1
 FILE_NAME = "journal.sqlite"
 CHECKPOINT_EVERY = 200  # Events. A reader folds no more than that.
+_IS_RUN = """instr(substr(event, 1, 24), '"RunStarted"') > 0"""
 _DECODER: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
 
 
@@ -35,8 +36,10 @@ class Journal:
             self._db.executescript(
                 f"""
                 PRAGMA journal_mode = WAL;
+                PRAGMA synchronous = NORMAL;  -- A power cut can cost the last steps, which are safe to repeat.
                 BEGIN;
                 CREATE TABLE IF NOT EXISTS events (seq INTEGER PRIMARY KEY, version INTEGER NOT NULL, event TEXT NOT NULL);
+                CREATE INDEX IF NOT EXISTS runs ON events (version) WHERE {_IS_RUN};
                 PRAGMA user_version = {VERSION};
                 COMMIT;
                 """  # noqa: E501
@@ -87,10 +90,7 @@ def read_events(folder: Path, *, since: float = 0.0, key: str = "") -> list[Even
 
 def read_runs(folder: Path) -> list[RunStarted]:
     """The latest run of each task file, the latest of all first."""
-    query = """
-        SELECT event, max(seq) FROM events WHERE instr(substr(event, 1, 24), '"RunStarted"')
-        GROUP BY json_extract(event, '$.file') ORDER BY 2 DESC
-        """
+    query = f"SELECT event, max(seq) FROM events WHERE {_IS_RUN} GROUP BY json_extract(event, '$.file') ORDER BY 2 DESC"
     return _read(folder, lambda db: [msgspec.json.decode(row[0], type=RunStarted) for row in db.execute(query)], [])
 
 
