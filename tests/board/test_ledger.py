@@ -36,13 +36,18 @@ def test_the_title_and_whether_it_is_closed(text, title, closed):
     assert (bullet.title, bullet.closed) == (title, closed)
 
 
+def test_no_child_hides_in_a_group_or_in_a_second_section():
+    text = "## Swarm\n- Wave 1\n  - A — session a\n    - closed the PR\n  - B — closed\n## Swarm\n- C — session c\n"
+    assert [(b.title, b.closed) for b in read_ledger(text)] == [("A", False), ("B", True), ("C", False)]
+
+
 def test_a_swarm_in_a_code_block_is_none():
     assert read_ledger("```markdown\n## Swarm\n- A — session s\n```\n") is None
 
 
 def test_a_report_counts_only_its_own_boxes_and_takes_its_last_status():
     report = read_report(
-        "## Plan\n- [x] no\n## Definition-of-Done\n- [X] a\n  - Evidence: `x`\n- [ ] b\n  wraps\n- [a link](x)\n"
+        "## Plan\n- [x] no\n## Definition-of-Done: v2\n- [X] a\n  - Evidence: `x`\n- [ ] b\n  wraps\n- [a link](x)\n"
         "## Status\n- State: working\n## Follow-ups\n- none\n"
         "## Status\n- **State:** Blocked on operator (since noon)\n**Not verified**: *nix\n- Updated: n/a\n"
     )

@@ -68,10 +68,14 @@ def test_every_state_of_a_task_in_the_boards_order(repo):
         ("T1", "done"),
     ]
     assert shown.startswith("7 tasks: 2 blocked on operator, 1 failed, 1 working, 1 waiting, 1 done, 1 closed\n")
-    for words in ("by the builder's report: Rotate the key", "Which unit?", "round 2  1/2 intents green · on box-2"):
+    for words in ("by the builder's report: Rotate the key", "Which unit?", "round 2 · 1/2 intents green · on box-2"):
         assert words in shown
     assert shown.endswith(f"\nYou next\n1. {board.you_next[0]}\n2. {board.you_next[1]}\n3. {board.you_next[2]}\n")
-    assert ["T2" in board.you_next[0], "T3" in board.you_next[1], "T4" in board.you_next[2]] == [True] * 3
+    assert board.you_next[0].endswith("donegate accept T2")
+    assert [action.partition(' "')[0] for action in board.you_next[1:]] == [
+        "T4: Which unit? → donegate answer T4",
+        "T3: still failing → donegate answer T3",
+    ]
 
 
 def test_a_task_is_stalled_once_its_runner_is_gone(repo):
@@ -92,6 +96,13 @@ def test_a_task_is_stalled_once_its_runner_is_gone(repo):
     assert read_board().you_next == ("donegate run (it goes on with T2; nothing is lost)",)
 
 
+def test_a_task_in_hand_stays_on_the_board_when_its_line_is_deleted(repo):
+    with run_in(repo.path) as (record, key):
+        record(e.StepStarted(key["T2"], "prepare"))
+        repo.write(tasks(1))
+        assert rows() == [("T2", "working", "preparing"), ("T1", "waiting", None)]
+
+
 def test_all_files_of_this_repository_and_with_all_every_repository(repo, make_repo):
     repo.write(
         {"loop-tasks.md": "- [ ] A1 | . | Here\n", "more.md": "- [ ] B1 | . | Also here\n", "gone.md": "- [ ] x\n"}
@@ -108,7 +119,7 @@ def test_all_files_of_this_repository_and_with_all_every_repository(repo, make_r
     assert read_board().you_next[0].endswith("--file more.md")
     board = read_board(everywhere=True)
     assert [row.state for row in board.children] == ["blocked on operator"] * 2 + ["unknown", "waiting"]
-    assert board.you_next[1].startswith(f"In {other.path}: donegate answer T1")
+    assert board.you_next[1].startswith(f"In {other.path}: T1: Why? → donegate answer T1")
     assert "? other loop-tasks.md T1" in unstyle("\n".join(board_lines(board)))
 
 

@@ -85,13 +85,27 @@ def test_a_child_is_read_from_its_branch_or_from_its_worktree_where_that_is_newe
     assert (swarm.board()["parser"]["done"], swarm.board()["parser"]["branch"]["uncommitted"]) == (1, None)
 
 
+def test_paths_may_be_absolute_or_from_the_ledgers_folder_or_lead_outside(swarm, tmp_path):
+    worktree = swarm.child("parser", report("done")).path
+    write_files(tmp_path, {"outside.md": report("failed")})
+    bullets = {
+        "beside": "task file parser.md; branch child/parser",
+        "absolute": f"task file {worktree}/tasks/parser.md; worktree {worktree}",
+        "windows": "task file .\\tasks\\parser.md; branch refs/heads/child/parser",
+        "outside": "task file ../outside.md; branch child/parser",
+    }
+    swarm.ledger = swarm.path / "tasks/manager.md"
+    swarm.ledger.write_text("## Swarm\n" + "".join(f"- {name} — {text}\n" for name, text in bullets.items()))
+    assert states(swarm.board()) == {"outside": "failed", "beside": "done", "absolute": "done", "windows": "done"}
+
+
 def test_claims_are_marked_and_facts_are_not(swarm):
     text = report("working", "x ", ["Tidy up"], unverified="Windows", told="Skip XML", updated="2026-03-02")
     swarm.child("parser", text).write({"notes/a.txt": "a"})
     assert screen(swarm).split("\n\n")[1:] == [
         "Working\n"
         "▸ parser · session s-parser\n"
-        "  │ State: working, 1/2 done (by the child's report)\n"
+        "  │ State: working, 1/2 items done (by the child's report)\n"
         "  │ Left: Item 2\n"
         "  │ Not verified: Windows\n"
         "  │ Told directly: Skip XML\n"
@@ -276,5 +290,6 @@ def test_a_question_goes_to_the_operator_unanswered_and_last(swarm):
 
 def test_a_file_without_a_swarm_is_one_line_and_a_missing_one_is_an_error(swarm):
     shown = swarm.donegate("status", "shared.txt")
-    assert (shown.returncode, shown.stdout) == (0, "shared.txt has no children recorded: it has no ## Swarm section.\n")
+    assert (shown.returncode, shown.stdout.count("\n")) == (0, 1)
+    assert shown.stdout.startswith("shared.txt has no children recorded: it has no ## Swarm section.")
     assert swarm.donegate("status", "absent.md").returncode == 2

@@ -11,7 +11,7 @@ _KEYS = r"session|task[ -]file|branch|worktree"
 _FIELD = re.compile(rf"(?i)(?:own )?({_KEYS})(?: *[:=] *| +)(.+)")
 _FIRST_FIELD = re.compile(rf"(?i) *(?:(?:{_KEYS})\b|closed\b|shared checkout\b|not started\b)")
 _BETWEEN_FIELDS = re.compile(rf"(?i);|,(?={_FIRST_FIELD.pattern[4:]})| [—–|·] ")
-_CLOSED = re.compile(r"(?i)\W*(?:(?:state|status): *)?closed\b")
+_CLOSED = re.compile(r"(?i)\W*+(?:(?:state|status): *)?closed(?:\W*$| *[\d(:,.]| (?:on|at|by|after|as|and)\b)")
 _BOX = re.compile(r"\[([ xX✓✔~/?!-]?)\](?![(\[]) *(.*)")
 _LABELS = {
     "state": "state",
@@ -29,7 +29,7 @@ _STATES: dict[str, RowState] = {
     "done": "done",
     "failed": "failed",
 }
-_NOTHING = re.compile(r"(?i)[\W_]*(?:nothing|none|n/a)?(?: yet| so far)?[\W_]*")
+_NOTHING = re.compile(r"(?i)[\W_]*+(?:nothing|none|n/a)?(?: yet| so far)?[\W_]*")
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,13 @@ def read_ledger(text: str) -> list[Bullet] | None:
     entries = sections(text, "swarm").get("swarm")
     if entries is None:
         return None
-    return [_bullet(entry.text, nested) for entry, nested in _with_nested(entries) if entry.is_bullet and entry.text]
+    # Children may be grouped under a bullet that only names the group.
+    inner = [entry for entry in entries if entry.outer and entry.is_bullet and _names_child(entry.text)]
+    groups = {id(entry.outer) for entry in inner if entry.outer and not _names_child(entry.outer.text)}
+    for entry in inner:
+        entry.outer = None
+    listed = [(entry, nested) for entry, nested in _with_nested(entries) if entry.is_bullet and id(entry) not in groups]
+    return [_bullet(entry.text, nested) for entry, nested in listed if entry.text]
 
 
 def read_report(text: str) -> Report:
@@ -84,10 +90,14 @@ def read_report(text: str) -> Report:
     )
 
 
+def _names_child(text: str) -> bool:
+    return not _FIRST_FIELD.match(text) and any(_FIRST_FIELD.match(text, dash.end()) for dash in _DASH.finditer(text))
+
+
 def _with_nested(entries: list[Entry]) -> list[tuple[Entry, list[str]]]:
     grouped: list[tuple[Entry, list[str]]] = []
     for entry in entries:
-        if entry.is_nested:
+        if entry.outer:
             grouped[-1][1].append(entry.text)
         else:
             grouped.append((entry, []))
@@ -128,10 +138,10 @@ def _status(entries: list[Entry]) -> dict[str, str]:
     for entry in entries:
         label, colon, value = entry.text.replace("：", ":", 1).partition(":")
         known = _LABELS.get(" ".join(label.strip("*_` ").lower().split())) if colon else None
-        if known and not (entry.is_nested and name):
+        if known and not (entry.outer and name):
             name = known
             fields[name] = re.sub(r"^(?:\*\*|__|[*_`](?= ))", "", value).strip()
-        elif name and (entry.is_nested or not entry.is_bullet):  # A question's options, or a line that wraps.
+        elif name and (entry.outer or not entry.is_bullet):  # A question's options, or a line that wraps.
             joint = "; " if entry.is_bullet and fields[name][-1:] not in ("", ":", "?") else " "
             fields[name] = f"{fields[name]}{joint}{entry.text}".strip()
         else:

@@ -41,11 +41,11 @@ def nothing_to_do(board: Board) -> str:
 
 
 def child_lines(row: Child) -> Iterator[Line]:
-    progress = f"{row.done}/{row.total} done" if row.total else ""
+    progress = f"{row.done}/{row.total} items done" if row.total else ""
     # Without a branch of its own, git has nothing to set against the child's line.
     is_line_shown = row.contradictions or not row.branch
     lines = (
-        Line("State", f"{row.state}: {row.reason}" if row.reason else ""),
+        Line("State", f"{row.state} — {row.reason}" if row.reason else ""),
         Line("Says" if row.reason else "State", ", ".join(filter(None, [row.reported_state, progress])), True),
         Line("Left", "; ".join(row.left), True),
         Line("Needs from you", row.needs or "", True),

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from donegate.board.rows import ORDER, Board, Queued, Row
 from donegate.board.tasks import is_running, task_row
 from donegate.core.events import RunStarted, Task
-from donegate.core.schedule import record_of
+from donegate.core.schedule import records_of
 from donegate.core.state import Progress, State
 from donegate.errors import UserError
 from donegate.home import state_folder
@@ -25,6 +25,7 @@ from donegate.taskfiles.queue import DEFAULT_FILE, Queue
 from donegate.text import one_line
 
 _RUN = "donegate run"
+_URGENT = ("The run stopped", "Clear what")
 
 
 @dataclass(frozen=True)
@@ -88,10 +89,14 @@ class Survey:
         results = {result.unit or result.id: result for result in report.tasks}
         folders = {repo: state_folder(Path(repo)) for repo in {task.repo for task in tasks}}
         running = {repo: is_running(self.state(folder), tasks) for repo, folder in folders.items()}
+        records: dict[tuple[str, str], Progress | None] = {}
+        for repo, folder in folders.items():
+            own = [task for task in tasks if task.repo == repo]
+            records.update(zip(((repo, task.key) for task in own), records_of(self.state(folder), own), strict=True))
         entries = []
         for task in tasks:
             state, result = self.state(folders[task.repo]), results[task.item.id]
-            progress = record_of(state, task) or Progress(task=task)
+            progress = records[task.repo, task.key] or Progress(task=task)
             if result.state != "dropped":
                 row = task_row(task, result, progress, state, running[task.repo])
                 entries.append(Entry(row, progress, folders[task.repo]))
@@ -116,7 +121,7 @@ class Survey:
             if run.format != "document" and os.path.lexists(path):
                 queue = dataclasses.replace(Queue.find(path, root, run.format), name=name if is_own else str(path))
                 project = Project(queue, root, run.in_repository, here)
-                self.add(project, project.all_tasks, is_latest=is_latest)
+                self.add(project, self._with_those_in_hand(project), is_latest=is_latest)
             elif run.format == "document" or ":" in run.file or is_running(self.state(state_folder(root)), run.tasks):
                 # A plan is one task, and a tracker is never asked.
                 queue = Queue.empty(path, name if path.exists() else run.file)
@@ -124,6 +129,15 @@ class Survey:
                 self.add(Project(queue, root, run.in_repository, root), tasks, is_latest=is_latest)
         except UserError as error:
             self._cannot_read(str(path) if root != self.here else name, error)
+
+    def _with_those_in_hand(self, project: Project) -> list[Task]:
+        """A run goes on with a task as it read it, even if that is reworded or deleted meanwhile."""
+        tasks, state = {task.item.id: task for task in project.all_tasks}, self.state(project.state_folder)
+        if state.run and state.run.file == project.queue.name_in(project.root) and is_running(state, state.run.tasks):
+            for progress in map(state.tasks.__getitem__, state.run.selected):
+                if not progress.outcome and (progress.running or progress.attempt.last):
+                    tasks[progress.task.item.id] = progress.task
+        return list(tasks.values())
 
     def _cannot_read(self, title: str, error: UserError) -> None:
         self.unreadable.append(Row(title=title, state="unknown", reason=one_line(str(error), 600)))
@@ -139,11 +153,14 @@ def _as_recorded(run: RunStarted, state: State) -> Iterator[Task]:
 def _actions(you_next: Sequence[str], rows: Sequence[Queued], is_running: bool) -> Iterator[tuple[int, str]]:
     """The end report's, but for a run that goes on or has died."""
     stalled = ", ".join(row.id for row in rows if row.state == "stalled")
-    urgency = min((ORDER.index(row.state) for row in rows), default=0)
+    parked = {f"donegate answer {shlex.quote(row.id)}": row for row in rows}
     for action in you_next:
-        if not action.startswith(_RUN):
-            yield urgency, action
+        if row := parked.get(action.partition(' "…"')[0]):
+            why = one_line((row.reason or "").removeprefix("blocked: "), 200)
+            yield ORDER.index(row.state), f"{row.id}: {why} → {action}"
+        elif not action.startswith(_RUN):
+            yield 0 if action.startswith(_URGENT) or "donegate accept" in action else len(ORDER), action
         elif stalled and not is_running:
             yield ORDER.index("stalled"), f"{action} (it goes on with {one_line(stalled, 80)}; nothing is lost)"
         elif not is_running:
-            yield len(ORDER), action
+            yield len(ORDER) + 1, action

@@ -12,6 +12,7 @@ from donegate.text import plain
 _HEADING = re.compile(r" {0,3}(#{1,6})(?!#) *([^\d ].*|(?<= ).*)")
 _BULLET = re.compile(r"( *)(?:[-*+•–]|\d{1,9}[.)])(?: +|$)(.*)")
 _FENCE = re.compile(r" *(`{3,}(?!.*`)|~{3,})")
+_WITH_REMARK = re.compile(r"^(definition of done|follow ups) .*")
 _RULE = re.compile(r" *([-*_=] *){3,}")
 _SPACES = {**dict.fromkeys(map(ord, "\u00a0\u2002\u2003\u2007\u2009\u202f\u3000"), " "), 0xFEFF: None, 0x200B: None}
 
@@ -23,19 +24,20 @@ class Entry:
     text: str
     indent: int
     is_bullet: bool
-    is_nested: bool = False
+    outer: "Entry | None"  # The outermost bullet that it is under.
 
 
 def sections(text: str, *names: str) -> dict[str, list[Entry]]:
-    """Those of the named sections that are there. A section holds its subsections, and the last of a name counts."""
+    """Those of the named sections that are there. A section holds its subsections, and its namesakes."""
     found: dict[str, list[Entry]] = {}
     entries: list[Entry] | None = None
     depth, wraps = 0, False
     for line in _prose(text):
         if heading := _HEADING.fullmatch(line):
             name = " ".join(re.findall(r"[^\W\d_]+", heading[2].partition("(")[0].lower()))
+            name = _WITH_REMARK.sub(r"\1", name)
             if name in names:
-                entries = found[name] = []
+                entries = found.setdefault(name, [])
                 depth = len(heading[1])
             elif len(heading[1]) <= max(depth, 2):
                 entries = None
@@ -50,9 +52,9 @@ def _add(entries: list[Entry], line: str, wraps: bool) -> None:
     if not bullet and entries and wraps and indent > entries[-1].indent:
         entries[-1].text += f" {line.strip()}"
         return
-    outer = next((entry for entry in reversed(entries) if not entry.is_nested), None)
+    outer = (entries[-1].outer or entries[-1]) if entries else None
     is_nested = outer is not None and outer.is_bullet and indent > outer.indent + 1
-    entries.append(Entry(bullet[2] if bullet else line.strip(), indent, bool(bullet), is_nested))
+    entries.append(Entry(bullet[2] if bullet else line.strip(), indent, bool(bullet), outer if is_nested else None))
 
 
 def _prose(text: str) -> Iterator[str]:

@@ -36,7 +36,7 @@ def swarm_board(file: Path) -> Board:
     bullets = read_ledger(read_file(file, limit=_MAX_BYTES).text)
     if not bullets:
         lack = "no ## Swarm section" if bullets is None else "no bullet under ## Swarm"
-        return Board(notes=(f"{file} has no children recorded: it has {lack}.",))
+        return Board(notes=(f"{file} has no children recorded: it has {lack}. Without a file, this shows the queues.",))
     folder = file.resolve().parent
     top = Onlooker(folder).maybe("rev-parse", "--show-toplevel")
     root = Path(top) if top else Path.cwd() if folder.is_relative_to(Path.cwd()) else folder
@@ -48,12 +48,14 @@ def swarm_board(file: Path) -> Board:
         places = [_place(bullet, root, folder, branches) for bullet in active]
         looked = {path: pool.submit(Worktree.read, git, path, scratch) for path in {p.worktree for p in places} if path}
         standings = branches.standings({place.branch for place in places if place.branch}) if branches else {}
-        names = [f"{branches.tip(p.branch)}:{f}" for p in places if branches and p.branch for f in p.files]
+        tips = ((branches.tip(place.branch), place.files) for place in places if branches and place.branch)
+        names = [f"{tip}:{name}" for tip, files in tips for name in files if tip and not name.startswith(("../", "./"))]
         committed = dict(zip(names, git.files(names), strict=True))
         sources = _Sources(root, branches, standings, committed, asked.result())
         rows = [sources.row(p, looked[p.worktree].result() if p.worktree else None) for p in places]
     notes = _notes(sources.host, rows) if active else []
-    return Board.of(rows, len(bullets) - len(active), notes, (_action(row, branches) for row in in_order(rows)))
+    by_urgency = sorted(in_order(rows), key=lambda row: row.state == "unknown")  # It may only be slow to report.
+    return Board.of(rows, len(bullets) - len(active), notes, (_action(row, branches) for row in by_urgency))
 
 
 def _place(bullet: Bullet, root: Path, folder: Path, branches: Branches | None) -> _Place:
@@ -136,7 +138,7 @@ class _Sources:
             raise UserError(f"its branch {place.branch} does not exist")
         own = worktree if worktree and not worktree.problem and worktree.branch in (place.branch, None) else None
         for file in place.files:
-            data = self.committed[f"{tip}:{file}"]
+            data = self.committed.get(f"{tip}:{file}")
             is_edited = own and (data is None or file in own.uncommitted) and os.path.lexists(own.path / file)
             edited = _on_disk(own.path, (file,))[1] if own and is_edited else None
             if edited and (data is None or not _is_older(edited, data)):

@@ -63,7 +63,7 @@ def _tasks(rows: Sequence[Queued], place_of: dict[tuple[str, str], str]) -> Iter
         if row.state in ("blocked on operator", "failed"):  # The reason is long, and is there to be read.
             yield from (f"{start}  {facts}", f"    {reason}")
         else:
-            yield "  ".join([start, *filter(unstyle, [reason, facts])]).rstrip()
+            yield f"{start}  {' · '.join(filter(unstyle, [reason, facts]))}".rstrip()
 
 
 def _child(row: Child) -> Iterator[str]:

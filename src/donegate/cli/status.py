@@ -1,6 +1,7 @@
 """`donegate status`: the board."""
 
 import contextlib
+import gc
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -28,6 +29,8 @@ def command(file: Path | None, everywhere: bool, watch: bool, as_json: bool) -> 
     """Show the children under `## Swarm` in FILE, or else this repository's queues, and what needs you."""
     if watch and as_json:
         raise UserError("--json prints one document, so it cannot go with --watch. Leave one of them out.")
+    if not watch:
+        gc.disable()  # With thousands of tasks, a third of the time went on looking for garbage.
     board = read_board(file, everywhere=everywhere)
     if as_json:
         print_json(board)

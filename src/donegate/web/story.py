@@ -79,7 +79,8 @@ def _scenes(steps: list[Span], logs: Path, is_withheld: bool) -> Iterator[Scene]
     rounds, is_submitted = 0, False
     for span in steps:
         step, result = span.started.step, span.result
-        if step in _ROUTINE and not (isinstance(result, e.Delivered) and result.delivery.push):
+        push = result.delivery.push if isinstance(result, e.Delivered) else None
+        if step in _ROUTINE and not (push and push.state != "kept"):
             continue
         title = STEPS.get(step, step).capitalize()
         if step == "build" or (step == "gate" and is_submitted):
@@ -104,7 +105,7 @@ def _tell(scene: Scene, result: e.TaskFact, is_withheld: bool) -> None:
     match result:
         case e.Prepared():
             scene.facts = [
-                f"From {result.base[:7]}, on the {result.tier} tier" + f": {result.rung}" * bool(result.rung)
+                f"From {result.base[:7]}, on the {result.tier} tier" + f", by {result.rung}" * bool(result.rung)
             ]
         case e.ChecksWritten(checks=checks):
             scene.facts = [f"{counted(len(checks.checks), 'check')} for {counted(len(checks.intents), 'intent')}"]
