@@ -37,3 +37,10 @@ def test_nothing_is_overwritten(make_repo):
 def test_an_empty_folder_gets_a_file_that_sets_nothing(tmp_path):
     assert donegate("init", cwd=tmp_path).returncode == 0
     assert load_config(tmp_path) == load_config(tmp_path / "elsewhere")
+
+
+def test_hooks_are_added_on_request_and_once(make_repo):
+    repo = make_repo({"README.md": "Hello\n"})
+    assert repo.donegate("init", "--json").json["hooks"] == []
+    assert "Added the hooks to .claude/settings" in repo.donegate("init", "--hooks").stdout
+    assert "The hooks were already there." in repo.donegate("init", "--hooks").stdout

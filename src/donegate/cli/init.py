@@ -8,6 +8,7 @@ from donegate.agents.choose import agent_for
 from donegate.cli.output import json_option, print_json, print_text
 from donegate.config import FILE_NAME, VERSION, Config, load_config
 from donegate.errors import UserError
+from donegate.planning.install import TRUST, install_hooks
 from donegate.repo.commands import NAMES, Commands, detect_commands
 from donegate.repo.git import find_root
 from donegate.repo.rules import read_rules
@@ -26,24 +27,29 @@ is done. Lines under it that start with `>` are passed to the agents word for wo
 
 
 @click.command("init")
+@click.option("--hooks", is_flag=True, help="Also add donegate's hooks to the Claude Code, Codex and Gemini settings.")
 @json_option
-def command(as_json: bool) -> int:
+def command(hooks: bool, as_json: bool) -> int:
     """Write the detected agent and commands to donegate.toml, and start a task file. Overwrites nothing."""
     root = find_root(Path.cwd()) or Path.cwd()
     config = load_config(root)
     commands = detect_commands(FolderTree(root), config.verify)
     agent = _agent(config, root)
+    hooked = install_hooks(root) if hooks else []  # First, since it may refuse.
     texts = {FILE_NAME: _config_text(commands, agent), TASK_FILE: _STARTER}
     created = [name for name, text in texts.items() if _create(root / name, text)]
     if as_json:
         kept = [name for name in texts if name not in created]
         named = {name: getattr(commands, name) for name in NAMES}
-        print_json({"created": created, "kept": kept, "agent": agent, "stacks": commands.stacks, "commands": named})
+        found = {"agent": agent, "stacks": commands.stacks, "commands": named}
+        print_json({"created": created, "kept": kept, **found, "hooks": hooked})
         return 0
     for name in texts:
         print_text(f"Wrote {name}." if name in created else f"Kept {name}, which was already there.")
     print_text(f"agent: {agent or 'none found'} · {commands.summary()}")
     print_text(f"rules: {read_rules(root, config).summary()}")
+    if hooks:
+        print_text(f"Added the hooks to {', '.join(hooked)}. {TRUST}" if hooked else "The hooks were already there.")
     print_text(f"Next: `donegate doctor` says what is missing. Then add a task to {TASK_FILE}, and `donegate run`.")
     return 0
 
