@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from donegate.agents.choose import agent_for
 from donegate.agents.protocol import Call
@@ -11,6 +12,8 @@ from donegate.process import Folder
 from tests.support.agent_clis import agent_environment
 from tests.support.model_server import ModelServer
 
+PROGRAMS = {"acp": "gemini", "command": "claude"}  # Whose settings a kind runs with.
+
 
 class Bench:
     """One kind of agent, a workspace, and a model that plays the steps given to `ask`."""
@@ -18,18 +21,22 @@ class Bench:
     def __init__(self, kind, server, repo, folder):
         self.kind, self.server, self.repo = kind, server, repo
         self.home, self.scratch, self.log = Path(os.environ["HOME"]), folder / "scratch", folder / "logs/agent.log"
-        self.actions = []
+        self.sessions, self.actions = folder / "sessions", []
 
     def agent(self, **settings):
         if self.kind == "command":
             settings["command"] = (sys.executable, str(Path(__file__).with_name("small_agent.py")))
+        if self.kind == "acp":
+            settings.setdefault("command", ("gemini", "--acp", "--skip-trust"))
         config = Config(run=RunConfig(agent="mine"), agents={"mine": AgentConfig(kind=self.kind, **settings)})
         return agent_for(config, "builder", self.repo.path)
 
-    def ask(self, *steps, prompt="Do it.", role="builder", tier="standard", timeout=120, shell=None, **settings):
+    def ask(self, *steps, shell=None, settings=(), **fields):
         self.server.script = lambda _: steps
-        call = Call(role, "T1", tier, prompt, timeout, self.log)
-        return self.agent(**settings).ask(shell or Folder(self.repo.path, self.scratch), call, self.actions.append)
+        self.server.forget()
+        call = replace(Call("builder", "T1", "standard", "Do it.", 120, self.log), **fields)
+        shell = shell or Folder(self.repo.path, self.scratch)
+        return self.agent(**dict(settings)).ask(shell, call, self.actions.append)
 
     def allow_retries(self):
         """As on a user's machine, where a CLI retries for minutes."""
@@ -49,7 +56,7 @@ class Bench:
 @pytest.fixture
 def bench(kind, make_repo, tmp_path, monkeypatch):
     with ModelServer(lambda _: []) as server:
-        variables = agent_environment("codex" if kind == "codex" else "claude", server, Path(os.environ["HOME"]))
+        variables = agent_environment(PROGRAMS.get(kind, kind), server, Path(os.environ["HOME"]))
         # As the proxy, the server refuses and records any attempt to reach another host.
         proxies = {"HTTPS_PROXY": server.url, "HTTP_PROXY": server.url, "NO_PROXY": "127.0.0.1"}
         for name, value in {**variables, **proxies, **{n.lower(): v for n, v in proxies.items()}}.items():

@@ -12,7 +12,7 @@ if not os.environ.get("ANTHROPIC_API_KEY"):
     sys.exit("Not logged in.")
 
 messages = [{"role": "user", "content": sys.stdin.read()}]
-body = {"model": os.environ["DONEGATE_MODEL"], "tools": ["Bash"], "metadata": {"user_id": uuid.uuid4().hex}}
+body = {"model": os.environ["DONEGATE_MODEL"], "tools": [{"name": "Bash"}], "metadata": {"user_id": uuid.uuid4().hex}}
 while True:
     request = json.dumps({**body, "messages": messages}).encode()
     try:

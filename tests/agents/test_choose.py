@@ -1,4 +1,6 @@
 import os
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -20,8 +22,26 @@ def choose(tmp_path, monkeypatch):
 
 
 def test_the_first_installed_agent_is_detected(choose):
-    assert choose(installed=["gemini", "codex"]).kind == "codex"
-    assert choose(installed=["claude"]).kind == "claude"
+    for kind in ("opencode", "gemini", "codex", "claude"):
+        assert choose(installed=[kind]).kind == kind
+
+
+def test_the_model_is_named_where_the_cli_has_lasting_aliases(choose, monkeypatch):
+    def models(kind, settings=""):
+        agent = choose(f'[run]\nagent = "{kind}"\n[agents.{kind}]\n{settings}')
+        return agent.model("standard"), agent.model("fast")
+
+    assert (models("claude"), models("gemini")) == (("opus", "sonnet"), ("pro", "flash"))
+    assert models("codex") == models("opencode") == (None, None)
+    assert models("claude", 'standard = "mine"') == ("mine", "mine")
+    monkeypatch.setenv("ANTHROPIC_MODEL", "the-gateway's")
+    write_files(Path.home(), {".codex/config.toml": 'model = "chosen"'})
+    assert (models("claude")[0], models("codex")[0]) == ("the-gateway's", "chosen")
+
+
+def test_a_missing_extra_is_a_problem_with_its_install_line(choose, monkeypatch):
+    monkeypatch.setitem(sys.modules, "acp", None)
+    assert 'pip install ".[acp]"' in choose('[run]\nagent = "acp"\n[agents.acp]\ncommand = ["sh"]').problem()
 
 
 def test_a_role_has_its_own_agent_and_built_in_ones_need_no_table(choose):
@@ -38,11 +58,9 @@ def test_a_wrapper_may_bring_its_own_login(choose):
     ("text", "message"),
     [
         ("", "No agent found"),
-        ('[run]\nagent = "gemini"', "kind gemini, which this version cannot drive"),
-        ('[run]\nagent = "a"\n[agents.a]\nkind = "acp"\ncommand = ["a"]', "kind acp"),
         ('[agents.a]\nkind = "command"\ncommand = ["a"]', 'Add agent = "a" under'),
     ],
 )
 def test_no_usable_agent(choose, text, message):
     with pytest.raises(UserError, match=message):
-        choose(text, installed=["gemini"])
+        choose(text)

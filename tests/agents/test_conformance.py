@@ -2,56 +2,79 @@
 
 import json
 import os
+import re
+import shutil
 import sys
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
+from donegate.agents.protocol import Call
+from donegate.process import Folder
 from tests.support.agent_clis import DUMMY_KEY
-from tests.support.model_server import Fail, Run, Say
+from tests.support.model_server import Fail, Hang, Run, Say
 from tests.support.repos import write_files
 
-every_kind = pytest.mark.parametrize("kind", ["claude", "codex", "command"])
+# The last three take seconds to start, so each of their calls shows several things.
+every_kind = pytest.mark.parametrize("kind", ["claude", "codex", "command", "gemini", "opencode", "acp"])
+quick_kinds = pytest.mark.parametrize("kind", ["claude", "codex", "command"])
 built_in = pytest.mark.parametrize("kind", ["claude", "codex"])
-HOW_TO_LOG_IN = {"claude": "claude auth login", "codex": "codex login"}
+HOW_TO_LOG_IN = {
+    "claude": "claude auth login",
+    "codex": "codex login",
+    "gemini": "GEMINI_API_KEY",
+    "opencode": "opencode auth login",
+    "acp": "log in",
+}
+NO_DELAY = {"retry-after-ms": "1"}  # opencode's retries cannot be turned off.
+
+
+def alive(marker):
+    return [p for p in psutil.process_iter(["cmdline"]) if marker in " ".join(p.info["cmdline"] or ())]
 
 
 @every_kind
-def test_it_works_in_its_workspace_and_replies(bench, kind):
-    command = "echo $DONEGATE_ROLE $DONEGATE_TASK $DONEGATE_TIER $DONEGATE_MODEL > made.txt"
-    assert bench.agent().problem() is None
-    reply = bench.ask(Run(command), Say("Fertig ✓\nSTATUS: ready"), tier="fast", standard="big", fast="small")
-    assert (reply.failure, reply.text, reply.model) == (None, "Fertig ✓\nSTATUS: ready", "small")
-    assert bench.repo.read("made.txt") == "builder T1 fast small\n"
-    assert bench.server.requests[0]["model"] == "small"
-    assert reply.cost > 0 if kind == "claude" else reply.cost is None
-    assert ("Fertig ✓" if kind == "command" else f"Bash: {command}") in bench.actions
-    assert "STATUS: ready" in bench.log.read_text()
-
-
-@every_kind
-def test_a_question_is_a_reply_and_nothing_is_written(bench):
-    reply = bench.ask(Say("Which database?"))
-    assert (reply.failure, reply.text) == (None, "Which database?")
-    assert bench.repo.git("status", "--porcelain", "--ignored") == ""
-    assert list(bench.scratch.iterdir()) == []
-
-
-@every_kind
-def test_a_200_kb_prompt_arrives_whole(bench):
-    prompt = "--help $(touch x) 'é'\n" + "Each line of this task matters.\n" * 6500 + "The end."
-    assert bench.ask(Say("Read."), prompt=prompt).failure is None
-    assert bench.server.prompts == [prompt]
-
-
-@every_kind
-def test_talk_of_limits_and_logins_is_no_failure(bench):
-    words = "You've hit your usage limit. Try again at 6:09 AM. API Error: 401 Unauthorized"
+def test_it_works_in_its_workspace_and_replies(bench, kind, monkeypatch):
+    monkeypatch.setenv("DEPLOY_TOKEN", 'hunter2"hunter2')
+    # Talk of limits and logins, by the task, a tool or the model, is no failure.
+    talk = "You've hit your usage limit. Try again at 6:09 AM. API Error: 401 Unauthorized"
     event = json.dumps({"type": "error", "message": "unexpected status 429"})
-    reply = bench.ask(Run(f"echo '{event}'; echo \"{words}\" >&2; exit 75"), Say(words), prompt=words)
-    assert (reply.failure, reply.text) == (None, words)
+    prompt = f"--help $(touch x) 'é' @README.md @pytest.fixture\n{talk}\n" + "Each line matters.\n" * 11000 + "The end."
+    command = "echo $DONEGATE_ROLE $DONEGATE_TASK $DONEGATE_TIER $DONEGATE_MODEL > made.txt"
+    steps = Run(command), Run(f"echo '{event}' {DUMMY_KEY} $DEPLOY_TOKEN; echo \"{talk}\" >&2; exit 75")
+    small = "claude-haiku-4-5" if kind == "opencode" else "small"
+    named = f"anthropic/{small}" if kind == "opencode" else small
+    assert bench.agent().problem() is None
+
+    said = Say(f"Fertig ✓ {talk}\n{DUMMY_KEY}\nSTATUS: ready")
+    reply = bench.ask(*steps, said, prompt=prompt, tier="fast", settings={"standard": "big", "fast": named})
+
+    assert (reply.failure, reply.model, bench.server.requests[0]["model"]) == (None, small, small)
+    assert re.fullmatch(rf"Fertig ✓ {talk}\n\[\w+_API_KEY\]\nSTATUS: ready", reply.text)
+    assert bench.repo.read("made.txt") == f"builder T1 fast {named}\n"
+    assert bench.server.prompts == [prompt]
+    assert reply.tokens == (None if kind == "command" else 3300)
+    assert reply.cost > 0 if kind in ("claude", "opencode") else reply.cost is None
+    assert any(("Fertig ✓" if kind == "command" else command) in action for action in bench.actions)
+    assert "STATUS: ready" in bench.log.read_text()
+    assert DUMMY_KEY in bench.server.tool_outputs[1]
+    for text in (bench.log.read_text(), *bench.actions):
+        assert DUMMY_KEY not in text
+        assert "hunter2" not in text
+
+
+@every_kind
+def test_a_question_is_a_reply_and_nothing_is_written_not_even_a_transcript(bench):
+    marker = uuid.uuid4().hex
+    steps = Run(f"seq -f {marker}%g 9000"), Say(f"Which {marker}?")
+    reply = bench.ask(*steps, prompt=marker, role="check-writer", sessions=bench.sessions)
+    assert (reply.failure, reply.text, marker in bench.server.tool_outputs[0]) == (None, f"Which {marker}?", True)
+    assert bench.repo.git("status", "--porcelain", "--ignored") == ""
+    assert (reply.session, bench.sessions.exists(), list(bench.scratch.iterdir())) == (None, False, [])
+    assert bench.files_with(marker.encode()) == []
 
 
 @every_kind
@@ -65,6 +88,12 @@ def test_a_401_is_not_retried_for_long(bench, kind):
         assert len(bench.actions) <= 2
 
 
+@every_kind
+def test_a_429(bench):
+    failure = bench.ask(Fail(429, "Too many requests.", NO_DELAY | {"retry-after": "1"})).failure
+    assert failure.kind == "limit"
+
+
 @built_in
 def test_passing_errors_are_no_failure(bench):
     bench.allow_retries()
@@ -72,9 +101,9 @@ def test_passing_errors_are_no_failure(bench):
     assert (reply.failure, reply.text) == (None, "Done.")
 
 
-@every_kind
+@pytest.mark.parametrize("kind", ["claude", "codex", "command", "gemini"])
 def test_a_missing_login(bench, kind, monkeypatch):
-    monkeypatch.delenv("OPENAI_API_KEY" if kind == "codex" else "ANTHROPIC_API_KEY")
+    monkeypatch.delenv({"codex": "OPENAI_API_KEY", "gemini": "GEMINI_API_KEY"}.get(kind, "ANTHROPIC_API_KEY"))
     reply = bench.ask(Say("Never said."))
     assert (reply.failure.kind, reply.text) == ("crash" if kind == "command" else "login", "")
     assert HOW_TO_LOG_IN.get(kind, "Not logged in.") in reply.failure.message
@@ -92,7 +121,9 @@ def test_a_usage_limit_says_when_it_resets(bench, kind, monkeypatch):
     headers = {"status": "rejected", "reset": reset, "representative-claim": "five_hour"}
     headers = {"retry-after": 7200} | {f"anthropic-ratelimit-unified-{name}": v for name, v in headers.items()}
     try:
-        limit = Fail(429, headers=headers, details={"type": "usage_limit_reached", "resets_at": reset})
+        google = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "7200s"}]
+        details = {"type": "usage_limit_reached", "resets_at": reset, "details": google}
+        limit = Fail(429, headers=headers, details=details)
         failure = bench.ask(Run("touch begun"), limit).failure
     finally:
         monkeypatch.delenv("TZ")
@@ -103,16 +134,16 @@ def test_a_usage_limit_says_when_it_resets(bench, kind, monkeypatch):
 
 @every_kind
 def test_a_server_error(bench, kind):
-    assert bench.ask(Fail(500)).failure.kind == ("crash" if kind == "command" else "outage")
+    assert bench.ask(Fail(500, headers=NO_DELAY)).failure.kind == ("crash" if kind == "command" else "outage")
 
 
 @built_in
 def test_an_unknown_model_is_for_the_user_to_mend(bench):
-    failure = bench.ask(Fail(404, "No such model."), standard="typo").failure
+    failure = bench.ask(Fail(404, "No such model."), settings={"standard": "typo"}).failure
     assert (failure.kind, "`standard`" in failure.message) == ("login", True)
 
 
-@every_kind
+@quick_kinds
 def test_a_hang_times_out_and_leaves_nothing(bench):
     marker = uuid.uuid4().hex
     hang = f"{sys.executable} -c 'import time; time.sleep(600)' {marker}"
@@ -122,28 +153,84 @@ def test_a_hang_times_out_and_leaves_nothing(bench):
         if (bench.repo.path / "begun").exists():
             break
     assert (reply.failure.kind, (bench.repo.path / "begun").exists()) == ("timeout", True)
-    assert [p for p in psutil.process_iter(["cmdline"]) if marker in " ".join(p.info["cmdline"] or ())] == []
+    assert alive(marker) == []
     assert bench.files_with(marker.encode()) == []
 
 
 @every_kind
-def test_keys_stay_out_of_the_log_and_the_reply(bench, monkeypatch):
-    monkeypatch.setenv("DEPLOY_TOKEN", 'hunter2"hunter2')
-    reply = bench.ask(Run(f"echo {DUMMY_KEY} $DEPLOY_TOKEN"), Say(f"It is {DUMMY_KEY}."))
-    assert DUMMY_KEY in bench.server.tool_outputs[0]
-    assert reply.text.endswith("_API_KEY].")
-    for text in (bench.log.read_text(), reply.text, *bench.actions):
-        assert DUMMY_KEY not in text
-        assert "hunter2" not in text
+def test_a_signal_is_a_crash_that_keeps_the_work_and_leaves_no_process(bench):
+    marker, others = uuid.uuid4().hex, set(psutil.Process().children())
+    hang = f"{sys.executable} -c 'import time; time.sleep(600)' {marker}"
+    with ThreadPoolExecutor() as threads:
+        asked = threads.submit(bench.ask, Run(f"{hang} & touch begun; {hang}"), Hang())
+        while not (bench.repo.path / "begun").exists() and not asked.done():
+            time.sleep(0.05)
+        (program,) = set(psutil.Process().children()) - others
+        program.terminate()
+    assert (asked.result().failure.kind, alive(marker)) == ("crash", [])
+    assert (bench.repo.path / "begun").exists()
+
+
+@every_kind
+def test_a_model_that_never_answers_is_silence_but_a_slow_tool_is_not(bench, kind):
+    for silence in (
+        2 if kind in ("claude", "codex", "command") else 6,
+        15,
+        45,
+    ):  # A busy machine may need longer to start the program.
+        # Of a `command`, only the processes show that it is at work.
+        slow = f"for n in $(seq {3 * silence}); do sleep 0.5; done" if kind == "command" else f"sleep {1.5 * silence}"
+        reply = bench.ask(Run(f"{slow}; touch slept"), Hang(), silence=silence)
+        if (bench.repo.path / "slept").exists():
+            break
+    assert (reply.failure.kind, (bench.repo.path / "slept").exists()) == ("silent", True)
+    assert "silence_timeout" in reply.failure.message
+
+
+@pytest.mark.parametrize("kind", ["claude", "codex", "gemini", "opencode", "acp"])
+def test_a_runaway_is_ended_and_a_later_round_goes_on_in_another_workspace(bench, kind, make_repo):
+    marker, other = uuid.uuid4().hex, Folder(make_repo({"a": ""}, "other").path, bench.scratch)
+    steps = Run("touch one"), Run(f"touch two; echo {marker}"), Run("sleep 20"), Run("touch four")
+    first = bench.ask(*steps, max_tool_calls=2, sessions=bench.sessions)
+    assert (first.failure.kind, bench.repo.git("status", "--porcelain")) == ("runaway", "?? one\n?? two")
+    assert kind == "acp" or 2200 <= first.tokens <= 3300
+    assert first.cost > 0 if kind in ("claude", "opencode") else first.cost is None
+
+    later = {"sessions": bench.sessions, "session": first.session, "follow_up": "Mend it.", "shell": other}
+    second = bench.ask(Run("touch mended"), Say("Mended."), **later)
+    assert (second.failure, second.text, (other.path / "mended").exists()) == (None, "Mended.", True)
+    assert second.tokens == 2200
+    assert [path for path in bench.files_with(marker.encode()) if ".sqlite" not in path.name] == []  # Codex's index.
+    if kind == "acp":  # It goes on only in the same folder.
+        assert bench.server.prompts[1] == "Do it."
+    else:
+        assert marker in json.dumps(bench.server.requests[1])
+        assert bench.server.prompts[1].startswith(f"Your workspace has moved from {bench.repo.path} to {other.path}")
+        assert bench.server.prompts[1].endswith("Mend it.")
 
 
 @built_in
-@pytest.mark.parametrize("role", ["check-writer", "reviewer", "arbiter"])
-def test_no_transcript_is_left(bench, role):
-    marker = uuid.uuid4().hex
-    reply = bench.ask(Run(f"seq -f {marker}%g 9000"), Say(marker), prompt=marker, role=role)
-    assert (reply.text, marker in bench.server.tool_outputs[0]) == (marker, True)
-    assert bench.files_with(marker.encode()) == []
+def test_a_conversation_is_paid_for_once_and_one_that_is_gone_starts_afresh(bench):
+    first = bench.ask(Say("Built."), sessions=bench.sessions)
+    later = {"sessions": bench.sessions, "session": first.session, "follow_up": "Mend it."}
+    second = bench.ask(Say("Mended."), **later)
+    assert (second.tokens, second.cost) == (1100, first.cost and pytest.approx(first.cost))
+    shutil.rmtree(bench.sessions / first.session / "files")
+    (bench.sessions / first.session / "files").mkdir()
+    assert bench.ask(Say("Afresh."), **later).text == "Afresh."
+    assert bench.server.prompts == ["Do it.", "Mend it.", "Do it."]
+
+
+@built_in
+def test_one_agent_serves_several_threads(bench, make_repo):
+    def ask(name):
+        call = Call("builder", name, "standard", name, 120, bench.log.with_stem(name), sessions=bench.sessions / name)
+        return agent.ask(Folder(make_repo({"a": ""}, name).path, bench.scratch), call, bench.actions.append)
+
+    agent, bench.server.script = bench.agent(), lambda prompt: [Say(prompt)]
+    with ThreadPoolExecutor() as threads:
+        replies = list(threads.map(ask, "abc"))
+    assert [(reply.text, reply.tokens, bool(reply.session)) for reply in replies] == [(n, 1100, True) for n in "abc"]
 
 
 @built_in

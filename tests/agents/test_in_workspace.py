@@ -57,13 +57,23 @@ def test_it_saves_its_own_state_but_sees_no_transcript(bench, workspace, kind, m
     if moved:
         folder = folder.rename(bench.home / "elsewhere")
         monkeypatch.setenv("CLAUDE_CONFIG_DIR" if kind == "claude" else "CODEX_HOME", str(folder))
-    command = f"cat {folder}/*/a; touch {bench.repo.path}/escaped; echo ran"
+    command = f"cat {folder}/*/a; touch {bench.repo.path}/escaped; echo the end"
     assert bench.ask(Run(command), Say("Done."), shell=workspace).failure is None
     saved = {"claude": (folder if moved else bench.home) / ".claude.json", "codex": folder / "installation_id"}
     assert len(saved[kind].read_text()) > len("{}")  # Written by the CLI itself, as a renewed token would be.
-    assert bench.server.tool_outputs[0].strip().endswith("ran")
+    assert "the end" in bench.server.tool_outputs[0]  # Anywhere: Codex reads stdout and stderr in either order.
     assert marker not in bench.server.tool_outputs[0]
     assert "escaped" not in os.listdir(bench.repo.path)
+
+
+@built_in
+def test_a_conversation_goes_on_in_the_sandbox(bench, workspace):
+    marker = uuid.uuid4().hex
+    first = bench.ask(Say(marker), shell=workspace, sessions=bench.sessions)
+    bench.ask(Say("Mended."), shell=workspace, sessions=bench.sessions, session=first.session, follow_up="Mend it.")
+    assert bench.server.prompts == ["Do it.", "Mend it."]
+    assert marker in str(bench.server.requests[1])
+    assert bench.files_with(marker.encode()) == []
 
 
 @built_in

@@ -1,9 +1,11 @@
 """The pinned agent CLIs, set up to talk to a scripted model server and to nothing else."""
 
+import json
 import os
 from pathlib import Path
 
 from tests.support.model_server import ModelServer
+from tests.support.repos import write_files
 
 DUMMY_KEY = "dummy-key-for-the-scripted-model"
 _PROGRAMS = Path(__file__).parents[1] / "tools/agents/node_modules/.bin"
@@ -27,6 +29,14 @@ wire_api = "responses"
 request_max_retries = 0
 stream_max_retries = 0
 """
+_GEMINI_SETTINGS = {
+    "general": {"maxAttempts": 1, "enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    "privacy": {"usageStatisticsEnabled": False},
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+    "telemetry": {"enabled": False},
+    "tools": {"useRipgrep": False},
+}
+_OPENCODE_SWITCHES = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
 
 
 def agent_environment(kind: str, server: ModelServer, home: Path) -> dict[str, str]:
@@ -44,6 +54,16 @@ def agent_environment(kind: str, server: ModelServer, home: Path) -> dict[str, s
         (home / ".codex").mkdir(exist_ok=True)
         (home / ".codex/config.toml").write_text(_CODEX_CONFIG.format(url=server.url))
         return {**variables, "CODEX_HOME": str(home / ".codex"), "OPENAI_API_KEY": DUMMY_KEY}
+    if kind == "gemini":
+        write_files(home, {".gemini/settings.json": json.dumps(_GEMINI_SETTINGS)})
+        return {**variables, "GOOGLE_GEMINI_BASE_URL": server.url, "GEMINI_API_KEY": DUMMY_KEY}
+    if kind == "opencode":
+        provider = {"anthropic": {"options": {"baseURL": f"{server.url}/v1"}}}
+        settings = {"provider": provider, "enabled_providers": ["anthropic"], "model": "anthropic/claude-sonnet-4-5"}
+        write_files(home, {".config/opencode/opencode.json": json.dumps(settings)})
+        switches = {f"OPENCODE_DISABLE_{name}": "1" for name in _OPENCODE_SWITCHES}
+        switches["npm_config_offline"] = "true"  # At each start it tries to install its plugin library.
+        return {**variables, **switches, "ANTHROPIC_API_KEY": DUMMY_KEY}
     return {
         **variables,
         "ANTHROPIC_BASE_URL": server.url,

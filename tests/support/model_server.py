@@ -1,4 +1,4 @@
-"""A scripted model on loopback, which speaks Anthropic's Messages API and OpenAI's Responses API.
+"""A scripted model on loopback, which speaks the APIs of Anthropic, OpenAI and Gemini.
 
 def script(prompt):
     return [Run("echo hello > greeting.txt"), Say("Done.")]
@@ -42,22 +42,30 @@ class Fail:
     once: bool = False
 
 
-Step = Run | Say | Fail
+@dataclass(frozen=True)
+class Hang:
+    """Take the request, and never answer."""
+
+
+Step = Run | Say | Fail | Hang
 
 _ERROR_TYPES = {400: "invalid_request_error", 401: "authentication_error", 429: "rate_limit_error"}
+_GOOGLE_ERRORS = {401: "UNAUTHENTICATED", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED"}
+_ASIDES = ("<system-reminder>", "<session_context>", "<environment_context>", "[Request interrupted")
 _STILL_RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
 
 
 class ModelServer:
-    """`script` is called once for each conversation, with its first prompt. What it raises is raised on exit."""
+    """`script` is called once for each prompt, a follow-up too. What it raises is raised on exit."""
 
     def __init__(self, script: Callable[[str], list[Step]]):
         self.script = script
         self.prompts: list[str] = []
         self.tool_outputs: list[str] = []
-        self.requests: list[dict] = []  # The body of each conversation's first request.
+        self.requests: list[dict] = []  # The body of the first request for each prompt.
         self.strays: list[str] = []  # Other hosts that were asked for, where the server is set as the proxy.
-        self._steps: dict[str, list[Step]] = {}
+        self.closing = threading.Event()
+        self._steps: dict[tuple, list[Step]] = {}
         self._answered: set[str] = set()
         self._errors: list[Exception] = []
         self._lock = threading.Lock()
@@ -70,25 +78,35 @@ class ModelServer:
         return self
 
     def __exit__(self, *_):
+        self.closing.set()
         self._http.shutdown()
         self._http.server_close()
         if self._errors:
             raise self._errors[0]
 
-    def next_step(self, conversation: str, prompt: str, request: dict) -> Step:
+    def forget(self) -> None:
+        """Give up the scripts that were left unfinished. Gemini's requests do not tell one call from the next."""
         with self._lock:
-            if conversation not in self._steps:
-                self.prompts.append(prompt)
+            self._steps.clear()
+
+    def next_step(self, conversation: str, said: list[str], request: dict) -> Step:
+        """`said` is every text that the user's side has sent in this conversation."""
+        prompts = [text for text in said if not text.lstrip().startswith(_ASIDES)]
+        key = (conversation, *prompts)
+        with self._lock:
+            if not self._steps.get(key):
+                self.prompts.append(prompts[-1])
                 self.requests.append(request)
                 try:
-                    self._steps[conversation] = list(self.script(prompt))
+                    self._steps[key] = [*self.script(prompts[-1])]
                 except Exception as error:
                     self._errors.append(error)
-                    self._steps[conversation] = [Fail(400, f"The script raised {error!r}")]
-            steps = self._steps[conversation]
-            if not steps:
-                return Say("The script has ended.")
-            return steps[0] if isinstance(steps[0], Fail) and not steps[0].once else steps.pop(0)
+                    self._steps[key] = [Fail(400, f"The script raised {error!r}")]
+                if not self._steps[key] or not isinstance(self._steps[key][-1], Say):
+                    self._steps[key].append(Say("The script has ended."))
+            step = self._steps[key][0]
+            lasts = isinstance(step, Hang) or (isinstance(step, Fail) and not step.once)
+            return step if lasts else self._steps[key].pop(0)
 
     def record(self, outputs: Mapping[str, str]) -> None:
         with self._lock:
@@ -109,13 +127,26 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
-        api = {"/v1/messages": _messages, "/v1/responses": _responses}.get(urlsplit(self.path).path)
-        answer = api(self.server.model, json.loads(body)) if api else Fail(404)
-        if isinstance(answer, Fail):
-            error = {"type": _ERROR_TYPES.get(answer.status, "api_error"), "message": answer.message, **answer.details}
+        path, model = urlsplit(self.path).path, self.server.model
+        api = (
+            _gemini
+            if path.startswith("/v1beta/")
+            else {"/v1/messages": _messages, "/v1/responses": _responses}.get(path)
+        )
+        answer = api(model, {"path": path, **json.loads(body)}, self.headers) if api else Fail(404)
+        if isinstance(answer, Hang):
+            model.closing.wait()
+        elif isinstance(answer, Fail):
+            error = {"type": _ERROR_TYPES.get(answer.status, "api_error")}
+            if api is _gemini:
+                error = {"code": answer.status, "status": _GOOGLE_ERRORS.get(answer.status, "INTERNAL")}
+            error |= {"message": answer.message, **answer.details}
             self._send(answer.status, json.dumps({"type": "error", "error": error}), answer.headers)
+        elif isinstance(answer, dict):
+            self._send(200, json.dumps(answer))
         else:
-            stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in answer)
+            named = (f"event: {event['type']}\n" if "type" in event else "" for event in answer)
+            stream = "".join(f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(named, answer, strict=True))
             self._send(200, stream, {"content-type": "text/event-stream"})
 
     def _send(self, status, text, headers=()):
@@ -130,17 +161,19 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True  # The agent was ended while it waited.
 
 
-def _messages(model, request):
+def _messages(model, request, headers):
     step = Say("ok")  # A side request, such as one for a title, offers no tools.
     if request.get("tools"):
         blocks = [b for m in request["messages"] if isinstance(m["content"], list) for b in m["content"]]
         model.record({b["tool_use_id"]: "".join(_texts(b["content"])) for b in blocks if b["type"] == "tool_result"})
-        first = next(message for message in request["messages"] if message["role"] == "user")
-        step = model.next_step(request["metadata"]["user_id"], _texts(first["content"])[-1], request)
-    if isinstance(step, Fail):
+        said = [text for m in request["messages"] if m["role"] == "user" for text in _texts(m["content"])]
+        conversation = request.get("metadata", {}).get("user_id") or headers.get("x-session-affinity")
+        step = model.next_step(conversation, said, request)
+    if isinstance(step, Fail | Hang):
         return step
     if isinstance(step, Run):
-        block = {"type": "tool_use", "id": _fresh("toolu"), "name": "Bash", "input": {}}
+        tool = "bash" if any(tool["name"] == "bash" for tool in request["tools"]) else "Bash"
+        block = {"type": "tool_use", "id": _fresh("toolu"), "name": tool, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": step.command, "timeout": 600_000})}
     else:
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step.text}
@@ -157,7 +190,7 @@ def _messages(model, request):
     ]
 
 
-def _responses(model, request):
+def _responses(model, request, _headers):
     items = request["input"]
     outputs = {i["call_id"]: "".join(_texts(i["output"])) for i in items if i.get("type") == "function_call_output"}
     model.record(outputs)
@@ -166,14 +199,37 @@ def _responses(model, request):
         return _response(_function_call("write_stdin", session_id=int(running[1]), chars=""))
     step = Say("ok")
     if request.get("tools") or any(item.get("type") == "additional_tools" for item in items):
-        last = [item for item in items if item.get("role") == "user"][-1]
-        step = model.next_step(request["prompt_cache_key"], _texts(last["content"])[-1], request)
-    if isinstance(step, Fail):
+        said = [text for item in items if item.get("role") == "user" for text in _texts(item["content"])]
+        step = model.next_step(request["prompt_cache_key"], said, request)
+    if isinstance(step, Fail | Hang):
         return step
     if isinstance(step, Run):
         return _response(_function_call("exec_command", cmd=step.command))
     content = [{"type": "output_text", "text": step.text}]
     return _response({"type": "message", "id": _fresh("msg"), "role": "assistant", "content": content})
+
+
+def _gemini(model, request, _headers):
+    name, _, method = request["path"].rpartition("/")[2].partition(":")
+    if method == "countTokens":
+        return {"totalTokens": 1000}
+    step = Say("ok")
+    if any(tool.get("functionDeclarations") for tool in request.get("tools", ())):
+        parts = [part for content in request["contents"] if content["role"] == "user" for part in content["parts"]]
+        results = [part["functionResponse"] for part in parts if "functionResponse" in part]
+        model.record({result["id"]: "".join(map(str, result["response"].values())) for result in results})
+        step = model.next_step("gemini", _texts(parts), {**request, "model": name})
+    if isinstance(step, Fail | Hang):
+        return step
+    if isinstance(step, Run):
+        part = {"functionCall": {"id": _fresh("call"), "name": "run_shell_command", "args": {"command": step.command}}}
+    else:
+        part = {"text": step.text}
+    answer = {
+        "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
+        "usageMetadata": {"promptTokenCount": 1000, "candidatesTokenCount": 100, "totalTokenCount": 1100},
+    }
+    return [answer] if method == "streamGenerateContent" else answer
 
 
 def _function_call(name, **arguments):

@@ -1,20 +1,24 @@
 """Which agent plays a role. A new kind of agent is one module, and one line in `_KINDS`."""
 
 import shutil
-from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
 
+from donegate.agents.acp import AcpAgent
 from donegate.agents.claude import ClaudeCode
 from donegate.agents.codex import Codex
 from donegate.agents.command import CommandAgent
+from donegate.agents.gemini import Gemini
+from donegate.agents.opencode import OpenCode
 from donegate.agents.program import Program
 from donegate.agents.protocol import Agent, Role
 from donegate.config import BUILT_IN_AGENTS, FILE_NAME, AgentConfig, Config
 from donegate.errors import UserError, did_you_mean
 
-_KINDS: dict[str, Callable[[Program], Agent]] = {"claude": ClaudeCode, "codex": Codex, "command": CommandAgent}
+_KINDS: dict[str, type[Program]] = {
+    kind.kind: kind for kind in (ClaudeCode, Codex, Gemini, OpenCode, AcpAgent, CommandAgent)
+}
 
 
 def agent_for(config: Config, role: Role, root: Path, name: str | None = None) -> Agent:
@@ -24,22 +28,17 @@ def agent_for(config: Config, role: Role, root: Path, name: str | None = None) -
     if name not in agents:
         raise UserError(f"{FILE_NAME}: there is no agent {name}. Add [agents.{name}].{did_you_mean(name, agents)}")
     agent = agents[name]
-    if agent.kind not in _KINDS:
-        raise UserError(
-            f"{FILE_NAME}: agent {name} is of kind {agent.kind}, which this version cannot drive. "
-            f"Use one of the kinds {', '.join(_KINDS)}."
-        )
     writable = tuple(root / Path(path).expanduser() for path in config.sandbox.writable)
-    return _KINDS[agent.kind](Program(name, agent, root, writable))
+    return _KINDS[agent.kind](name, agent, root, writable)
 
 
 def _detect(agents: dict[str, AgentConfig]) -> str:
     for name in BUILT_IN_AGENTS:
-        if agents[name].kind in _KINDS and (agents[name].command or shutil.which(agents[name].kind)):
+        if agents[name].command or shutil.which(agents[name].kind):
             return name
     if own := [name for name in agents if name not in BUILT_IN_AGENTS]:
         raise UserError(f'{FILE_NAME}: no agent is chosen. Add agent = "{own[0]}" under [run].')
     raise UserError(
-        "No agent found: neither claude nor codex is on PATH. Install one (`npm install -g @anthropic-ai/claude-code` "
-        f"or `npm install -g @openai/codex`), or name your own in {FILE_NAME}."
+        f"No agent found: none of {', '.join(BUILT_IN_AGENTS)} is on PATH. Install one, for example with "
+        f"`npm install -g {ClaudeCode.package}`, or name your own in {FILE_NAME}."
     )

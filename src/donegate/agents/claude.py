@@ -1,10 +1,12 @@
 """Claude Code, through `claude -p` and its stream of JSON events."""
 
+import functools
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from donegate.agents.events import USAGE_LIMIT, Event, EventStream
+from donegate.agents.conversations import Conversation, Start, converse
+from donegate.agents.events import USAGE_LIMIT, Event, EventStream, tool_action
 from donegate.agents.limits import seconds_until
 from donegate.agents.program import Program
 from donegate.agents.protocol import Call, Reply
@@ -12,7 +14,7 @@ from donegate.process import Access, Shell
 
 _HOW_TO_LOG_IN = "Run `claude auth login`, or set ANTHROPIC_API_KEY."
 _ARGUMENTS = (
-    *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
+    *("-p", "--output-format", "stream-json", "--verbose"),
     *("--setting-sources", "user"),  # Otherwise the hooks in the workspace's own settings would run.
     *("--permission-mode", "dontAsk"),  # Skipping permissions altogether is refused to root.
     "--allowedTools=Bash,Edit,Write,Read,Glob,Grep,NotebookEdit,WebFetch,WebSearch,Task,TodoWrite,Skill",
@@ -30,32 +32,45 @@ _TRACES = (
     *("todos", "tasks", "plans", "debug", "paste-cache"),
 )
 _LOGIN_VARIABLES = ("ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_OAUTH_", "CLAUDE_CODE_API_KEY")
-_SUBJECTS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description", "skill")
+_USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+_MODEL_USAGE = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens")
 
 
-class ClaudeCode:
+class ClaudeCode(Program):
     kind = "claude"
+    package = "@anthropic-ai/claude-code"
 
-    def __init__(self, program: Program) -> None:
-        self.name = program.name
-        self._program = program
+    def model(self, tier: str) -> str:
+        # Behind a gateway, the model that the environment names may be the only one.
+        return super().model(tier) or os.environ.get("ANTHROPIC_MODEL") or ("sonnet" if tier == "fast" else "opus")
 
     def problem(self) -> str | None:
-        if problem := self._program.problem(install="npm install -g @anthropic-ai/claude-code"):
+        if problem := super().problem():
             return problem
-        if not _may_have_login(os.environ) and '"loggedIn": false' in self._program.answer("auth", "status"):
+        if not _may_have_login(os.environ) and '"loggedIn": false' in self.answer("auth", "status"):
             return f"Agent {self.name} is not logged in. {_HOW_TO_LOG_IN}"
         return None
 
     def ask(self, shell: Shell, call: Call, on_action: Callable[[str], None]) -> Reply:
-        arguments = list(_ARGUMENTS)
-        if model := self._program.model(call.tier):
-            arguments.append(f"--model={model}")
+        return converse(self.name, shell, call, functools.partial(self._once, shell, on_action))
+
+    def _once(self, shell: Shell, on_action: Callable[[str], None], call: Call, conversation: Conversation) -> Reply:
+        arguments = [*_ARGUMENTS, f"--model={self.model(call.tier)}"]
+        if conversation.id:
+            arguments.append(f"--resume={conversation.id}")
+        elif not conversation.keep:
+            arguments.append("--no-session-persistence")
         # Leaving out the project's settings leaves out its instructions too.
         if files := [name for name in _INSTRUCTIONS if (shell.path / name).exists()]:
             pointer = f"Before you start, read this project's instructions: {', '.join(files)}."
             arguments += ["--append-system-prompt", pointer]
-        return self._program.run(shell, call, on_action, _Stream(), arguments, _VARIABLES, _access(shell.environment()))
+        start = functools.partial(self.run, shell, call, on_action, _Stream(call, conversation), arguments)
+        return housed(shell, conversation, start)
+
+
+def housed(shell: Shell, conversation: Conversation, start: Start) -> Reply:
+    transcripts, access = _folder(shell.environment()) / "projects", _access(shell.environment())
+    return conversation.in_place_of(transcripts, "*/{id}*", shell, access, functools.partial(start, _VARIABLES))
 
 
 def _folder(environment: Mapping[str, str]) -> Path:
@@ -83,8 +98,9 @@ def _may_have_login(environment: Mapping[str, str]) -> bool:
 class _Stream(EventStream):
     how_to_log_in = _HOW_TO_LOG_IN
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, call: Call, conversation: Conversation) -> None:
+        super().__init__(call, conversation)
+        self._last_message = ""
         self._error_code = ""
         self._resets_at: float | None = None
         self._cwd = ""
@@ -93,6 +109,7 @@ class _Stream(EventStream):
         match event:
             case {"type": "system", "subtype": "init"}:
                 self.model, self._cwd = event.get("model"), event.get("cwd", "")
+                self.session = event.get("session_id")
             case {"type": "system", "subtype": "api_retry", "error": code}:
                 status, wait = event.get("error_status"), event.get("retry_delay_ms", 0) / 1000
                 words = f"{status} {code}" if status else f"connection failed ({code})"
@@ -104,7 +121,11 @@ class _Stream(EventStream):
                 self._error_code = code
             case {"type": "assistant", "message": message} if message.get("model") != "<synthetic>":
                 return self._message(message, own=not event.get("parent_tool_use_id"))
+            case {"type": "user", "message": {"content": list(blocks)}}:
+                for block in blocks:
+                    self.tool_ended(block.get("tool_use_id", ""))
             case {"type": "result"}:
+                self._spent(event)
                 self._result(event)
         return None
 
@@ -114,15 +135,27 @@ class _Stream(EventStream):
         words = "\n".join(block["text"] for block in message["content"] if block["type"] == "text")
         if own:
             self.text, self.model = words or self.text, message.get("model", self.model)
+        # A message comes block by block, each with its usage. This count stands if the CLI is killed.
+        if message.get("usage") and message.get("id") != self._last_message:
+            self._last_message = message["id"]
+            self.tokens = (self.tokens or 0) + sum(message["usage"].get(name) or 0 for name in _USAGE)
+        action = words
         for block in message["content"]:
             if block["type"] == "tool_use":
-                subject = next((str(block["input"][key]) for key in _SUBJECTS if key in block["input"]), "")
-                return f"{block['name']}: {subject.removeprefix(self._cwd + '/')}" if subject else str(block["name"])
-        return words
+                self.tool_started(block["id"], own=own)
+                if block["name"] in ("Task", "Agent"):  # A subagent's own events show whether it is alive.
+                    self.tool_ended(block["id"])
+                action = tool_action(block["name"], block["input"]).replace(f": {self._cwd}/", ": ", 1)
+        return action
+
+    def _spent(self, event: Event) -> None:
+        if isinstance(cost := event.get("total_cost_usd"), int | float):
+            self.spent_in_all(cost)
+        if models := event.get("modelUsage"):
+            total = sum(usage.get(name) or 0 for usage in models.values() for name in _MODEL_USAGE)
+            self.tokens = max(self.tokens or 0, total - self.conversation.tokens)
 
     def _result(self, event: Event) -> None:
-        if isinstance(cost := event.get("total_cost_usd"), int | float):
-            self.cost = float(cost)
         words = str(event.get("result") or "; ".join(event.get("errors", ())))
         # An API error still has the subtype "success", and older versions flag a usage limit not at all.
         unflagged_limit = not self.text and "\n" not in words and USAGE_LIMIT.match(words.removeprefix("Claude AI "))

@@ -1,12 +1,17 @@
 """Codex, through `codex exec` and its stream of JSON events."""
 
 import contextlib
+import functools
 import os
 import re
 import shlex
+import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from donegate.agents.conversations import Conversation, Start, converse
 from donegate.agents.events import Event, EventStream
 from donegate.agents.program import Program
 from donegate.agents.protocol import Call, Reply
@@ -15,7 +20,7 @@ from donegate.sandbox import package_caches, why_unavailable
 
 _HOW_TO_LOG_IN = "Run `codex login`, or set CODEX_API_KEY (for another provider: its own key)."
 _ARGUMENTS = (
-    *("exec", "--json", "--ephemeral", "--skip-git-repo-check"),
+    *("exec", "--json", "--skip-git-repo-check"),
     *("-c", 'approval_policy="never"'),
     *("-c", "allow_login_shell=false"),  # A login shell resets PATH, and so drops the workspace's environment.
     *("-c", "features.hooks=false"),
@@ -24,23 +29,26 @@ _ARGUMENTS = (
 # The folders in which one conversation could read about another.
 _TRACES = ("sessions", "archived_sessions", "shell_snapshots", "memories", "log")
 _NO_SANDBOX = "--dangerously-bypass-approvals-and-sandbox"
+_TOTAL_TOKENS = re.compile(rb'"total_token_usage":\{[^{}]*"total_tokens":(\d{1,15})')
+_TOOLS = ("command_execution", "file_change", "web_search", "mcp_tool_call")
 _OTHER_LOGIN = re.compile(r"provider|base_url|profile|API_KEY")
 
 
-class Codex:
+class Codex(Program):
     kind = "codex"
+    package = "@openai/codex"
 
-    def __init__(self, program: Program) -> None:
-        self.name = program.name
-        self._program = program
+    def model(self, tier: str) -> str | None:
+        """Codex has no lasting aliases, so the default is the model in the user's own settings."""
+        return super().model(tier) or (None if self.config.command else _own_model())
 
     def problem(self) -> str | None:
-        if problem := self._program.problem(install="npm install -g @openai/codex"):
+        if problem := super().problem():
             return problem
-        if not _may_have_login(os.environ) and "Not logged in" in self._program.answer("login", "status"):
+        if not _may_have_login(os.environ) and "Not logged in" in self.answer("login", "status"):
             return f"Agent {self.name} is not logged in. {_HOW_TO_LOG_IN}"
         # Where its sandbox cannot start, Codex fails every command, prints no event for that, and exits 0.
-        if why_unavailable() and "bwrap: " in self._program.answer("sandbox", "--", "true"):
+        if why_unavailable() and "bwrap: " in self.answer("sandbox", "--", "true"):
             return (
                 f"Agent {self.name} cannot run commands: its sandbox does not start here. Allow user namespaces; or, "
                 f'in a container of its own, set command = ["codex", "{_NO_SANDBOX}"] under [agents.{self.name}].'
@@ -48,12 +56,20 @@ class Codex:
         return None
 
     def ask(self, shell: Shell, call: Call, on_action: Callable[[str], None]) -> Reply:
-        arguments = [*_ARGUMENTS, *self._sandbox(shell)]
-        if model := self._program.model(call.tier):
+        return converse(self.name, shell, call, functools.partial(self._once, shell, on_action))
+
+    def _once(self, shell: Shell, on_action: Callable[[str], None], call: Call, conversation: Conversation) -> Reply:
+        # Without --cd, a resumed conversation would go on in the folder in which it began.
+        arguments = [*_ARGUMENTS, *self._sandbox(shell), f"--cd={shell.path}"]
+        if model := self.model(call.tier):
             arguments.append(f"--model={model}")
-        home = _folder(shell.environment())
-        access = Access(writable=(home,), private=tuple(home / name for name in _TRACES))
-        return self._program.run(shell, call, on_action, _Stream(), arguments, access=access)
+        if conversation.id:
+            arguments += ["resume", conversation.id, "-"]
+        elif not conversation.keep:
+            arguments.append("--ephemeral")
+        start = functools.partial(self.run, shell, call, on_action, _Stream(call, conversation), arguments)
+        reply = housed(shell, conversation, start)
+        return reply if reply.tokens else replace(reply, tokens=_tokens_in_transcript(conversation))
 
     def _sandbox(self, shell: Shell) -> list[str]:
         environment = shell.environment()
@@ -64,15 +80,43 @@ class Codex:
             with contextlib.suppress(OSError):
                 cache.mkdir(parents=True, exist_ok=True)  # From inside, its parent is read-only.
         tools = (Path(environment[name]) for name in ("VIRTUAL_ENV", "CARGO_TARGET_DIR") if environment.get(name))
-        folders = (shell.scratch, shell.path / ".git", *self._program.writable, *tools, *caches)
+        folders = (shell.scratch, shell.path / ".git", *self.writable, *tools, *caches)
         return [
             *("--sandbox", "workspace-write", "-c", "sandbox_workspace_write.network_access=true"),
             *(f"--add-dir={folder}" for folder in folders if folder.is_dir()),
         ]
 
 
+def housed(shell: Shell, conversation: Conversation, start: Start) -> Reply:
+    home, variables = _folder(shell.environment()), {}
+    access = Access(writable=(home,), private=tuple(home / name for name in _TRACES))
+    # Its index of transcripts holds them again. Without a sandbox, a new one would have to read all of the user's.
+    if shell.environment().get("DONEGATE_SANDBOX") == "1":
+        variables["CODEX_SQLITE_HOME"] = "/tmp/codex-index"
+    start_there = functools.partial(start, variables)
+    return conversation.in_place_of(home / "sessions", "*/*/*/*-{id}.jsonl", shell, access, start_there)
+
+
 def _folder(environment: Mapping[str, str]) -> Path:
     return Path(environment.get("CODEX_HOME") or Path(environment.get("HOME") or Path.home(), ".codex"))
+
+
+def _own_model() -> str | None:
+    with contextlib.suppress(OSError, ValueError):
+        settings = tomllib.loads((_folder(os.environ) / "config.toml").read_text())
+        if isinstance(settings.get("model"), str) and "profile" not in settings:
+            return str(settings["model"])
+    return None
+
+
+def _tokens_in_transcript(conversation: Conversation) -> int | None:
+    """The events count tokens only for a turn that reached its end."""
+    total = 0
+    for path in conversation.folder.glob("*/*/*/*.jsonl"):
+        with contextlib.suppress(OSError), path.open("rb") as file:
+            file.seek(max(path.stat().st_size - 2**22, 0))
+            total = max([total, *map(int, _TOTAL_TOKENS.findall(file.read(2**22)))])
+    return max(total - conversation.tokens, 0) or None
 
 
 def _may_have_login(environment: Mapping[str, str]) -> bool:
@@ -98,8 +142,16 @@ class _Stream(EventStream):
                 self.failure = self.diagnose(words)
             case {"type": "turn.completed"}:
                 self.complete = True
+                total = event["usage"]["input_tokens"] + event["usage"]["output_tokens"]  # Of the whole conversation.
+                self.tokens = total - self.conversation.tokens if total >= self.conversation.tokens else total
+            case {"type": "thread.started", "thread_id": str(thread)}:
+                self.session = thread
             case {"item": item} if item["type"] != "error":  # An error item is a warning.
                 self.progress()
+                if item["type"] in _TOOLS:
+                    self.tool_started(item["id"])
+                    if event["type"] == "item.completed":
+                        self.tool_ended(item["id"])
                 return self._item(item)
         return None
 

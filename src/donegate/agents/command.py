@@ -17,30 +17,27 @@ _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|php")
 _SCRIPT = re.compile(r"[^-].*\.(?:py|[cm]?js|rb|pl|php)")
 
 
-class CommandAgent:
+class CommandAgent(Program):
     kind = "command"
 
-    def __init__(self, program: Program) -> None:
-        self.name = program.name
-        self._program = program
-
     def problem(self) -> str | None:
-        return self._program.problem(install="") or self._missing_script()
+        return super().problem() or self._missing_script()
 
     def _missing_script(self) -> str | None:
-        first, script, *_ = (*self._program.argv, "")
+        first, script, *_ = (*self.argv, "")
         is_script = _INTERPRETER.fullmatch(PurePath(first).name) and _SCRIPT.fullmatch(script)
-        if is_script and not os.path.exists(self._program.root / os.path.expanduser(script)):
-            return f"Agent {self.name}: {one_line(script)} does not exist. {self._program.fix_command()}"
+        if is_script and not os.path.exists(self.root / os.path.expanduser(script)):
+            return f"Agent {self.name}: {one_line(script)} does not exist. {self.fix_command()}"
         return None
 
     def ask(self, shell: Shell, call: Call, on_action: Callable[[str], None]) -> Reply:
-        return self._program.run(shell, call, on_action, _Stream())
+        return self.run(shell, call, on_action, _Stream())
 
 
 class _Stream:
     def __init__(self) -> None:
-        self.stop = False
+        self.ended: Failure | None = None
+        self.busy: bool | None = None
         self._text = Tail(_REPLY_KEPT)
         self._notes: dict[str, float] = {}
 
@@ -51,9 +48,14 @@ class _Stream:
         self._text.add(line)
         return line.strip()
 
+    def read_stderr(self, line: str) -> None:
+        pass
+
     def reply(self, finished: Finished, stderr: str) -> Reply:
         failure = None
-        if finished.exit_code == os.EX_TEMPFAIL and not finished.timed_out:
+        if self.ended:
+            failure = self.ended
+        elif finished.exit_code == os.EX_TEMPFAIL and not finished.timed_out:
             failure = Failure("limit", "has reached a usage limit.", self._notes.get("RETRY-AFTER"))
         elif not finished.ok:
             failure = unexplained(finished, stderr or self._text.text().strip()[-500:])

@@ -43,11 +43,17 @@ class Reply(Struct, frozen=True):
 
 
 class Agent(Protocol):
-    name: str
-    kind: str
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def kind(self) -> str: ...
 
     def problem(self) -> str | None:
         """Why it plainly cannot work, and the fix. Quick and free; in doubt the answer is None."""
 
+    def model(self, tier: str) -> str | None:
+        """The model that a call of this tier names. None leaves the choice to the program."""
+
     def ask(self, shell: Shell, call: Call, on_action: Callable[[str], None]) -> Reply:
-        """Run it once, in a fresh context. `on_action` gets a short line for each thing that it does."""
+        """Run it once, from any thread. `on_action` gets a short line for each thing that it does."""

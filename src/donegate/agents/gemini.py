@@ -1,0 +1,136 @@
+"""Gemini CLI, through its stream of JSON events."""
+
+import contextlib
+import functools
+import json
+import os
+import re
+import shutil
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from donegate.agents.conversations import Conversation, Start, converse
+from donegate.agents.events import Event, EventStream, tool_action
+from donegate.agents.program import Program
+from donegate.agents.protocol import Call, Failure, Reply
+from donegate.process import LINE_BYTES, Access, Finished, Shell
+
+_HOW_TO_LOG_IN = "Run `gemini` and sign in, or set GEMINI_API_KEY."
+_ARGUMENTS = ("--output-format=stream-json", "--approval-mode=yolo", "--skip-trust")
+_TRACES = ("tmp", "history", "projects.json")
+_NO_LOGIN = 41  # Its exit code.
+_RETRY = re.compile(r"Attempt \d+ failed with status (\d{3})\. Retrying")
+_LAST_ERROR = "Error when talking to Gemini API"
+_STATUS = re.compile(r"\s+(?:status|code): (\d{3}),?")
+
+
+class Gemini(Program):
+    kind = "gemini"
+    package = "@google/gemini-cli"
+
+    def model(self, tier: str) -> str:
+        return super().model(tier) or os.environ.get("GEMINI_MODEL") or ("flash" if tier == "fast" else "pro")
+
+    def ask(self, shell: Shell, call: Call, on_action: Callable[[str], None]) -> Reply:
+        return converse(self.name, shell, call, functools.partial(self._once, shell, on_action))
+
+    def _once(self, shell: Shell, on_action: Callable[[str], None], call: Call, conversation: Conversation) -> Reply:
+        arguments = [*_ARGUMENTS, f"--model={self.model(call.tier)}"]
+        if conversation.id:  # Unlike --resume, this works in another folder too.
+            arguments.append(f"--session-file={_transcript(conversation, conversation.id)}")
+        start = functools.partial(self.run, shell, call, on_action, _Stream(call, conversation), arguments)
+        reply = housed(shell, conversation, start)
+        if reply.session and not reply.tokens:
+            return replace(reply, tokens=_tokens_in_transcript(conversation, reply.session))
+        return reply
+
+
+def housed(shell: Shell, conversation: Conversation, start: Start) -> Reply:
+    """It always writes a transcript, so it gets a home in the conversation's folder, with links to the user's files."""
+    real, own = _home(shell.environment()), conversation.folder
+    (own / ".gemini").mkdir(exist_ok=True)
+    entries = (entry for entry in real.glob(".gemini/*") if entry.name not in _TRACES)
+    for entry in (*entries, real / ".env", real / ".agents"):
+        with contextlib.suppress(OSError):
+            if entry.name == "GEMINI.md":  # A memory saved there would carry the checks to the builder.
+                shutil.copyfile(entry, own / entry.relative_to(real))
+            elif entry.exists():
+                (own / entry.relative_to(real)).symlink_to(entry)
+    # Without the relaunch there is one process, which hears an interrupt.
+    variables = {"GEMINI_CLI_HOME": str(own), "GEMINI_CLI_NO_RELAUNCH": "1"}
+    return start(variables, Access((real / ".gemini",), (real / ".gemini/tmp", real / ".gemini/history")))
+
+
+def _home(environment: Mapping[str, str]) -> Path:
+    return Path(environment.get("GEMINI_CLI_HOME") or environment.get("HOME") or Path.home())
+
+
+def _transcript(conversation: Conversation, session: str) -> Path:
+    found = (path for path in conversation.folder.glob(".gemini/tmp/*/chats/*") if path.stem.endswith(session[:8]))
+    return next(found, conversation.folder / "gone")
+
+
+def _tokens_in_transcript(conversation: Conversation, session: str) -> int | None:
+    """The events count tokens only for a call that was not interrupted. A message is written again as it changes."""
+    by_message: dict[str, int] = {}
+    with contextlib.suppress(OSError), _transcript(conversation, session).open("rb") as file:
+        while line := file.readline(LINE_BYTES):
+            with contextlib.suppress(ValueError, LookupError, TypeError):
+                message = json.loads(line)
+                by_message[message["id"]] = int(message["tokens"]["total"])
+    return max(sum(by_message.values()) - conversation.tokens, 0) or None
+
+
+class _Stream(EventStream):
+    how_to_log_in = _HOW_TO_LOG_IN
+
+    def __init__(self, call: Call, conversation: Conversation) -> None:
+        super().__init__(call, conversation)
+        self._error = ""
+        self._gave_up = False
+        self._status: int | None = None
+
+    def handle(self, event: Event) -> str | None:
+        match event:
+            case {"type": "init"}:
+                self.session = event.get("session_id")
+            case {"type": "message", "role": "assistant", "content": str(words)}:
+                self.say(words)
+            case {"type": "tool_use", "tool_id": str(name), "tool_name": str(tool)}:
+                self.progress()
+                self.tool_started(name)
+                return tool_action("Bash" if tool == "run_shell_command" else tool, event.get("parameters") or {})
+            case {"type": "tool_result", "tool_id": str(name)}:
+                self.tool_ended(name)
+            case {"type": "error", "severity": "error", "message": str(words)}:
+                self._error = words
+            case {"type": "result", "status": status}:
+                self.complete = status == "success"
+                self._error = event.get("error", {}).get("message") or self._error
+                self.tokens = event["stats"]["total_tokens"] or None
+                models = event["stats"]["models"]
+                self.model = max(models, key=lambda name: models[name]["total_tokens"], default=None)
+        return None
+
+    def read_stderr(self, line: str) -> None:
+        """Its events tell of no retry, and of no error's HTTP status."""
+        if retry := _RETRY.match(line):
+            self.setback(self._diagnose(f"status {retry[1]}", int(retry[1])))
+        elif line.startswith(_LAST_ERROR):
+            self._gave_up, self._status = True, None
+        elif self._gave_up and (status := _STATUS.fullmatch(line)):
+            self._status = int(status[1])
+
+    def reply(self, finished: Finished, stderr: str) -> Reply:
+        if self._error and not self.ended:
+            words = self._error.partition("]\n")[0].removeprefix("[API Error: ").removesuffix("]")
+            self.failure = self._diagnose(words, self._status)
+        elif finished.exit_code == _NO_LOGIN:
+            self.failure = self.diagnose(stderr[-300:], 401)
+        return super().reply(finished, stderr)
+
+    def _diagnose(self, words: str, status: int | None) -> Failure:
+        # Google's 429 speaks of billing even where the limit is one of a minute.
+        return self.diagnose(words, status, "rate_limit" if status == 429 else "")

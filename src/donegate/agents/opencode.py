@@ -1,0 +1,158 @@
+"""opencode, through `opencode run` and its stream of JSON events."""
+
+import contextlib
+import functools
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from donegate.agents.conversations import Conversation, Start, converse
+from donegate.agents.events import Event, EventStream, tool_action
+from donegate.agents.program import Program
+from donegate.agents.protocol import Call, Failure, Reply
+from donegate.process import Access, Finished, Shell
+
+_ARGUMENTS = ("run", "--format=json", "--auto", "--title=donegate")
+_SETTINGS = "OPENCODE_CONFIG_CONTENT"
+_DATABASE = "opencode.db"
+_TRACES = ("storage", "snapshot", "tool-output", "log")
+# By itself it tells of no retry, no running tool and no subagent's cost, and waits out an hour's limit in silence.
+_PLUGIN = """\
+const tell = (event) => process.stdout.write(JSON.stringify(event) + "\\n");
+export const Donegate = async () => ({
+  "chat.params": async ({ sessionID, model }) => tell({ type: "model", sessionID, name: model.id }),
+  "tool.execute.before": async (call, { args }) => tell({ type: "tool_start", ...call, args }),
+  event: async ({ event: { type, properties: { sessionID, status, part } = {} } }) => {
+    if (type === "session.status" && status.type === "retry") tell({ ...status, sessionID });
+    if (part?.type === "step-finish") tell({ type: "step_finish", sessionID: part.sessionID, part });
+    if (part?.state?.time?.end) tell({ type: "tool_end", callID: part.callID, saved: part.state.metadata?.outputPath });
+  },
+});
+"""
+
+
+class OpenCode(Program):
+    kind = "opencode"
+    package = "opencode-ai"
+
+    def problem(self) -> str | None:
+        if _own_settings(os.environ) is None:
+            return f"Agent {self.name}: {_SETTINGS} is not a JSON object. Write it as plain JSON, without comments."
+        return super().problem()
+
+    def ask(self, shell: Shell, call: Call, on_action: Callable[[str], None]) -> Reply:
+        return converse(self.name, shell, call, functools.partial(self._once, shell, on_action))
+
+    def _once(self, shell: Shell, on_action: Callable[[str], None], call: Call, conversation: Conversation) -> Reply:
+        arguments = list(_ARGUMENTS)
+        if model := self.model(call.tier):
+            arguments.append(f"--model={model}")
+        if conversation.moved and not _move(conversation, shell.path):
+            return Reply("", failure=Failure("crash", "cannot move a conversation."))
+        if conversation.id:
+            arguments.append(f"--session={conversation.id}")
+        plugin, stream = conversation.folder / "donegate.js", _Stream(call, conversation)
+        plugin.unlink(missing_ok=True)
+        plugin.write_text(_PLUGIN)
+        start = functools.partial(self.run, shell, call, on_action, stream, arguments)
+        reply = housed(shell, conversation, start, plugin.as_uri())
+        for name in stream.saved_outputs:  # A long output of a check, which it keeps for a week.
+            with contextlib.suppress(OSError):
+                (_folder(shell.environment(), "DATA", ".local/share") / "tool-output" / name).unlink()
+        return reply
+
+
+def housed(shell: Shell, conversation: Conversation, start: Start, *plugins: str) -> Reply:
+    """With a database of its own, and without snapshots, which are copies of the workspace."""
+    environment = shell.environment()
+    own = _own_settings(environment) or {}
+    settings = own | {"snapshot": False, "share": "disabled", "autoupdate": False}
+    settings["plugin"] = [*own.get("plugin", ()), *plugins]
+    variables = {_SETTINGS: json.dumps(settings), "OPENCODE_DB": str(conversation.folder / _DATABASE)}
+    variables["OPENCODE_LOG_LEVEL"] = "ERROR"  # Its log would hold every command.
+    data = _folder(environment, "DATA", ".local/share")
+    others = (("CONFIG", ".config"), ("STATE", ".local/state"), ("CACHE", ".cache"))
+    writable = (data, *(_folder(environment, *place) for place in others))
+    return start(variables, Access(writable, (*(data / name for name in _TRACES), *data.glob("*.db*"))))
+
+
+def _move(conversation: Conversation, workspace: Path) -> bool:
+    """It would go on in the folder in which the conversation began, and has no option against that."""
+    database = conversation.folder / _DATABASE
+    with contextlib.suppress(sqlite3.Error):
+        if not database.is_symlink():
+            with contextlib.closing(sqlite3.connect(database)) as connection, connection:
+                return connection.execute("UPDATE session SET directory = ?", (str(workspace.resolve()),)).rowcount > 0
+    return False
+
+
+def _folder(environment: Mapping[str, str], kind: str, default: str) -> Path:
+    home = Path(environment.get("HOME") or Path.home())
+    return Path(environment.get(f"XDG_{kind}_HOME") or home / default, "opencode")
+
+
+def _own_settings(environment: Mapping[str, str]) -> dict[str, Any] | None:
+    with contextlib.suppress(ValueError):
+        settings = json.loads(environment.get(_SETTINGS) or "{}")
+        return settings if isinstance(settings, dict) else None
+    return None
+
+
+class _Stream(EventStream):
+    how_to_log_in = "Run `opencode auth login`, or set your provider's key."
+
+    def __init__(self, call: Call, conversation: Conversation) -> None:
+        super().__init__(call, conversation)
+        self.saved_outputs: set[str] = set()
+        self._steps: set[str] = set()
+        self._answered = False
+
+    def handle(self, event: Event) -> str | None:
+        self.session = self.session or event.get("sessionID")
+        own = event.get("sessionID") == self.session
+        match event:
+            case {"type": "model", "name": str(name)} if own:
+                self.model = name
+            case {"type": "text", "part": {"text": str(words)}} if words.strip():
+                self.text = words
+                return words
+            case {"type": "tool_start", "callID": str(name), "tool": str(tool)}:
+                self.progress()
+                self.tool_started(name, own=own)
+                if tool == "task":  # A subagent's own events show whether it is alive.
+                    self.tool_ended(name)
+                return tool_action(tool.capitalize(), event["args"])
+            case {"type": "tool_end", "callID": str(name)}:
+                self.tool_ended(name)
+                self.saved_outputs.update([Path(event["saved"]).name] if event.get("saved") else [])
+            case {"type": "tool_use", "part": {"callID": str(name)}}:  # All there is where plugins are turned off.
+                self.tool_started(name)
+                self.tool_ended(name)
+            case {"type": "step_finish", "part": part} if part["id"] not in self._steps:
+                self._step(part, own=own)
+            case {"type": "retry", "message": str(words), "next": moment}:
+                return self.setback(self.diagnose_retry(words, max(moment / 1000 - time.time(), 0)))
+            case {"type": "error", "error": {"name": str(name)} as error}:
+                data = error.get("data") or {}
+                status = 401 if name == "ProviderAuthError" else data.get("statusCode")
+                self._answered, self.failure = False, self.diagnose(data.get("message") or name, status, name)
+        return None
+
+    def _step(self, part: Event, *, own: bool) -> None:
+        self._steps.add(part["id"])
+        self.progress()
+        if own:
+            self._answered = part["reason"] != "tool-calls"
+        tokens = part["tokens"]
+        counts = (tokens["input"], tokens["output"], tokens["reasoning"], *tokens["cache"].values())
+        self.tokens = (self.tokens or 0) + sum(counts)
+        if part["cost"]:  # It says 0 for a model whose price it does not know.
+            self.cost = (self.cost or 0) + part["cost"]
+
+    def reply(self, finished: Finished, stderr: str) -> Reply:
+        self.complete = self._answered and finished.ok and not self.ended  # It has no final event.
+        return super().reply(finished, stderr)
