@@ -88,7 +88,9 @@ class RulesConfig(_Table, frozen=True):
 
     remote: Annotated[str | None, Meta(description="The remote to push to.")] = None
     push_branch: Annotated[str | None, Meta(description="The one branch that is pushed.")] = None
-    never_push: Annotated[_Words | None, Meta(description="Branches, or globs of them, that are never pushed.")] = None
+    never_push: Annotated[
+        _Words | None, Meta(description="More branches, or globs, never to push; [] lifts all bans.")
+    ] = None
     commit_style: Annotated[
         Literal["conventional", "plain", "log"] | None, Meta(description="With log, subjects follow the history.")
     ] = None
