@@ -77,6 +77,7 @@ def test_status(line, status):
     [
         ("Reason for skipping L3: one module", "one module"),
         ("> **Reason for skipping L3**: one module", "one module"),
+        ("Reason for skipping L2 and L3: L4 covers it", "L4 covers it"),
         ("Skipped: one module", "one module"),
         ("L3: N/A (one module)", "one module"),
         ("Skip L3, reason: one module", "one module"),

@@ -44,6 +44,7 @@ def test_from_a_plan_to_the_archive(repo):
     assert name.startswith("subtask_012_double-a-number_")
     assert repo.read("subtask_002_old_1.md") == "# Old\n\nstatus: paused\n\nMine.\n"
     assert "| holds: " in repo.read(name)
+    assert checkpoint(plan=Path("plan_double.md")).standing.subtask == name
 
     repo.write({"double.py": FUNCTION})
     assert checkpoint().standing.phase == 2
@@ -75,6 +76,13 @@ def test_a_false_assumption_stops_it_and_goes_to_the_user(repo):
     assert (checkpoint().failed, now().phase) == (True, 1)
     assert "Adding works" in repo.read("findings.md")
     assert "assumption is false" in stop()["systemMessage"]
+
+
+def test_a_failing_check_of_the_plan_cannot_be_edited_away(repo):
+    repo.write({"plan.md": PLAN.replace("`-6`", "`-7`")})
+    name = checkpoint(plan=Path("plan.md")).standing.subtask
+    repo.write({"double.py": SCRIPT, name: repo.read(name).replace("`-7`", "`-6`").replace("[ ]", "[x]")})
+    assert "changed or removed: L4.1" in checkpoint().happened[-1]
 
 
 def test_typed_evidence_proves_nothing_and_real_evidence_ends_with_the_code(repo):
@@ -127,7 +135,7 @@ def test_the_third_failed_gate_goes_to_the_user_whose_correction_starts_the_coun
 
     outcomes = [checkpoint() for _ in range(3)]
     assert [outcome.standing.needs_user for outcome in outcomes] == [None, None, "its gate has failed 3 times"]
-    assert "A criterion was changed" in repo.read("claude_docs/debug_log/004_double_20260101.md")
+    assert "was changed or removed: Ten" in repo.read("claude_docs/debug_log/004_double_20260101.md")
     assert stop().keys() == {"systemMessage"}
 
     assert checkpoint(correction="Twice five is ten").standing.needs_user is None

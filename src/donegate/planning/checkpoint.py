@@ -20,7 +20,7 @@ from donegate.planning import drafting, gaps
 from donegate.planning.desk import Desk, code_files, files_of, identity
 from donegate.planning.document import LAYERS
 from donegate.planning.install import SETTINGS
-from donegate.planning.ledger import GATES, Ledger
+from donegate.planning.ledger import GATES
 from donegate.planning.route import route
 from donegate.planning.standing import Standing, standing
 from donegate.planning.subtask import Subtask, runnable
@@ -73,7 +73,7 @@ def checkpoint(
 def _start(path: Path) -> tuple[Desk, Subtask]:
     desk, plan = Desk(Path.cwd()), drafting.read_plan(path)
     commands = detect_commands(FolderTree(desk.folder), load_config(desk.root or desk.folder).verify)
-    return desk, drafting.start(desk, path, plan, commands, Ledger(start=desk.snapshot().commit))
+    return desk, drafting.start(desk, path, plan, commands, desk.snapshot().commit)
 
 
 @dataclass
@@ -85,7 +85,8 @@ class _Runner:
     failed: bool = False
 
     def begin(self) -> None:
-        self.happened.append(f"Started {self.subtask.name}.")
+        self._take_over()
+        self.happened.append(f"{self.subtask.name} is the active subtask.")
         if self._assumptions_hold():
             self.happened += [f"Before the gate can pass: {gap}" for gap in self._gaps()]
 
@@ -178,10 +179,10 @@ class _Runner:
             findings.append(
                 Finding("untraced", "major", path, f"{path} has changed, and is traced to no check.", remedy)
             )
-        for key in subtask.ledger.criteria.keys() - {criterion.key for criterion in document.criteria}:
-            issue = f"A criterion was changed or removed. It was: {subtask.ledger.criteria[key]}."
+        for key in sorted(subtask.ledger.agreed.keys() - {check.key for check in runnable(document)}):
+            issue = f"A check that the user agreed to was changed or removed: {subtask.ledger.agreed[key]}."
             remedy = "Restore it; or ask the user, and record their word with `donegate checkpoint --correction`."
-            findings.append(Finding("criterion-changed", "major", subtask.name, issue, remedy))
+            findings.append(Finding("check-changed", "major", subtask.name, issue, remedy))
         evaluation = subtask.evaluation(tree) + Evaluation(findings=tuple(findings)) + self._verify()
         subtask.record_gate(evaluation, tree)
         blocking = [f"{f.issue} {f.remediation}".strip() for f in evaluation.findings if f.blocks]

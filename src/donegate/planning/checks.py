@@ -14,6 +14,12 @@ from donegate.text import one_line, plain
 
 ARROW = r"(?:→|->|=>|⇒|[-–—,]? *\b(?=expect(?:ed|s)?\W*[:：]))"
 _LABEL = re.compile(r"(?i)^[\s*_]*(?:expect(?:ed|s)?|预期|期望)\b[\s*_]*[:：]?[*_]*\s*")
+# With no arrow, some verbs always lead to the result, and others only where a value follows.
+_PRINTS = re.compile(r"(?i)`,? (?:(?:should|must|which|and|it) )*(?:print|output|exit)s?:? ")
+_GIVES = re.compile(
+    r"(?i)`[,;]? ?(?:[^`]{0,24}\b(?:see|show|give|get|return|yield|expect|produce|equal|be|is)s?:?|[:=—–]) "
+    r"(?=[`\"“]|[-<>=≥≤ ]*\d[\d.]*(?![\w.]))"
+)
 _TOLERANCE = re.compile(r"(?i) *\(tolerance:? ([^()]*)\)$")
 _EXIT = re.compile(r"(?i)\b(?:exits?|returns? code)(?: with)?(?: code| status)?[ :=]*`?(\d+|non-?zero)\b`?")
 _LITERAL = re.compile(rf"{CODE}|[\"“](?P<quoted>[^\"“”]+)[\"”]")
@@ -85,8 +91,10 @@ def split_check(text: str) -> tuple[str, str, str]:
     right = right.removesuffix(")") if left.rstrip().endswith("(") else right
     tolerance = _TOLERANCE.search(right)
     expected = _LABEL.sub("", _TOLERANCE.sub("", right)).strip()
-    if not arrow and (said := re.search(r"(?i)` (?:should )?((?:prints?|outputs?|exits?) .+)", masked(text))):
-        left, expected = text[: said.start() + 1], re.sub(r"^(\w+?)s? ", r"\1s ", text[said.start(1) :])
+    said = _PRINTS.search(masked(text)) or _GIVES.search(masked(text))
+    if not arrow and said and command_in(text[: said.start() + 1]):
+        left, rest = text[: said.start() + 1], text[said.end() :]
+        expected = f"exits {rest}" if "exit" in said[0].lower() else f"prints {rest}"
     return command_in(left), expected if expected.strip("—–- ") else "", tolerance[1] if tolerance else ""
 
 

@@ -1,7 +1,6 @@
 """A plan's part in the ordinary cycle: its assumptions before any code, and its layers in the gate."""
 
 import os
-import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from donegate.core.decide import Step
 from donegate.core.events import Event, TaskFact
 from donegate.core.state import State
 from donegate.core.verdict import Evaluation
+from donegate.errors import UserError
 from donegate.judging.hidden.feedback import Feedback
 from donegate.judging.lab import Lab
 from donegate.planning import amending, drafting, gaps, locate
@@ -17,7 +17,6 @@ from donegate.planning.answers import is_yes
 from donegate.planning.chronicle import catch_up, chronicle
 from donegate.planning.desk import INDEX, TRACKING, Desk, files_of, identity
 from donegate.planning.document import Document
-from donegate.planning.ledger import Ledger
 from donegate.planning.page import Page, code_span, table_text
 from donegate.planning.planner import reply_page
 from donegate.planning.subtask import Subtask, runnable
@@ -28,21 +27,20 @@ from donegate.repo.git import find_root
 from donegate.steps.site import Site
 from donegate.text import fenced, one_line
 
-# The status changes during the run, and the heading becomes the commit's subject.
-_NO_PART = re.compile(r"(?im)^status: *(ready|started)\s*\n|(?<=^# )(plan|subtask): *")
-
 
 class DeepPlan:
     """A Companion. Making one changes nothing: the documents are written once the run holds the repository."""
 
     def __init__(self, path: Path) -> None:
-        self._desk = desk = Desk(find_root(Path.cwd()) or Path.cwd())
+        if (root := find_root(Path.cwd())) is None:
+            raise UserError(f"{Path.cwd()} is not in a git repository. Run `git init` there, and commit.")
+        self._desk = desk = Desk(root)
         self._path, self._name = path, os.path.relpath(path.resolve(), desk.folder)
         known = [*desk.subtasks(archived=True), *desk.subtasks()]
         # FILE may be a subtask itself. That changes as the work goes on, so its first text stands for it.
         self._subtask = next((subtask for subtask in known if subtask.name == self._name), None)
         self.plan = drafting.read_plan(self._subtask.path if self._subtask else path)
-        self.spec = (self._subtask and self._subtask.ledger.spec) or _NO_PART.sub("", self.plan.page.text, 2)
+        self.spec = (self._subtask and self._subtask.ledger.spec) or drafting.spec(self.plan)
         made = (s for s in reversed(known) if (s.ledger.plan, s.ledger.spec) == (self._name, self.spec))
         self._subtask = self._subtask or next(made, None)
 
@@ -87,7 +85,7 @@ class DeepPlan:
             evaluation += Evaluation(findings=tuple(findings))
             rows = [(code_span(path), by) for path, by in noticed.items()]
             if rows:
-                table = table_text(("Also changed", "Fails without it"), rows)
+                table = table_text(("Undone", "Noticed by"), rows)
                 subtask.edit(lambda d: d.page.with_block("traced", "coverage", "## Coverage", table))
         lab.forget()
         return evaluation
@@ -104,7 +102,7 @@ class DeepPlan:
     def _open(self, site: Site, step: Step) -> Subtask:
         if not (self._subtask and self._subtask.path.exists() and self._subtask.path.parent == self._desk.folder):
             commands = detect_commands(site.store.tree(site.target.tip), site.config.verify)
-            self._subtask = drafting.start(self._desk, self._path, self.plan, commands, Ledger(spec=self.spec))
+            self._subtask = drafting.start(self._desk, self._path, self.plan, commands)
         ledger = self._subtask.ledger
         ledger.plan, ledger.spec, ledger.task = self._name, self.spec, step.key
         self._subtask.save()

@@ -37,7 +37,8 @@ _GATE = re.compile(
     r"(?i)(?:^|[^\w\s]) *_*gate(?: \d)? result[*_ ]*[:：][^\w<]*_*(PASS|FAIL)(?! ?(/|\||or) ?(PASS|FAIL))"
 )
 _FILLER = re.compile(
-    rf"(?i)^([\W_]|{_LAYER}|(reason( for)?|skip\w*|n/a|none|not (needed|applicable)|and)\b|跳过|原因|理由|的)*"
+    rf"(?i)^([^\w`]|_|{_LAYER}(?! (?!and )\w)"
+    r"|(reason( for)?|skip\w*|n/a|none|not (needed|applicable)|and)\b|跳过|原因|理由|的)*"
 )
 _RISK = re.compile(r"(?i)^\W*risk\b|\b(flagged|cannot (be )?(pre-?)?verif\w+|monitor)\b|风险")
 

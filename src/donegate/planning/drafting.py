@@ -16,6 +16,9 @@ from donegate.planning.subtask import Subtask
 from donegate.prompts import render
 from donegate.repo.commands import Commands
 
+# The status changes during the run, and the heading becomes the commit's subject.
+_NO_PART = re.compile(r"(?im)^status: *(ready|started)\s*\n|(?<=^# )(plan|subtask): *")
+
 
 def read_plan(path: Path) -> Document:
     plan = Document(Page.read(path))
@@ -30,10 +33,21 @@ def read_plan(path: Path) -> Document:
     return plan
 
 
-def start(desk: Desk, path: Path, plan: Document, commands: Commands, ledger: Ledger) -> Subtask:
-    title = plan.title or path.stem
-    ledger.plan, ledger.base = os.path.relpath(path.resolve(), desk.root or desk.folder), desk.head
-    subtask = desk.create(title, draft(plan, title, ledger.plan, commands), ledger)
+def spec(plan: Document) -> str:
+    """The text that stands for the plan, and that a run's agents are given."""
+    return _NO_PART.sub("", plan.page.text, 2)
+
+
+def start(desk: Desk, path: Path, plan: Document, commands: Commands, tree: str | None = None) -> Subtask:
+    """The plan's subtask, which is made unless it is under way. `tree` is what was there before any of its work."""
+    title, name = plan.title or path.stem, os.path.relpath(path.resolve(), desk.root or desk.folder)
+    for subtask in desk.subtasks():
+        is_own = subtask.path == path.resolve() or (subtask.ledger.plan, subtask.ledger.spec) == (name, spec(plan))
+        if is_own and not subtask.is_completed:
+            desk.activate(subtask)
+            return subtask
+    ledger = Ledger(base=desk.head, start=tree, plan=name, spec=spec(plan))
+    subtask = desk.create(title, draft(plan, title, name, commands), ledger)
     set_plan_status(path, "ready", "started")
     return subtask
 

@@ -31,14 +31,14 @@ class Ledger(Struct):
     base: str | None = None  # HEAD, when the subtask was first seen.
     start: str | None = None  # The working tree then, where donegate made the document.
     plan: str = ""  # The file that it was made from.
+    spec: str = ""  # That file's text.
     seen: dict[str, list[Seen]] = {}  # By each check's key, the latest run first.
     assumed: dict[str, Seen] = {}
-    criteria: dict[str, str] = {}  # As the user agreed to them, by key.
+    agreed: dict[str, str] = {}  # The criteria and the plan's checks, by key.
     litter: list[str] = []  # Untracked files that are no part of the work, such as what the checks write.
     gate: Gate | None = None
     failures: int = 0
     # Of a subtask that `run --deep-plan` works:
-    spec: str = ""  # What its agents are given.
     task: str = ""  # Its key in the journal.
     parked: str = ""  # Why it waits for the user.
     answers: int = 0  # How many of the user's answers have been dealt with.

@@ -42,11 +42,13 @@ class Subtask:
         return self._state / locate.WATCHED / self.name
 
     def watch(self, head: str | None) -> None:
-        """From now on it is active, whatever is typed. Its criteria are the user's, and stay as they are now."""
+        """From now on it is active, whatever is typed. Its criteria and a plan's checks are the user's, and stay."""
+        document = self.read()
+        agreed = document.criteria
         if not self.copy.exists():
-            self.ledger.criteria, self.ledger.failures = {}, 0
-            self.ledger.base = self.ledger.base or head
-        self.ledger.criteria |= {c.key: f"{c.name}: {c.written}" for c in self.read().criteria if not c.fault}
+            self.ledger.agreed, self.ledger.failures, self.ledger.base = {}, 0, self.ledger.base or head
+            agreed = runnable(document) if self.ledger.plan else agreed
+        self.ledger.agreed |= {check.key: f"{check.name}: {check.written}" for check in agreed if not check.fault}
         self.save()
         disk.write(self.copy, self.path.read_bytes())
 
