@@ -1,0 +1,72 @@
+"""A step on a worker, as the user sees it: who has it, what it is doing, and its logs."""
+
+import contextlib
+import re
+from collections.abc import Callable, Mapping
+
+from donegate.core.events import Event
+from donegate.core.step import Step
+from donegate.errors import UserError
+from donegate.executors.temporal.depot import Depot
+from donegate.executors.temporal.messages import PROTOCOL, Outcome
+from donegate.executors.temporal.remote import Unreachable
+from donegate.repo import disk
+from donegate.text import one_line
+
+
+class Flight:
+    def __init__(self, depot: Depot, step: Step, on_action: Callable[[str], None], say: Callable[[str], None]) -> None:
+        self.ticket = depot.ticket(step)
+        self.id = f"donegate-{PROTOCOL}-{self.ticket.project}-{self.ticket.step}"
+        self.title = f"`{step.name}` of {step.progress.task.item.id}"
+        self.worker = ""  # While one has it.
+        self._depot, self._step, self._on_action, self._say = depot, step, on_action, say
+        self._log = depot.site.log(step)
+        # The log has a part for each worker that tried, after whatever an earlier try left.
+        self._parts = {"": self._log.read_bytes() if self._log.exists() else b""}
+        self._news, self._failed = b"", 0
+
+    def waits(self) -> None:
+        self._taken_by("")
+        self._on_action("waiting for a free worker")
+
+    def runs(self, worker: str, news: bytes) -> None:
+        """`news` changes when the worker has sent some."""
+        if worker != self.worker:
+            self._taken_by(worker)
+            self._write_logs(worker, {self._log.name: b""})
+            self._on_action(f"on {worker}")
+        if news != self._news:
+            self._news = news
+            with contextlib.suppress(Unreachable):
+                if found := self._depot.receive(self._step, "news"):
+                    self._write_logs(found[0].worker, found[1])
+                    self._on_action(f"on {worker}  {found[0].action}")
+
+    def fails(self, attempt: int, why: str) -> None:
+        if attempt != self._failed:
+            self._failed = attempt
+            why = one_line(why, 600) or f"{self.worker or 'its worker'} has fallen silent"
+            self._say(f"{self._step.progress.task.item.id}    `{self._step.name}` is handed out again, since {why}")
+
+    def end(self, outcome: Outcome, logs: Mapping[str, bytes]) -> Event:
+        self._taken_by("")
+        self._write_logs(outcome.worker, logs)
+        if outcome.bug:
+            raise RuntimeError(f"On worker {outcome.worker}:\n{outcome.bug}")
+        if outcome.event is None:
+            raise UserError(f"On worker {outcome.worker}: {outcome.error}")
+        return outcome.event
+
+    def _taken_by(self, worker: str) -> None:
+        """The board reads this file, since the journal hears of the worker only with the result."""
+        self.worker, note = worker, self._log.with_suffix(".worker")
+        return disk.write(note, worker) if worker else disk.remove(note)
+
+    def _write_logs(self, worker: str, logs: Mapping[str, bytes]) -> None:
+        for name, content in logs.items():
+            if name == self._log.name:
+                self._parts[worker] = f"[on worker {worker}]\n".encode(errors="replace") + content
+                disk.write(self._log, b"\n".join(filter(None, self._parts.values())))
+            elif re.fullmatch(rf"{re.escape(self._log.stem)}[\w.-]*", name):
+                disk.write(self._log.with_name(name), content)

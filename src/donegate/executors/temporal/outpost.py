@@ -1,0 +1,173 @@
+"""A worker's copy of one project, on which the ordinary steps run."""
+
+import os
+import threading
+import time
+import traceback
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+from msgspec.structs import replace
+
+from donegate import process
+from donegate.agents.choose import agent_for
+from donegate.agents.protocol import Role
+from donegate.config import FILE_NAME, Config, SandboxConfig
+from donegate.core.events import Timed
+from donegate.core.step import Step
+from donegate.errors import UserError
+from donegate.executors.local import LocalExecutor
+from donegate.executors.temporal.messages import Order, Outcome, Ticket
+from donegate.executors.temporal.remote import Remote
+from donegate.home import home
+from donegate.repo import disk, litter
+from donegate.repo.branches import Target
+from donegate.repo.git import Git
+from donegate.repo.store import Store
+from donegate.repo.workspaces import Workspaces
+from donegate.reporting.places import log_folder, log_name
+from donegate.steps.site import Site
+from donegate.taskfiles.queue import Queue
+
+_BASE = "refs/donegate/base"
+_NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+
+
+@dataclass(frozen=True)
+class Machine:
+    """The folder in which the worker was started, and the donegate.toml that it has there, if any."""
+
+    folder: Path
+    config: Config
+    name: str
+    say: Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class _Queue:
+    """What these steps ask of a task file, which stays with the user."""
+
+    order: Order
+
+    def bookkeeping(self, root: Path) -> tuple[str, ...]:
+        return self.order.bookkeeping
+
+    def folder_of(self, item: object, here: Path) -> Path:
+        return here / self.order.task_folder
+
+
+class Outpost:
+    """Its clone stands in for the user's checkout, and gets only the branch. Workspaces can read all that is in it."""
+
+    def __init__(self, machine: Machine, state: Path, ticket: Ticket, url: str) -> None:
+        self._machine, self._state, self._root = machine, state, state / "checkout" / ticket.folder
+        self._git, self._lock = Git(self._root), threading.Lock()
+        if not (self._root / ".git/HEAD").exists():
+            self._root.mkdir(parents=True, exist_ok=True)
+            self._git("init", "--quiet", "--template=", f"--object-format={ticket.object_format}")
+        disk.remove(self._root / ".git/index.lock")  # No other process uses this folder.
+        Remote(url, ticket.project, self._git).fetch_base(_BASE)
+        self.known = self._git("rev-parse", _BASE)
+        self.store = Store.open(self._root, state)
+        self._sent: set[str] = set()
+        self._checked_out: tuple[str, str | None] | None = None
+        self._pool: tuple[object, Workspaces] | None = None
+
+    def perform(self, order: Order, files: Mapping[str, bytes], on_action: Callable[[str], None]) -> Outcome:
+        name, step, began = self._machine.name, order.step, time.monotonic()
+        try:
+            site = self._site(order, files)
+            if step.role and (problem := self._problem(site, step)):
+                raise UserError(problem)
+            event = LocalExecutor({step.progress.task.repo: site}).execute(step, on_action)
+        except (UserError, OSError) as error:
+            return Outcome(name, error=str(error))
+        except Exception:
+            return Outcome(name, bug=traceback.format_exc())
+        assert isinstance(event, Timed)
+        return Outcome(name, replace(event, worker=name, seconds=round(time.monotonic() - began, 3)))
+
+    def logs(self, step: Step) -> list[Path]:
+        return sorted(log_folder(self._state, step.progress.task).glob(f"{Path(log_name(step)).stem}*"))
+
+    def unfinished(self, step: Step) -> str | None:
+        """What a builder that was cut off had done."""
+        if self._pool:
+            self._pool[1].salvage()
+        return self.store.kept(_work_of(step))
+
+    def go_on_from(self, step: Step, work: str) -> None:
+        if not self.unfinished(step):
+            self.store.keep(_work_of(step), work)
+
+    @staticmethod
+    def _problem(site: Site, step: Step) -> str | None:
+        return agent_for(site.config, cast(Role, step.role), site.agents_from, step.agent).problem()
+
+    def _site(self, order: Order, files: Mapping[str, bytes]) -> Site:
+        """The run says which agent is asked. This machine may say how that is started, and what it may write."""
+        own, folder = self._machine.config, self._machine.folder
+        sandbox = order.config.sandbox
+        if own.sandbox != SandboxConfig():
+            writable = tuple(str(folder / os.path.expanduser(path)) for path in own.sandbox.writable)
+            sandbox = SandboxConfig("on" if sandbox.mode == "on" else own.sandbox.mode, writable)
+        agents = dict(order.config.agents)
+        for name, agent in own.agents.items():
+            agents[name] = replace(agents.get(name, agent), kind=agent.kind, command=agent.command)
+        config = replace(order.config, agents=agents, sandbox=sandbox)
+        with self._lock:
+            self._follow_branch(order, files)
+            if not self._pool or self._pool[0] != (sandbox, order.settings, files):
+                self._set_up_git(order.settings, files)
+                self.store = Store.open(self._root, self._state)
+                pool = Workspaces(self._root, self._state, self.store, sandbox)
+                self._pool = (sandbox, order.settings, files), pool
+                if pool.notice:
+                    self._machine.say(pool.notice)
+            return Site(
+                *(self._root, self._state, config, cast(Queue, _Queue(order)), Target(self._git, order.tip)),
+                *(self.store, self._pool[1], order.rules, folder if order.step.agent in own.agents else self._root),
+            )
+
+    def _follow_branch(self, order: Order, files: Mapping[str, bytes]) -> None:
+        for commit in {order.tip, order.step.progress.attempt.base or order.tip} - self._sent:
+            self.store.send(commit)
+            self._sent.add(commit)
+        if self._checked_out == (order.tip, order.branch):
+            return
+        where = ("-B", order.branch) if order.branch else ("--detach",)
+        self._git(*_NO_HOOKS, "checkout", "--quiet", "--force", *where, order.tip, env={"GIT_LFS_SKIP_SMUDGE": "1"})
+        if (self._root / ".gitmodules").exists():
+            self._set_up_git(order.settings, files)
+            update = ["git", *_NO_HOOKS, "submodule", "update", "--init", "--recursive", "--force"]
+            done = process.run(update, self._root, self._git.own_variables(), order.config.run.check_timeout)
+            if not done.ok:
+                raise UserError(f"Its submodules cannot be fetched. Give this machine access.\n{done.output[-1000:]}")
+        self._copy_included()
+        self.known, self._checked_out = order.tip, (order.tip, order.branch)
+
+    def _copy_included(self) -> None:
+        """The files that `.worktreeinclude` names are often secret, so they do not travel: each machine has its own."""
+        rules, folder = self._root / litter.INCLUDE_FILE, self._machine.folder
+        if rules.is_file() and any((folder / name).exists() for name in (".git", FILE_NAME)):
+            env = {"GIT_DIR": str(self._root / ".git"), "GIT_WORK_TREE": str(folder)}
+            found = Git(folder).fields("ls-files", "-z", "--others", "--ignored", f"--exclude-from={rules}", env=env)
+            for path in (path for path in found if not path.endswith("/")):
+                if not (folder / path).is_relative_to(home()):
+                    disk.update(self._root / path, disk.read(folder / path))
+
+    def _set_up_git(self, settings: Mapping[str, str], files: Mapping[str, bytes]) -> None:
+        for key, value in {**settings, "commit.gpgSign": "false"}.items():
+            self._git("config", "--", key, value)
+        disk.empty(self._root / ".git/hooks")
+        for name, content in files.items():
+            if (path := self._root / name).resolve().is_relative_to(self._root):
+                disk.write(path, content)
+                path.chmod(0o755)
+
+
+def _work_of(step: Step) -> str:
+    """The name under which `build` looks for it."""
+    return f"{step.key}/{step.progress.results}/work"

@@ -1,0 +1,133 @@
+"""Parcels on a git remote. A parcel is a commit: a message, some files, and as parents the commits that it names."""
+
+import os
+import re
+import time
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec import Struct
+
+from donegate import process
+from donegate.errors import UserError
+from donegate.executors.temporal.messages import Kind, decode, encode
+from donegate.repo import disk
+from donegate.repo.git import Git
+from donegate.repo.refs import read_ref
+from donegate.repo.store import Store
+from donegate.text import one_line
+
+_SILENCE = 60.0  # After so long without progress, the link counts as cut.
+_OPTIONS = ("-c", f"core.hooksPath={os.devnull}", "-c", "gc.auto=0", "-c", "maintenance.auto=false")
+_FETCH = ("fetch", "--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+_PROGRESS = re.compile(r"(remote: )?(\w+ing objects|Resolving deltas|Delta compression|Total \d)|To |From ")
+_T = TypeVar("_T")
+
+
+class Unreachable(UserError):
+    """It may pass."""
+
+
+def without_password(url: str) -> str:
+    """Over HTTP, a token may also stand in the place of the user's name."""
+    return re.sub(r"(://[^/:@\s]*):[^/\s]*@", r"\1@", re.sub(r"(https?://)[^/\s]*@", r"\1", url))
+
+
+def located(url: str, folder: Path) -> str:
+    """A path is taken from the folder of the file that names it."""
+    return url if re.match(r"[^/]+:", url) else os.path.abspath(folder / os.path.expanduser(url))
+
+
+def pack(store: Store, message: Struct, commits: Iterable[str], files: Mapping[str, bytes]) -> str:
+    objects = store.objects
+    contents = {"message": encode(message).encode(), **{f"files/{n}": content for n, content in _numbered(files)}}
+    entries = {path: ("100644", objects.write("blob", content)) for path, content in contents.items()}
+    tree = objects.edit(objects.write("tree", b""), entries)
+    people = (f"{role} donegate <donegate@localhost> {int(time.time())} +0000" for role in ("author", "committer"))
+    lines = [f"tree {tree}", *(f"parent {commit}" for commit in dict.fromkeys(commits)), *people, "", "Parcel\n"]
+    return objects.write("commit", "\n".join(lines).encode())
+
+
+def _numbered(files: Mapping[str, bytes]) -> Iterable[tuple[int, bytes]]:
+    """The name goes inside, since a tree cannot hold a path in `.git`."""
+    return enumerate(os.fsencode(name) + b"\0" + content for name, content in sorted(files.items()))
+
+
+def unpack(store: Store, parcel: str, kind: type[_T]) -> tuple[_T, dict[str, bytes]]:
+    found = store.objects.differences(None, store.objects.tree_id(parcel))
+    contents = {file.path: store.objects.read(file.new[1]).content for file in found if file.new}
+    message = decode(contents.pop("message"), kind)
+    return message, {os.fsdecode(name): rest for name, _, rest in (c.partition(b"\0") for c in contents.values())}
+
+
+@dataclass(frozen=True)
+class Remote:
+    """One project's part of a remote. No branch is made there, so no CI starts and no clone gets any of it."""
+
+    url: str
+    project: str
+    git: Git
+
+    def send(self, step: str, kind: Kind, parcel: str) -> None:
+        """A result that is there already stays, and this one is dropped."""
+        ref = self._ref(f"{step}/{kind}")
+        if kind != "result":
+            return self._push(["--force"], [f"{parcel}:{ref}"])
+        try:
+            return self._push([f"--force-with-lease={ref}:"], [f"{parcel}:{ref}"])
+        except Unreachable:
+            if not self._run("ls-remote", "--", self.url, ref).count(f"\t{ref}"):
+                raise
+        return None
+
+    def receive(self, step: str, known: str, kinds: Collection[Kind]) -> dict[Kind, str]:
+        """Those of the parcels that exist. `known` is a commit that need not be sent."""
+        here = f"refs/incoming/{os.urandom(8).hex()}"
+        # A pattern may match nothing, where a plain name would be an error.
+        wanted = (f"+{self._ref(f'{step}/{kind}')}*:{here}/{kind}*" for kind in kinds)
+        try:
+            # The store is quickest with loose objects.
+            self._run("-c", "fetch.unpackLimit=10000", *_FETCH, f"--negotiation-tip={known}", "--", self.url, *wanted)
+            return {kind: parcel for kind in kinds if (parcel := read_ref(self.git.path, f"{here}/{kind}"))}
+        finally:
+            disk.remove(self.git.path / here)
+
+    def steps(self) -> dict[str, list[str]]:
+        """The refs of each step that has parcels."""
+        found: dict[str, list[str]] = {}
+        listed = self._run("ls-remote", "--", self.url, self._ref("*"))
+        for ref, step in re.findall(rf"\t({self._ref('')}([\w-]+)/\w+)", listed):
+            found.setdefault(step, []).append(ref)
+        return found
+
+    def settle(self, base: str, spent: Iterable[str] = ()) -> None:
+        """Remove those refs. The history stays up to `base`, so that parcels are small and new workers can start."""
+        self._push(["--force"], [f"{base}:{self._ref('base')}", *(f":{ref}" for ref in spent)])
+
+    def fetch_base(self, ref: str) -> None:
+        self._run(*_FETCH, "--update-shallow", "--", self.url, f"+{self._ref('base')}:{ref}")
+
+    def _ref(self, name: str) -> str:
+        return f"refs/donegate/{self.project}/{name}"
+
+    def _push(self, options: list[str], specs: list[str]) -> None:
+        plain = ("--progress", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
+        self._run("push", *plain, *options, "--", self.url, *specs)
+
+    def _run(self, *args: str) -> str:
+        seen, since = 0, time.monotonic()
+
+        def is_stalled(_: int, printed: int) -> bool:
+            nonlocal seen, since
+            if printed != seen:
+                seen, since = printed, time.monotonic()
+            return time.monotonic() - since > _SILENCE
+
+        done = process.run(["git", *_OPTIONS, *args], self.git.path, self.git.own_variables(), 86400, watch=is_stalled)
+        if not done.ok:
+            said = " ".join(line for line in done.output.splitlines() if not _PROGRESS.match(line))
+            why = one_line(without_password(said), 400) or f"no answer in {_SILENCE:.0f} s"
+            raise Unreachable(f"git cannot use {without_password(self.url)}: {why}")
+        return done.output
