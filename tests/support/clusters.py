@@ -87,8 +87,8 @@ class Program:
         """Fails at once if the program ends first."""
 
         def holds():
-            has_ended = self.process.poll() is not None
-            assert (found := condition()) or not has_ended, self.said
+            has_ended, found = self.process.poll() is not None, condition()
+            assert found or not has_ended, self.said
             return found
 
         return until(holds)

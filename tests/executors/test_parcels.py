@@ -1,0 +1,95 @@
+"""What travels between machines, with real remotes and no server."""
+
+import sys
+
+import pytest
+from msgspec.structs import replace
+
+from donegate.cli.cluster import require_temporal
+from donegate.config import ClusterConfig
+from donegate.core import events as e
+from donegate.core.attempt import Attempt
+from donegate.core.state import Progress
+from donegate.core.step import Step
+from donegate.core.verdict import Evaluation
+from donegate.errors import UserError
+from donegate.executors.temporal.depot import Depot
+from donegate.executors.temporal.messages import Outcome
+from donegate.executors.temporal.remote import Remote, pack, without_password
+from donegate.project import Project
+from donegate.session import session
+from tests.support.clusters import Cluster
+
+
+@pytest.fixture
+def held(tmp_path, monkeypatch):
+    monkeypatch.chdir(Cluster(tmp_path).make_queue().path)
+    with session(Project.find(None)) as opened:
+        yield opened
+
+
+@pytest.fixture
+def building(held):
+    """A step, its depot, and a worker's way to answer it."""
+    site = held.site
+    step = Step("build", Progress(task=held.project.tasks[0], attempt=Attempt(base=site.target.tip)))
+    depot = Depot(site, site.config.cluster, lambda _: 0)
+    remote = Remote(site.config.cluster.code, depot.project, site.store.git)
+
+    def answer(event, logs=None):
+        remote.send(depot.ticket(step).step, "result", pack(site.store, Outcome("w", event), [], logs or {}))
+
+    return step, depot, answer
+
+
+def test_the_first_result_stands_and_outlasts_tidying_until_the_journal_has_it(held, building):
+    step, depot, answer = building
+    first = e.Built(step.key, held.site.target.tip, True, "ready", {"SUMMARY": "caf\udce9"})
+    logs = {"00-build.log": b"\0\xff" + b"long " * 2**20}
+    assert depot.receive(step, "result") is None
+    answer(first, logs)
+    answer(replace(first, status="blocked"))
+    depot.tidy()
+    assert depot.receive(step, "result") == (Outcome("w", first), logs)
+
+    Depot(held.site, held.site.config.cluster, lambda _: 1).tidy()
+    assert depot.receive(step, "result") is None
+
+
+def test_a_builders_machine_cannot_answer_with_a_verdict(held, building):
+    step, depot, answer = building
+    answer(e.Gated(step.key, held.site.target.tip, Evaluation(), "proven"))
+    with pytest.raises(UserError, match="the result of another step"):
+        depot.receive(step, "result")
+
+
+@pytest.mark.parametrize(
+    ("remotes", "said"),
+    [
+        (ClusterConfig(), "needs two git remotes"),
+        (ClusterConfig("../code.git", ""), "needs two git remotes"),
+        (ClusterConfig("../both.git", "../project/../both/"), "are one remote"),
+    ],
+)
+def test_the_checks_need_a_remote_of_their_own(held, remotes, said):
+    with pytest.raises(UserError, match=said):
+        Depot(held.site, remotes, lambda _: 0)
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("https://me:p@ss@example.invalid/a.git", "https://example.invalid/a.git"),
+        ("https://token@example.invalid/a@b.git", "https://example.invalid/a@b.git"),
+        ("ssh://git:word@example.invalid:22/a.git", "ssh://git@example.invalid:22/a.git"),
+        ("git@example.invalid:a.git", "git@example.invalid:a.git"),
+    ],
+)
+def test_a_remote_is_named_without_its_password(url, shown):
+    assert without_password(url) == shown
+
+
+def test_a_missing_extra_names_the_line_that_installs_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "temporalio", None)
+    with pytest.raises(UserError, match=r'pip install "\.\[temporal\]"'):
+        require_temporal()
