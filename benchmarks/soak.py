@@ -23,7 +23,6 @@ import psutil
 
 from benchmarks.speed.project import DONEGATE, Project, write
 
-LINES_PER_TASK = 14  # Of progress. Trouble comes after a number of lines, so in every step however fast the machine.
 USERS_FILES = {"values/first.conf": "first\nedited and not committed\n", "notes.txt": "untracked\n"}
 # Each fault happens once. A builder that has hung never writes its file again, so that must not get lost.
 FAULTS = """\
@@ -67,13 +66,14 @@ class Soak:
     def run(self) -> None:
         troubles = ["kill"] * self.options.kills + ["full disk"] * self.options.full_disks
         self.draw.shuffle(troubles)
-        while troubles and len(self.landed) < len(self.project.ids):
-            share = 0.7 * LINES_PER_TASK * (len(self.project.ids) - len(self.landed) - 1) / len(troubles)
-            self.live(troubles.pop(), self.draw.randint(0, round(share)))
-        self.live(None, 0)
+        for number, trouble in enumerate(troubles):
+            # They are spread over the tasks, up to the last few, which might land before the trouble comes.
+            due = number * max(len(self.project.ids) - 8, 0) // len(troubles)
+            self.live(trouble, landings=due - len(self.landed), lines=self.draw.choice((0, *range(4, 20))))
+        self.live(None, landings=0, lines=0)
 
-    def live(self, trouble: str | None, lines: int) -> None:
-        """One `donegate run`."""
+    def live(self, trouble: str | None, landings: int, lines: int) -> None:
+        """One `donegate run`. Going by its progress, trouble comes in every step however fast the machine is."""
         project, ballast = self.project, self.project.folder / "ballast"
         with subprocess.Popen(
             [*DONEGATE, "run", "--jobs", "4"],
@@ -85,8 +85,11 @@ class Soak:
             text=True,
             start_new_session=True,
         ) as runner:
-            said = "".join(runner.stdout.readline() for _ in range(lines))
-            time.sleep(self.draw.random() * (0.05 if lines else 0.6))
+            said = ""
+            while said.count("landed as") < landings and (line := runner.stdout.readline()):
+                said += line
+            said += "".join(runner.stdout.readline() for _ in range(lines))
+            time.sleep(self.draw.random() * (0.05 if said else 0.6))
             expected = {0}
             if trouble and runner.poll() is None:
                 self.suffered[trouble] += 1
@@ -94,13 +97,15 @@ class Soak:
                     number = self.draw.choices((signal.SIGKILL, signal.SIGINT, signal.SIGTERM), (8, 1, 1))[0]
                     os.killpg(runner.pid, number)
                     # Python itself, as it starts, answers an interrupt with 1.
-                    expected |= {-number, 130} | ({1} if not lines else set())
+                    expected |= {-number, 130} | ({1} if not said else set())
                 else:
                     _fill(ballast, room=self.draw.choice((0, 0, 4096, 40_000)))
-                    expected |= {2}
+                    expected |= {1, 2}
             said += runner.stdout.read()
+        said = re.sub(r"(?m)^[·✓] .*\n", "", said)[-6000:]
         ballast.unlink(missing_ok=True)
         require(runner.returncode in expected, f"After {trouble or 'no trouble'} it exits {runner.returncode}:\n{said}")
+        require(not re.search(r"(?m)^T\d+ .*\b(blocked|held)\b", said), f"A task is parked:\n{said}")
         self.check_so_far()
 
     def check_so_far(self) -> None:

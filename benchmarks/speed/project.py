@@ -54,7 +54,7 @@ class Project:
             f'[run]\nagent = "script"\n{config}\n'
         )
         write(folder, {"agent/agent.sh": AGENT.format(before=before), "home/.profile": ""})
-        write(self.path, {f"src/part_{n // 100}/file_{n}.py": f"NUMBER = {n}\n" for n in range(files)})
+        write(self.path, {f"src/part_{n // 100}/file_{n}.py": _module(n) for n in range(files)})
         write(
             self.path,
             {
@@ -101,6 +101,11 @@ class Project:
 
 
 DONEGATE = (sys.executable, "-P", "-m", "donegate")
+
+
+def _module(number: int) -> str:
+    """About 2 kB, which is small for a source file."""
+    return "".join(f"def step_{number}_{n}(value):\n    return value * {number + n} + {n}\n\n\n" for n in range(36))
 
 
 def write(root: Path, files: dict[str, str]) -> None:

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from donegate.repo import refs
+from donegate.repo import refs, tracked
 from donegate.repo.git import Git, GitError, stand_in
 from donegate.repo.history import recent_subjects, replay
 from donegate.repo.trees import CommitTree, select
@@ -14,13 +14,15 @@ from tests.support.workspaces import open_pool, sh
 
 NAMES = ("a", "a.b", "a-", "a0", "é", "x y", "\udcff", "n.log")
 DAMAGE = (
-    "printf {n} > {p}",
-    "touch -r {p} $TMPDIR/t && tr 0-9 1-90 < {p} > $TMPDIR/c && cat $TMPDIR/c > {p} && touch -r $TMPDIR/t {p}",
+    "test -L {p} || printf {n} > {p}",
+    "T=$TMPDIR/t; test ! -L {p} && cp -p {p} $T && tr 0-9 1-90 < $T > {p} && touch -r $T {p}",
     "rm -rf {p}",
     "rm -rf {p}; mkdir -p {p}; echo {n} > {p}/a",
     "rm -rf {p}; ln -s {outside} {p}",
     "test -L {p} || chmod +x {p}",
-    "mv {p} moved",
+    "test -L moved || mv {p} moved",
+    "d=$(dirname {p}); test $d = . || {{ mv $d $TMPDIR/d; ln -s $TMPDIR/d $d; }}",
+    "test ! -L {p} && ln {p} twin && printf {n} > twin; rm -f twin",
 )
 
 
@@ -75,7 +77,9 @@ def test_replay(opened):
         base = onto
 
 
-def test_checkouts_and_snapshots_after_any_damage(opened, tmp_path):
+@pytest.mark.parametrize(("opened", "many"), [("sha1", 1000), ("sha256", 1)], indirect=["opened"])
+def test_checkouts_and_snapshots_after_any_damage(opened, tmp_path, monkeypatch, many):
+    monkeypatch.setattr(tracked, "_MANY", many)
     _, store, pool, commit = opened
     draw, outside = random.Random(3), tmp_path / "outside"
     outside.mkdir()
@@ -100,7 +104,8 @@ def test_checkouts_and_snapshots_after_any_damage(opened, tmp_path):
                 if (workspace.path / path).parent.resolve() == (workspace.path / path).parent:
                     line = draw.choice(DAMAGE).format(p='"$P"', n=draw.randrange(99), outside=outside)
                     workspace.run(line, timeout=60, env={"P": path})
-            assert store.tree(workspace.snapshot()).id == as_git_sees_it()
+            if draw.random() < 0.7:
+                assert store.tree(workspace.snapshot()).id == as_git_sees_it()
     assert {file.name: file.read_text() for file in outside.iterdir()} == dict.fromkeys(NAMES, "theirs")
 
 

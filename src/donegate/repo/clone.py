@@ -52,7 +52,7 @@ class Clone:
         self._write_files(commit)
         self._indexed = True
         if self._is_plain(tree):
-            self._tracked = Tracked(self.path, self._store.objects, tree, self._private / "clock")
+            self._tracked = Tracked(self.path, self._store, tree, self._private)
         self._write_git_folder(commit, head, kept)
         for path, clone in submodules.items():
             clone.checkout(pinned[path], pinned[path])

@@ -25,7 +25,8 @@ def landed_keys(git: Git, revisions: str) -> dict[str, str]:
         commit = re.match(r"[0-9a-f]+(?=\n)", record)
         if commit and commit[0] not in reverted:
             reverted.update(_REVERTS.findall(record))
-            landed = dict.fromkeys(_KEY.findall(record), commit[0]) | landed
+            for key in _KEY.findall(record):
+                landed.setdefault(key, commit[0])
     return landed
 
 

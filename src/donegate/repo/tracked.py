@@ -3,7 +3,9 @@
 This does in memory what git's index does, for trees whose files are their objects byte for byte. Git does the rest.
 """
 
+import contextlib
 import hashlib
+import operator
 import os
 import stat
 import struct
@@ -12,10 +14,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from donegate.repo import disk
-from donegate.repo.objects import LINK, Entry, Objects
+from donegate.repo.git import Git, GitError
+from donegate.repo.objects import LINK, Entry
+from donegate.repo.store import Store
 from donegate.repo.trees import CommitTree
 
 _LARGEST = 8 * 1024 * 1024
+_MANY = 1000  # From this many files on, it pays to start a git that looks at them on all cores.
+_SECOND = 10**9
+
+
+_Stamp = tuple[int, int, int]
+_stamp = operator.attrgetter("st_ctime_ns", "st_ino", "st_size")
 
 
 class Unusual(Exception):
@@ -30,39 +40,77 @@ class Changes:
 
 
 class Tracked:
-    def __init__(self, root: Path, objects: Objects, tree: CommitTree, clock: Path) -> None:
-        """`tree` has just been checked out in `root`. `clock` is a file beside it, by which to tell the disk's time."""
+    def __init__(self, root: Path, store: Store, tree: CommitTree, private: Path) -> None:
+        """`tree` has just been checked out in `root`. `private` is a folder on the same disk."""
         self.tree = tree
-        self._root, self._objects, self._clock = f"{root}/", objects, clock
-        # Every change to a file moves its ctime, which cannot be set back. But it moves in ticks, so a file that was
-        # changed in the tick in which it was looked at gets no stamp, and its content is compared.
-        self._stamps: dict[str, tuple[int, int, int] | None] = {}
+        self._root, self._store, self._objects, self._private = f"{root}/", store, store.objects, private
+        # Every change to a file or a folder moves its ctime, which cannot be set back. But it moves in ticks, so
+        # what was changed in the tick in which it was looked at gets no stamp, and is looked into again.
+        self._stamps: dict[str, _Stamp | None] = {}
+        self._tidy: dict[str, _Stamp] = {}  # Folders that hold nothing else than the tree's.
         self._records: dict[bytes, bytes] = {}  # For git's index.
+        self._unindexed: set[str] = set()  # Files whose changes git would miss, going by the index in `private`.
         self._note(tree.paths, self._now())
+        self._has_index = False
 
     def changes(self, kept: Collection[str] = ()) -> Changes:
         """What has happened here, other than to `kept`."""
-        found, stamps, seen, now = Changes(), self._stamps, 0, self._now()
-        folders = self.tree.folders | disk.parents(kept).difference(kept)
-        for prefix, entries in disk.walk(self._root, folders):
-            for entry in entries:
-                path = prefix + entry.name
-                if path in stamps and not entry.is_dir(follow_symlinks=False):
-                    status, seen = entry.stat(follow_symlinks=False), seen + 1
-                    if stamps[path] != (status.st_ctime_ns, status.st_ino, status.st_size):
-                        self._look_at(path, now, found)
-                elif path not in kept and not (path in folders and entry.is_dir(follow_symlinks=False)):
-                    found.strangers.append(path)
-        if seen < len(stamps):
-            strange = set(found.strangers)
-            found.missing = [p for p in stamps if not os.path.lexists(self._root + p) or disk.within(p, strange)]
+        now, stamps = self._now(), self._stamps
+        found = Changes(strangers=self._strangers(kept, now))
+        usurped = {path for path in found.strangers if path in stamps or path in self.tree.folders}
+        found.missing = [path for path in stamps if disk.within(path, usurped)] if usurped else []
+        suspects = self._suspects() if self._has_index else stamps.keys()
+        for path in suspects - set(found.missing) if usurped else suspects:
+            try:
+                status = os.lstat(self._root + path)
+            except FileNotFoundError:
+                found.missing.append(path)
+                continue
+            if stamps[path] == _stamp(status):
+                continue
+            if status.st_mode & stat.S_IWUSR and self.holds(path):
+                self._note([path], now)
+            else:
+                found.edited.append(path)
+        if len(self._unindexed) > _MANY:
+            self._reindex(now, found)
         return found
 
-    def _look_at(self, path: str, now: int, found: Changes) -> None:
-        if self.holds(path) and os.access(self._root + path, os.W_OK):
-            self._note([path], now)
-        else:
-            found.edited.append(path)
+    def _strangers(self, kept: Collection[str], now: int) -> list[str]:
+        passable, strange = disk.parents(kept).difference(kept), set[str]()
+        disk.make_folder(self._root[:-1])
+        for folder in sorted({"", *self.tree.folders, *passable}):
+            if strange and disk.within(folder, strange):
+                continue
+            with contextlib.suppress(FileNotFoundError):
+                status = os.lstat(place := (self._root + folder).rstrip("/"))
+                if self._tidy.get(folder) == _stamp(status) or not stat.S_ISDIR(status.st_mode):
+                    continue
+                disk.make_folder(place)
+                entries = {f"{folder}/{e.name}".lstrip("/"): e.is_dir(follow_symlinks=False) for e in os.scandir(place)}
+                folders, files = self.tree.folders, self._stamps
+                others = [path for path, is_folder in entries.items() if path not in (folders if is_folder else files)]
+                if not others and status.st_ctime_ns < now:
+                    self._tidy[folder] = _stamp(status)
+                strange.update(p for p in others if p not in kept and not (p in passable and entries[p]))
+        return sorted(strange)
+
+    def _suspects(self) -> set[str]:
+        index = self._private / "stamps"
+        if not index.exists():  # Git would take that for an empty one.
+            raise Unusual
+        env = {"GIT_DIR": str(self._store.git.path), "GIT_WORK_TREE": self._root, "GIT_INDEX_FILE": str(index)}
+        try:
+            listed = Git(Path(self._root)).fields("diff-files", "-z", "--name-only", env=env)
+        except GitError:
+            raise Unusual from None
+        return self._stamps.keys() & {*listed, *self._unindexed}
+
+    def _reindex(self, now: int, found: Changes) -> None:
+        """Git may compare whole seconds only."""
+        disk.write(self._private / "stamps", self.index(self.tree))
+        young = (path for path, stamp in self._stamps.items() if not stamp or stamp[0] // _SECOND >= now // _SECOND)
+        self._unindexed, self._has_index = {*young, *found.edited, *found.missing}, True
 
     def holds(self, path: str) -> bool:
         mode, content = self.read(path)
@@ -102,14 +150,15 @@ class Tracked:
             disk.create(file, content, executable=entry[0] == "100755")
 
     def _now(self) -> int:
-        self._clock.touch()
-        return self._clock.stat().st_ctime_ns
+        (clock := self._private / "clock").touch()
+        return clock.stat().st_ctime_ns
 
     def _note(self, paths: Iterable[str], now: int) -> None:
         entries = self.tree.entries
         for path in paths:
             s, name = os.lstat(self._root + path), os.fsencode(path)
-            self._stamps[path] = (s.st_ctime_ns, s.st_ino, s.st_size) if s.st_ctime_ns < now else None
+            self._stamps[path] = _stamp(s) if s.st_ctime_ns < now else None
+            self._unindexed.add(path)
             times = (*divmod(s.st_ctime_ns, 10**9), *divmod(s.st_mtime_ns, 10**9))
             self._records[name] = _record(
                 name, entries[path], (*times, s.st_dev, s.st_ino, s.st_uid, s.st_gid, s.st_size)

@@ -1,5 +1,6 @@
 """JUnit XML that a command has written."""
 
+import functools
 import os
 import re
 import time
@@ -38,7 +39,7 @@ def written_reports(root: Path, command: str, since: int, known: list[Record]) -
     """
     named = (root / path for path in re.findall(r"(?<![\w.$}/])/[^\s'\"=]+\.xml\b", command))
     titles = {case.title.rpartition("::")[2] for record in known for case in record.cases}
-    for path in sorted({*_xml_files(root), *named}):
+    for path in sorted({*_xml_files(str(root), since), *named}):
         if not path.is_file() or (status := path.stat()).st_ctime_ns < since:
             continue
         if any(record.period[0] - 0.01 <= status.st_mtime <= record.period[1] for record in known):
@@ -52,10 +53,23 @@ def _leaf(title: str) -> str:
     return title.rpartition("::")[2].rpartition(" > ")[2].strip()
 
 
-def _xml_files(root: Path) -> Iterator[Path]:
-    for folder, subfolders, files in os.walk(root):
-        subfolders[:] = [name for name in subfolders if name not in _NOT_SEARCHED]
-        yield from (Path(folder, name) for name in files if name.endswith(".xml"))
+def _xml_files(folder: str, since: int) -> Iterator[Path]:
+    """A folder that has not changed since it was last listed is not listed again."""
+    try:
+        changed = os.stat(folder).st_ctime_ns
+        files, folders = (_listed if changed < since else _listed.__wrapped__)(folder, changed)
+    except OSError:
+        return
+    yield from files
+    for inner in folders:
+        yield from _xml_files(inner, since)
+
+
+@functools.lru_cache(maxsize=8192)
+def _listed(folder: str, _changed: int) -> tuple[list[Path], list[str]]:
+    entries = list(os.scandir(folder))
+    folders = [e.path for e in entries if e.is_dir(follow_symlinks=False) and e.name not in _NOT_SEARCHED]
+    return [Path(entry.path) for entry in entries if entry.name.endswith(".xml")], folders
 
 
 def read_report(path: Path, root: Path, runner: str) -> Record | None:
