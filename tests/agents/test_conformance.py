@@ -42,7 +42,7 @@ def test_it_works_in_its_workspace_and_replies(bench, kind, monkeypatch):
     # Talk of limits and logins, by the task, a tool or the model, is no failure.
     talk = "You've hit your usage limit. Try again at 6:09 AM. API Error: 401 Unauthorized"
     event = json.dumps({"type": "error", "message": "unexpected status 429"})
-    prompt = f"--help $(touch x) 'é' @README.md @pytest.fixture\n{talk}\n" + "Each line matters.\n" * 11000 + "The end."
+    prompt = f"--help $(touch x) 'é' @pytest.fixture\n{talk}\n" + "Each line matters.\n" * 11000 + "The end."
     command = "echo $DONEGATE_ROLE $DONEGATE_TASK $DONEGATE_TIER $DONEGATE_MODEL > made.txt"
     steps = Run(command), Run(f"echo '{event}' {DUMMY_KEY} $DEPLOY_TOKEN; echo \"{talk}\" >&2; exit 75")
     small = "claude-haiku-4-5" if kind == "opencode" else "small"

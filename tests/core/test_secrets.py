@@ -13,6 +13,7 @@ from donegate.core.secrets import Secrets
         ("DATABASE_URL", "postgres://me:s3cret-pw@db/app", "postgres://me:[DATABASE_URL]@db/app"),
         ("POSTGRES_PASSWORD", "postgres", "postgres"),
         ("SSH_KEY", "/home/me/.ssh/id_ed25519", "/home/me/.ssh/id_ed25519"),
+        ("STRIPE_PUBLISHABLE_KEY", "pk_0123456789", "pk_0123456789"),
         ("SORT_KEY", "a-1", "a-1"),
         ("EDITOR", "emacs-29.1", "emacs-29.1"),
     ],

@@ -9,8 +9,6 @@ import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from donegate.agents.conversations import Conversation, Start, converse
 from donegate.agents.events import Event, EventStream, tool_action
 from donegate.agents.program import Program
@@ -41,10 +39,7 @@ class Gemini(Program):
         if conversation.id:  # Unlike --resume, this works in another folder too.
             arguments.append(f"--session-file={_transcript(conversation, conversation.id)}")
         start = functools.partial(self.run, shell, call, on_action, _Stream(call, conversation), arguments)
-        reply = housed(shell, conversation, start)
-        if reply.session and not reply.tokens:
-            return replace(reply, tokens=_tokens_in_transcript(conversation, reply.session))
-        return reply
+        return housed(shell, conversation, start)
 
 
 def housed(shell: Shell, conversation: Conversation, start: Start) -> Reply:
@@ -72,15 +67,16 @@ def _transcript(conversation: Conversation, session: str) -> Path:
     return next(found, conversation.folder / "gone")
 
 
-def _tokens_in_transcript(conversation: Conversation, session: str) -> int | None:
-    """The events count tokens only for a call that was not interrupted. A message is written again as it changes."""
-    by_message: dict[str, int] = {}
-    with contextlib.suppress(OSError), _transcript(conversation, session).open("rb") as file:
+def _answers(transcript: Path) -> tuple[int, str]:
+    """The tokens of all the model's messages, and the last one's text. A message is written again as it changes."""
+    tokens, text = dict[str, int](), ""
+    with contextlib.suppress(OSError), transcript.open("rb") as file:
         while line := file.readline(LINE_BYTES):
             with contextlib.suppress(ValueError, LookupError, TypeError):
-                message = json.loads(line)
-                by_message[message["id"]] = int(message["tokens"]["total"])
-    return max(sum(by_message.values()) - conversation.tokens, 0) or None
+                if (message := json.loads(line))["type"] == "gemini":
+                    text = message["content"] if isinstance(message["content"], str) else ""
+                    tokens[message["id"]] = int(message["tokens"]["total"])
+    return sum(tokens.values()), text
 
 
 class _Stream(EventStream):
@@ -89,7 +85,7 @@ class _Stream(EventStream):
     def __init__(self, call: Call, conversation: Conversation) -> None:
         super().__init__(call, conversation)
         self._error = ""
-        self._gave_up = False
+        self._gave_up = ""
         self._status: int | None = None
 
     def handle(self, event: Event) -> str | None:
@@ -119,13 +115,19 @@ class _Stream(EventStream):
         if retry := _RETRY.match(line):
             self.setback(self._diagnose(f"status {retry[1]}", int(retry[1])))
         elif line.startswith(_LAST_ERROR):
-            self._gave_up, self._status = True, None
+            self._gave_up, self._status = line.partition(".json ")[2] or line, None
         elif self._gave_up and (status := _STATUS.fullmatch(line)):
             self._status = int(status[1])
 
     def reply(self, finished: Finished, stderr: str) -> Reply:
-        if self._error and not self.ended:
-            words = self._error.partition("]\n")[0].removeprefix("[API Error: ").removesuffix("]")
+        if self.session and not self.complete:
+            # Interrupted, it counts no tokens. And it exits without waiting until its last events have been read.
+            tokens, text = _answers(_transcript(self.conversation, self.session))
+            self.tokens = self.tokens or max(tokens - self.conversation.tokens, 0) or None
+            if text and finished.ok and not (self.ended or self._error):
+                self.text, self.complete = text, True
+        if (error := self._error or self._gave_up) and not self.ended:
+            words = error.partition("]\n")[0].removeprefix("[API Error: ").removesuffix("]")
             self.failure = self._diagnose(words, self._status)
         elif finished.exit_code == _NO_LOGIN:
             self.failure = self.diagnose(stderr[-300:], 401)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|PASSWORD|PASSWD|PASSPHRASE|WEBHOOK(_URL)?|_(PASS|PAT|AUTH))$|SECRET", re.I)
+_PUBLIC_NAME = re.compile(r"(PUBLIC|PUBLISHABLE)_KEY$", re.I)
 _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 _SHORTEST = 8
 # Honest text holds these too: a word such as "postgres", the path of a key file, the frame of a PEM block.
@@ -17,6 +18,9 @@ class Secrets:
     def __init__(self, environment: Mapping[str, str]) -> None:
         names = {form: name for name, value in environment.items() for form in _forms(name, value)}
         self._names = {form: names[form] for form in sorted(names, key=len, reverse=True)}
+
+    def __bool__(self) -> bool:
+        return bool(self._names)
 
     def found_in(self, text: str) -> dict[str, str]:
         """Each value that the text holds, with its variable's name."""
@@ -42,7 +46,8 @@ class Secrets:
 
 def _forms(name: str, value: str) -> Iterator[str]:
     """Output arrives line by line, and often inside JSON."""
-    parts = value.splitlines() if _SECRET_NAME.search(name) else _URL_PASSWORD.findall(value)
+    is_secret = _SECRET_NAME.search(name) and not _PUBLIC_NAME.search(name)
+    parts = value.splitlines() if is_secret else _URL_PASSWORD.findall(value)
     for part in map(str.strip, parts):
         if len(part) >= _SHORTEST and not _ORDINARY.fullmatch(part):
             yield from (part, json.dumps(part)[1:-1], json.dumps(part, ensure_ascii=False)[1:-1])
