@@ -1,0 +1,77 @@
+"""Clearing out of the state folder what no task needs any more. Nothing of an unlanded task's work is ever removed."""
+
+import contextlib
+import fcntl
+import os
+import time
+from pathlib import Path
+
+from donegate.core.events import Landed
+from donegate.core.state import Progress, State
+from donegate.repo import disk
+from donegate.repo.store import Store
+from donegate.reporting.places import log_folder
+
+_DAY = 86400
+RESULT_DAYS, WORKSPACE_DAYS, TASK_DAYS = 2, 7, 30
+
+
+def prune(state_folder: Path, state: State, store: Store) -> None:
+    """Under the run's lock. What cannot be removed stays until the next time."""
+    now = time.time()
+    closed = {key: p for key, p in state.tasks.items() if p.outcome and p.state in ("done", "dropped")}
+    old = {key: p for key, p in closed.items() if p.outcome and p.outcome.at < now - TASK_DAYS * _DAY}
+    old_logs = {log_folder(state_folder, p.task).name for p in old.values()}
+    spent = [
+        *(path for path in _entries(state_folder / "conversations") if path.name in closed),
+        *(path for path in _entries(state_folder / "logs") if path.name in old_logs),
+        *(path for path in _entries(state_folder / "results") if _is_older(path, RESULT_DAYS)),
+    ]
+    for path in spent:
+        with contextlib.suppress(OSError):
+            disk.remove(path)
+    for folder in _entries(state_folder / "workspaces"):
+        if _is_older(folder / "lock", WORKSPACE_DAYS):
+            with contextlib.suppress(OSError):
+                _empty_workspace(folder)
+    if landed := {key for key, p in old.items() if isinstance(p.outcome, Landed)}:
+        with contextlib.suppress(OSError):
+            _forget(store, landed, [p for p in state.tasks.values() if not isinstance(p.outcome, Landed)])
+
+
+def _entries(folder: Path) -> list[Path]:
+    try:
+        return [folder / name for name in os.listdir(folder)]
+    except OSError:
+        return []
+
+
+def _is_older(path: Path, days: float) -> bool:
+    try:
+        return path.lstat().st_mtime < time.time() - days * _DAY
+    except OSError:
+        return False
+
+
+def _empty_workspace(folder: Path) -> None:
+    """Each run that uses a workspace writes its lock file. That file stays, since another process may have it open."""
+    with (folder / "lock").open("r+b") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if not (folder / "claim").exists():  # With a claim, it holds the only copy of a builder's work.
+            lock.truncate(0)
+            # The records go first: a workspace without them is made anew, whatever else is left of it.
+            for path in sorted(_entries(folder), key=Path.is_dir):
+                if path.name != "lock":
+                    disk.remove(path)
+
+
+def _forget(store: Store, keys: set[str], unlanded: list[Progress]) -> None:
+    """The earlier attempts at landed tasks. What landed is in the user's repository."""
+    refs = [path for path in _entries(store.git.path / "refs/keep") if path.name.partition("%2F")[0] in keys]
+    for path in refs:
+        path.unlink()
+    if refs:
+        attempts = [p.attempt for p in unlanded]
+        needed = {commit for a in attempts for commit in (a.base, a.work, a.candidate) if commit}
+        needed |= {a.hidden.commit for a in attempts if a.hidden}
+        store.git.maybe("prune", f"--expire={TASK_DAYS}.days.ago", "--", *needed)
