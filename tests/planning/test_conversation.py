@@ -26,7 +26,7 @@ def talk(queue, answers):
     queue.write({"answers.txt": answers})
     desk = Desk(queue.path)
     user = Answers.read(Path("answers.txt"), None)
-    Conversation(desk, plan_file(desk, GOAL), user, lambda _: None, lambda _: None).lead(GOAL)
+    Conversation(desk, plan_file(desk, GOAL), user, lambda _: None).lead(GOAL)
     return Document(Page.read(plan_file(desk, GOAL)))
 
 
@@ -41,7 +41,7 @@ def test_gates_send_drafts_back_and_a_parked_question_resumes(queue):
     assert "## Core Assumptions" in queue.read("plan_double-a-number.md")
     assert "Decisions" not in queue.read("plan_double-a-number.md")
 
-    plan = talk(queue, first + "2\nclerks like pages\nyes\nalso negative numbers\n".replace("yes\n", "") + "yes\nyes\n")
+    plan = talk(queue, first + "2\nclerks like pages\nalso negative numbers\nyes\nyes\n")
     assert "| Solution | A web page | A script | clerks like pages |" in plan.page.text
     assert (depth.first_open(plan), "status: ready" in plan.page.text) == (None, True)
     prompts = queue.prompts("planner")

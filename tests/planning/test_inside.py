@@ -175,7 +175,9 @@ def test_the_user_can_pause_and_a_blocked_agent_can_neither_pause_nor_delete(rep
     stop()
     repo.write({NAME: SUBTASK.replace("Active", "paused")})
     assert "Only the user" in stop(again=True)["reason"]
-    repo.write({NAME: None})
+    repo.write({f"claude_docs/subtask/{NAME}": repo.read(NAME), NAME: None})
+    assert "out of the archive" in stop(again=True)["reason"]
+    repo.write({f"claude_docs/subtask/{NAME}": None})
     copy = stop(again=True)["reason"].split("Restore it from ")[1].split(".\n")[0]
     repo.write({NAME: Path(copy).read_text().replace("active", "paused")})
     assert "decision" not in stop()

@@ -16,7 +16,7 @@ from donegate.planning.desk import Desk
 from donegate.planning.document import Document
 from donegate.planning.page import Page
 from donegate.planning.split import split
-from donegate.text import one_line, plain
+from donegate.text import plain
 
 
 @click.command("plan")
@@ -39,7 +39,7 @@ def command(goal: str, answers: Path | None, as_tasks: bool, check: bool, as_jso
     if not check and not (as_tasks and path.exists() and not locate.find_status(Page.read(path).text, "planning")):
         user = Answers.read(answers, _prompt if sys.stdin.isatty() else None)
         try:
-            Conversation(desk, path, user, say, lambda action: say(f"  {one_line(action, 76)}")).lead(goal)
+            Conversation(desk, path, user, say).lead(goal)
         except Unanswered as unanswered:
             question = unanswered.question
     tasks = split(desk.folder, path) if as_tasks and not question else []

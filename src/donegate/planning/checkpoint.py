@@ -123,7 +123,7 @@ class _Runner:
         if ledger.task and self.desk.is_running:
             raise UserError(f'A run is at work on it. To correct that: donegate answer {Path(ledger.plan).stem} "…"')
         ledger.task = ledger.parked = ""
-        if self.subtask.path.match("claude_docs/subtask/*"):
+        if self.subtask.is_archived:
             raise UserError(
                 f"{self.subtask.name} is in the archive. Move it back to {self.desk.folder} to work on it again, "
                 "or start another with --plan FILE."

@@ -30,7 +30,7 @@ def chronicle(desk: Desk, subtask: Subtask, event: e.Event, progress: Progress) 
 def catch_up(desk: Desk, subtask: Subtask) -> bool:
     """After a crash, an `accept` or a `drop`. Whether the task is over."""
     progress = read_state(state_folder(desk.folder)).tasks.get(subtask.ledger.task)
-    if progress and subtask.path.parent == desk.folder:
+    if progress and not subtask.is_archived:
         _settle(desk, subtask, progress)
     return progress is not None and progress.state in ("done", "dropped")
 

@@ -73,7 +73,6 @@ class Conversation:
     path: Path
     answers: Answers
     say: Callable[[str], None]
-    on_action: Callable[[str], None]
 
     def lead(self, goal: str) -> None:
         """To the end of the last phase. Raises Unanswered where the user is needed and is not there."""
@@ -111,7 +110,6 @@ class Conversation:
         talk, problems, rejected = self._talk, list[str](), ""
         gate = depth.review_gaps if stage.name == "solution" else stage.gate
         for _ in range(DRAFTS):
-            self.say("The planner is at work…")
             prompt = render(
                 "planner",
                 phase=stage.name,
@@ -215,7 +213,7 @@ class Conversation:
     def planner(self) -> Planner:
         if self.desk.root is None or self.desk.store is None:
             raise UserError(f"{self.desk.folder} is not in a git repository. Run `git init` there, and commit.")
-        return Planner(self.desk.root, self.desk.store, self.on_action)
+        return Planner(self.desk.root, self.desk.store, self.say)
 
     @property
     def _talk_file(self) -> Path:

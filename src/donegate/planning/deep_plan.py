@@ -100,7 +100,7 @@ class DeepPlan:
             catch_up(self._desk, self._subtask)
 
     def _open(self, site: Site, step: Step) -> Subtask:
-        if not (self._subtask and self._subtask.path.exists() and self._subtask.path.parent == self._desk.folder):
+        if not (self._subtask and self._subtask.path.exists() and not self._subtask.is_archived):
             commands = detect_commands(site.store.tree(site.target.tip), site.config.verify)
             self._subtask = drafting.start(self._desk, self._path, self.plan, commands)
         ledger = self._subtask.ledger

@@ -102,7 +102,7 @@ def _holds(desk: Desk, subtask: Subtask, status: str, notices: list[str]) -> str
         notices.append(f"{subtask.name} is not done, and needs you: {now.needs_user}.")
         return None
     undone = "Only the user can pause it, so it is active again.\n" if status == "paused" else ""
-    moved = "" if subtask.path.parent == desk.folder else "Move it back out of the archive.\n"
+    moved = "Move it back out of the archive, and go on.\n" if subtask.is_archived else ""
     return undone + moved + now.text()
 
 

@@ -14,10 +14,12 @@ from donegate.repo.store import Store
 from donegate.repo.workspaces import Workspaces
 from donegate.text import clipped, one_line, plain
 
+_BUSY = "The planner is at work"
+
 
 class Planner:
-    def __init__(self, root: Path, store: Store, on_action: Callable[[str], None]) -> None:
-        self._config, self._store, self._on_action = load_config(root), store, on_action
+    def __init__(self, root: Path, store: Store, say: Callable[[str], None]) -> None:
+        self._config, self._store, self._say = load_config(root), store, say
         self._agent = agent_for(self._config, "planner", root)
         if problem := self._agent.problem():
             raise UserError(problem)
@@ -27,11 +29,14 @@ class Planner:
     def ask(self, prompt: str) -> Page:
         self._log.parent.mkdir(parents=True, exist_ok=True)
         call = Call("planner", "plan", "standard", prompt, self._config.run.agent_timeout, self._log)
-        with self._workspaces.lease("build") as workspace:
+        from rich.console import Console
+        from rich.text import Text
+
+        with Console(stderr=True).status(_BUSY) as status, self._workspaces.lease("build") as workspace:
             workspace.checkout(self._store.snapshot_checkout())
-            reply = self._agent.ask(workspace, call, self._on_action)
+            reply = self._agent.ask(workspace, call, lambda act: status.update(Text(f"{_BUSY}: {one_line(act, 50)}")))
         if reply.cost:
-            self._on_action(f"That cost ${reply.cost:.2f}.")
+            self._say(f"The planner cost ${reply.cost:.2f}.")
         if reply.failure:
             raise UserError(
                 f"The planner {self._agent.name} failed: {one_line(reply.failure.message, 500)} "

@@ -37,7 +37,7 @@ def standing(desk: Desk, subtask: Subtask) -> Standing:
     way, passed = route(document), subtask.has_passed(tree)
     todo = [step.text for phase in document.phases if phase.number == way.phase for step in phase.open_steps]
     todo += [check.text for check in document.checks if check.layer == way.layer and not check.ticked]
-    needs_user = None if passed else subtask.needs_user
+    needs_user = None if passed or subtask.is_archived else subtask.needs_user
     return Standing(
         way.step,
         way.phase,
@@ -55,6 +55,8 @@ def standing(desk: Desk, subtask: Subtask) -> Standing:
 def _advice(subtask: Subtask, way: Route, passed: bool, needs_user: str | None) -> str:
     if passed:
         return "The gate has passed on this code."
+    if subtask.is_archived:
+        return "It is in the archive, and no gate of it has passed on the code as it is now."
     if needs_user:
         return f"The user decides how to go on: {needs_user}. Say what happened, and ask."
     if subtask.ledger.task and subtask.read().status != "completed":

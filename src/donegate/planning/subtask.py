@@ -197,6 +197,10 @@ class Subtask:
         return bool(gate and gate.passed and is_built and gate.asked == _asked(document) and gate.tree == tree())
 
     @property
+    def is_archived(self) -> bool:
+        return self.path.parent.match(locate.ARCHIVE)
+
+    @property
     def is_completed(self) -> bool:
         """By the runner's word, on whatever tree that was."""
         return bool(self.ledger.gate and self.ledger.gate.passed) and self.read().status == "completed"
