@@ -1,4 +1,4 @@
-"""The real Claude Code with the plugin, and the real Codex with `init --hooks`, against a scripted model."""
+"""The real Claude Code with the plugin, and Codex and Gemini CLI with `init --hooks`, against a scripted model."""
 
 import json
 import os
@@ -7,7 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from donegate.planning.install import install_hooks
+import pytest
+
 from tests.support.agent_clis import agent_environment
 from tests.support.model_server import ModelServer, Run, Say
 from tests.support.plans import NAME, SCRIPT, SUBTASK
@@ -57,19 +58,26 @@ def test_claude_code_is_held_to_the_gate_and_finds_its_place_after_a_clear(make_
     assert "Gate result: PASS" in repo.read(NAME)
 
 
-def test_codex_is_held_to_the_gate(make_repo, tmp_path):
-    repo = make_repo({"donegate.toml": '[sandbox]\nmode = "off"\n'})
+@pytest.mark.parametrize("kind", ["codex", "gemini"])
+def test_the_hooks_of_init_hold_other_agents_to_the_gate(kind, make_repo, tmp_path):
+    repo, home = make_repo({"donegate.toml": '[sandbox]\nmode = "off"\n'}), tmp_path / "home"
     repo.write({NAME: SUBTASK.replace("python ", f"{sys.executable} ")})
-    install_hooks(repo.path)
-    with ModelServer(lambda _: TURNS) as server:
-        variables = agent_environment("codex", server, tmp_path / "home")
-        with Path(variables["CODEX_HOME"], "config.toml").open("a") as config:
-            config.write(f'\n[projects.{json.dumps(str(repo.path))}]\ntrust_level = "trusted"\n')
-        # The flag stands in for the user, who trusts these two hooks in /hooks.
-        command = ["codex", "exec", "--dangerously-bypass-hook-trust", "-m", "scripted"]
-        sandbox = ["--sandbox", "workspace-write", "--add-dir", os.environ["DONEGATE_HOME"]]
-        output = call([*command, *sandbox], repo.path, variables, "Continue.")
+    assert len(repo.donegate("init", "--hooks", "--json").json["hooks"]) == 3
+    turns = iter([TURNS[:1], TURNS[1:3], TURNS[3:]])  # A block comes to the model as a new prompt.
+    with ModelServer(lambda _: next(turns)) as server:
+        variables = agent_environment(kind, server, home)
+        if kind == "codex":
+            with (home / ".codex/config.toml").open("a") as config:
+                config.write(f'\n[projects.{json.dumps(str(repo.path))}]\ntrust_level = "trusted"\n')
+            # The flag stands in for the user, who trusts these two hooks in /hooks.
+            command = ["codex", "exec", "--dangerously-bypass-hook-trust"]
+            command += ["--sandbox", "workspace-write", "--add-dir", os.environ["DONEGATE_HOME"]]
+        else:
+            (home / ".gemini/trustedFolders.json").write_text(json.dumps({str(repo.path): "TRUST_FOLDER"}))
+            command = ["gemini", "--approval-mode", "yolo"]
+        output = call([*command, "-m", "scripted"], repo.path, variables, "Continue.")
 
     assert all(words in json.dumps(server.requests[0]) for words in ("next: code phase 1", DONEGATE))
-    assert output.strip() == "The gate has passed.", server.tool_outputs
-    assert "Gate result: PASS" in repo.read(NAME)
+    assert ["never ran it" in prompt for prompt in server.prompts] == [False, False, True]
+    assert output.strip().endswith("The gate has passed.")
+    assert "Gate result: PASS" in repo.read(NAME), server.tool_outputs
