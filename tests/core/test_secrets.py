@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from donegate.core.secrets import Secrets
+from donegate.core.verdict import Evaluation, Finding
 
 
 @pytest.mark.parametrize(
@@ -20,6 +21,13 @@ from donegate.core.secrets import Secrets
 )
 def test_what_is_secret(name, value, shown):
     assert Secrets({name: value}).mask(f"<{value}>") == f"<{shown}>"
+
+
+def test_every_text_of_a_record_is_masked():
+    def record(text):
+        return Evaluation(findings=(Finding("check-failed", "major", "a.py:1", f"{text} != 2", "Mend it."),))
+
+    assert Secrets({"A_KEY": 'sk-"0123456789'}).mask_fields(record('sk-"0123456789')) == record("[A_KEY]")
 
 
 @given(st.integers(1, 40))

@@ -3,7 +3,11 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from typing import TypeVar
 
+import msgspec
+
+_T = TypeVar("_T", bound=msgspec.Struct)
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|PASSWORD|PASSWD|PASSPHRASE|WEBHOOK(_URL)?|_(PASS|PAT|AUTH))$|SECRET", re.I)
 _PUBLIC_NAME = re.compile(r"(PUBLIC|PUBLISHABLE)_KEY$", re.I)
 _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
@@ -30,6 +34,20 @@ class Secrets:
         for value, name in self._names.items():
             text = text.replace(value, f"[{name}]")
         return text
+
+    def mask_fields(self, record: _T) -> _T:
+        """The record, with every text in it masked."""
+        fields = msgspec.to_builtins(record) if self else None
+        if not self.found_in(json.dumps(fields)):
+            return record
+        return msgspec.convert(self._mask_within(fields), type(record))
+
+    def _mask_within(self, value: object) -> object:
+        if isinstance(value, dict):
+            return {name: self._mask_within(inner) for name, inner in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._mask_within(inner) for inner in value]
+        return self.mask(value) if isinstance(value, str) else value
 
     def mask_stream(self, data: bytes) -> tuple[bytes, bytes]:
         """The masked data, and an end that may be the start of a value: put that before the next chunk."""
