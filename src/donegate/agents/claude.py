@@ -138,6 +138,8 @@ class _Stream(EventStream):
         # A message comes block by block, each with its usage. This count stands if the CLI is killed.
         if message.get("usage") and message.get("id") != self._last_message:
             self._last_message = message["id"]
+            if own:
+                self.tools_ended()
             self.tokens = (self.tokens or 0) + sum(message["usage"].get(name) or 0 for name in _USAGE)
         action = words
         for block in message["content"]:

@@ -109,9 +109,15 @@ class EventStream(ABC):
         self._running.discard(name)
         self.busy = bool(self._running)
 
+    def tools_ended(self) -> None:
+        """The model speaks again. An event that told of a tool's end may have been too long to read."""
+        self._running.clear()
+        self.busy = False
+
     def say(self, words: str) -> None:
         """For a CLI that sends a message in pieces. A tool call ends the message."""
         self.progress()
+        self.tools_ended()
         self.text, self._speaking = (self.text + words if self._speaking else words)[-_TEXT_KEPT:], True
 
     def spent_in_all(self, cost: float) -> None:
