@@ -1,5 +1,6 @@
 """A queue, and the repositories that its tasks are for. Nothing here changes anything."""
 
+import dataclasses
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -36,24 +37,33 @@ class Project:
     here: Path  # Where the command was given: the repository that a task means if it names none.
     companion: Companion | None = None
     targets: dict[Path, Target] = field(default_factory=dict)  # Each is fixed once, whatever the user switches to.
+    is_deep: bool = False  # A deep plan, even where its companion is not at hand.
 
     @classmethod
     def find(
         cls, file: Path | str | None, ids: Sequence[str] = (), format: str | None = None, *, remembered: bool = True
     ) -> "Project":
-        """That of the first task that is asked for. With `remembered`, the last run's file is read as it was then."""
+        """That of the first task that is asked for. With `remembered`, a file is read as its last run read it."""
         here = find_root(Path.cwd())
-        run = read_state(state_folder(here or Path.cwd().resolve())).run if file and remembered else None
-        is_known = run is not None and Path(str(file)).resolve() == (Path(run.root) / run.file).resolve()
-        if run and is_known and run.format in ("document", "deep-plan"):
-            return cls.of_plan(Path(str(file)), run.tasks[0].item.text)
-        return cls._of(Queue.find(file, here, run.format if run and is_known else format), here, ids)
+        root = here or Path.cwd().resolve()
+        if file and remembered:
+            state, path = read_state(state_folder(root)), Path(file).resolve()
+            format, key = state.readings.get(
+                (path.relative_to(root) if path.is_relative_to(root) else path).as_posix(), (format, "")
+            )
+            if format in ("document", "deep-plan"):
+                return dataclasses.replace(
+                    cls.of_plan(Path(file), state.tasks[key].task.item.text), is_deep=format == "deep-plan"
+                )
+        return cls._of(Queue.find(file, here, format), here, ids)
 
     @classmethod
     def of_plan(cls, path: Path, text: str | None = None, companion: Companion | None = None) -> "Project":
         root = find_root(Path.cwd())
         folder = root or Path.cwd().resolve()
-        return cls(Queue.of_plan(path, text), folder, root is not None, folder, companion)
+        return cls(
+            Queue.of_plan(path, text), folder, root is not None, folder, companion, is_deep=companion is not None
+        )
 
     @classmethod
     def _of(cls, queue: Queue, root: Path | None, ids: Sequence[str]) -> "Project":
@@ -157,7 +167,7 @@ class Project:
     def reread(self) -> "Project":
         """With the file as it is now, unless the user is half-way through an edit."""
         try:
-            return Project(self.queue.reread(), self.root, self.in_repository, self.here, self.companion, self.targets)
+            return dataclasses.replace(self, queue=self.queue.reread())
         except UserError:
             return self
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -25,6 +26,9 @@ from donegate.session import Session
 from donegate.steps.bookkeeping import commit_bookkeeping
 from donegate.steps.deliver import wrap_up
 from donegate.taskfiles.clauses import blockers_of, set_clause
+from donegate.upkeep.awake import awake
+from donegate.upkeep.notify import notify
+from donegate.upkeep.prune import prune
 
 
 @dataclass
@@ -52,7 +56,7 @@ class Run:
     def work(self, executor: Executor | None = None) -> e.Stop | None:
         executor = executor or LocalExecutor({repo: held.site for repo, held in self._sessions.items()})
         try:
-            with self.display:
+            with self.display, awake():
                 stop = coordinate(self.journals, executor, self.display, self._observe)
                 while stop is None and self.recheck_blocked(quietly=True):
                     stop = coordinate(self.journals, executor, self.display, self._observe)
@@ -115,6 +119,16 @@ class Run:
             self.project.companion.observe(event, state)
         if isinstance(event, e.Ticked) and self.project.queue.format != "document":
             self._write_blocker(state.tasks[event.key])
+        if isinstance(event, e.Parked) and self.wanted:
+            task = state.tasks[event.key].task.item.id
+            row = {"id": task, "state": event.state, "reason": event.reason}
+            self.tell(
+                "needs-you", f"{self.project.root.name}: {task} is {event.state}: {event.reason}", {"tasks": [row]}
+            )
+
+    def tell(self, event: Literal["ended", "needs-you"], text: str, report: object) -> None:
+        for warning in notify(self.project.run_config, event, text, report):
+            self.display.say(f"warning: {warning}")
 
     def _write_blocker(self, p: Progress) -> None:
         item, path = p.task.item, self.project.queue.path
@@ -135,3 +149,4 @@ class Run:
                 if (done := wrap_up(held.site, held.journal.state)) != WrapUp() or held.journal.state.unwrapped:
                     held.journal.record(e.WrappedUp(done))
             held.journal.record(e.RunEnded(stop, settles=stop is None and bool(self.wanted)))
+            prune(held.project.state_folder, held.journal.state, held.site.store)

@@ -53,7 +53,7 @@ class Session:
                 {str(project.root): _policy(project)},
                 jobs=limits.jobs if limits else 1,
                 budget=limits.budget if limits else UNLIMITED,
-                format="deep-plan" if project.companion else queue.format,
+                format="deep-plan" if project.is_deep else queue.format,
                 is_decision=limits is None,
                 root=str(project.root),
                 in_repository=project.in_repository,

@@ -1,7 +1,9 @@
 """An unattended run: parallel tasks, budgets, limits, blocked lines, and the user who looks in."""
 
+import json
 import os
 import sys
+from pathlib import Path
 
 import pexpect
 
@@ -116,3 +118,17 @@ def test_on_a_terminal_it_asks_and_goes_on_with_the_answer(make_queue):
 
     assert (terminal.exitstatus, queue.landed()) == (0, ["T1"])
     assert "Twice, please." in queue.prompts("builder")[0]
+
+
+def test_a_key_reaches_no_commit_or_log_and_the_user_is_told_of_the_parked_task(make_queue, tmp_path):
+    key = "sk-made-up-0123456789abcdef"
+    queue = make_queue(config=f"[notify]\ncommand = 'cat >> {tmp_path / 'told'}'")
+    leaks = function_build(sh="echo \"KEY = '$SOME_API_KEY'\" | tee -a double.py")
+    queue.script(check_writer=function_checks(), builder=[leaks, builds(say="STATUS: blocked\nBLOCKED-ON: Why not?")])
+    assert queue.run(env={"SOME_API_KEY": key}).rows["T1"]["branch"] == "donegate/T1"
+
+    assert "The value of SOME_API_KEY is written here" in queue.prompts("builder")[1]
+    logs = "".join(path.read_text() for path in Path(os.environ["DONEGATE_HOME"]).glob("*/logs/*/*"))
+    assert key not in logs + queue.git("log", "--all", "-p")
+    told = [json.loads(line) for line in (tmp_path / "told").read_text().splitlines()]
+    assert [(news["event"], "Why not?" in news["text"]) for news in told] == [("needs-you", True), ("ended", True)]

@@ -17,7 +17,7 @@ from donegate.journal.database import read_state
 from donegate.journal.lock import Busy
 from donegate.project import Project
 from donegate.reporting.display import Display
-from donegate.reporting.end_report import Row
+from donegate.reporting.end_report import Row, run_command
 from donegate.runner import Run
 from donegate.session import require_landable, session
 from donegate.taskfiles.clauses import set_clause
@@ -67,7 +67,8 @@ class Parked:
         is_under_way = self.progress is not None and bool(self.progress.attempt.base or self.progress.running)
         self._require("held", "blocked", "dropped", *(["open"] if answer and is_under_way else []))
         self._carry_out(self.task, e.Reopened(self.task.key, answer, *self._users_work()))
-        taker = "The run in progress" if self.is_handed_over else "`donegate run`"
+        run = run_command(self.project.queue.name, "deep-plan" if self.project.is_deep else self.project.queue.format)
+        taker = "The run in progress" if self.is_handed_over else f"`{run}`"
         return f"{self.task.item.id} is open again{', with your answer' if answer else ''}. {taker} takes it up."
 
     def accept(self) -> str:

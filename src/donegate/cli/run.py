@@ -141,9 +141,13 @@ def _run(projects: Sequence[Project], ids: Sequence[str], options: Options, disp
                 raise UserError(stop.message)
         except UserError as error:
             if all(p.entries == before.get(p.task.key, ()) for p in run.selected):
+                run.tell("needs-you", f"{projects[0].root.name}: the run cannot start. {error}", {"error": str(error)})
                 raise
             say(f"The run stops here. {error}")
-        return run.report()
+        report = run.report()
+        if run.selected:
+            run.tell("ended", f"{projects[0].root.name}: {report.brief(cost_text(display.calls))}", report)
+        return report
 
 
 def _require_agents(project: Project) -> None:

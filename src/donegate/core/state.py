@@ -62,6 +62,7 @@ class State(Struct, frozen=True, kw_only=True):
     alarms: tuple[str, ...] = ()  # Keys of the tasks whose urgent steps have yet to stop a run.
     spent: Amounts = Amounts()  # By this run, and those that it resumes.
     set_aside: dict[str, Amounts] = {}  # The same for other task files.
+    readings: dict[str, tuple[str | None, str]] = {}  # By task file: its format, and its first task's key.
     worked_until: float = 0.0
     unwrapped: tuple[str, ...] = ()  # Keys of the tasks that landed since the last wrap-up.
     wrap_ups: tuple[WrapUp, ...] = ()
@@ -120,6 +121,7 @@ def _after_run_fact(state: State, event: e.Event) -> State:
         state,
         run=event,
         since=state.since if event.is_decision else event.at,
+        readings=state.readings | {event.file: (event.format, event.tasks[0].key if event.tasks else "")},
         ended=None,
         setbacks={},
         causes=(),

@@ -18,7 +18,7 @@ from donegate.reporting.rows import Row, row_of, state_of
 from donegate.taskfiles.queue import DEFAULT_FILE
 from donegate.text import counted, one_line
 
-__all__ = ["EndReport", "Row", "end_report"]
+__all__ = ["EndReport", "Row", "end_report", "run_command"]
 
 SCREEN = 24  # Lines.
 _MARKS = {"done": "✓", "held": "!", "blocked": "?", "dropped": "-", "open": "·"}
@@ -125,9 +125,7 @@ def end_report(
     )
     is_ours = ended is not None and ended.run is not None and ended.run.file in {task.file for task in tasks}
     stop = ended.ended.stop if is_ours and ended and ended.ended else None
-    form = state.run.format if state.run and state.run.file in {task.file for task in tasks} else None
-    flag = {"document": "--plan ", "deep-plan": "--deep-plan "}.get(form or "", "")
-    run = "donegate run" + ("" if file == DEFAULT_FILE else f" {flag}{shlex.quote(file)}")
+    run = run_command(file, state.readings.get(tasks[0].file, (None,))[0] if tasks else None)
     listed = tuple(_with_members(tasks, rows, items))
     fixes = delivery.memory_fixes(built)
     notes = [
@@ -153,6 +151,11 @@ def end_report(
         corrections=_claims(built, "RECORD-CORRECTIONS"),
         memory_fixes=tuple(one_line(f"{fix.file}: {fix.old} → {fix.new}", 2000) for fix in fixes),
     )
+
+
+def run_command(file: str, form: str | None) -> str:
+    flag = {"document": "--plan ", "deep-plan": "--deep-plan "}.get(form or "", "")
+    return "donegate run" + ("" if file == DEFAULT_FILE else f" {flag}{shlex.quote(file)}")
 
 
 def _claims(built: Sequence[Progress], field: str) -> tuple[str, ...]:

@@ -23,6 +23,7 @@ from donegate.judging.runners.results import SuiteRun
 from donegate.steps.commit import make_candidate, with_checks
 from donegate.steps.site import Site
 from donegate.text import counted
+from donegate.upkeep.keys import leaked_keys
 
 _NEED_LEAVE = ("behaviour-change", "checks-need-test-edits")
 
@@ -84,6 +85,7 @@ def _judge(site: Site, step: Step, lab: Lab, files: str) -> Gated:
     unseen = set(change.paths) - set(work.paths)
     evaluation += judge(lab, change, site.root, may_change=may_change, strict=True, exempt=unseen).evaluation
     evaluation += judge_indicators(lab, change, site.config)
+    evaluation += Evaluation(findings=leaked_keys(site.store, a.base, candidate))
     evaluation += _of_earlier_tasks(lab, step, candidate)
     if site.companion:
         evaluation += site.companion.judge(site, step, lab, candidate)

@@ -10,6 +10,7 @@ from donegate.judging.hidden.merging import overlay
 from donegate.judging.receipts import attach, found_landed, receipt_of
 from donegate.repo.branches import keep_on_branch, remove_branch
 from donegate.repo.history import landed_keys, replay, users_commit
+from donegate.steps.keys import without_keys
 from donegate.steps.site import Site
 from donegate.text import one_line
 
@@ -57,7 +58,7 @@ def park(site: Site, step: Step) -> Parked:
     elif a.work:
         # No hidden check, and no trailer by which a merge of this branch would count as the task landed.
         message = f"WIP {task.item.id}: {one_line(task.item.title, 60)}\n\nBlocked: {reason}\n"
-        commit = users_commit(site.store, a.work, a.base, message)
+        commit = users_commit(site.store, without_keys(site.store, a.base, a.work), a.base, message)
         site.store.send(commit)
     else:
         return Parked(task.key, step.parking, reason, cause=one_line(step.cause, 300))
