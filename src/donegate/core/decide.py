@@ -137,7 +137,7 @@ def _after_build(p: Progress, built: e.Built) -> Step:
             return _give_up(p, said, cause=said if _is_technical(said) else "")
         case "handoff" if sum(b.status == "handoff" for b in of_tier) <= HANDOFFS:
             note = f"The builder before you left this note: {built.fields.get('HANDOFF') or said}"
-            return Step("build", p, (*_open_feedback(a), note), tier=a.tier, why="hand-off")
+            return Step("build", p, (*_open_feedback(a), note), tier=a.tier, why="hand-off to a fresh builder")
         case "handoff":
             return _give_up(p, f"three builders did not finish it: {built.fields.get('HANDOFF') or said}")
         case None if not built.has_diff:

@@ -56,7 +56,7 @@ def facts(progress: Progress) -> Iterator[str]:
         yield from (f"WARNING: {one_line(warning, 300)}" for warning in delivery.warnings)
 
 
-def summary(state: State) -> Iterator[str]:
+def summary(state: State, *, named: bool = False) -> Iterator[str]:
     """On the work that the latest wrap-up covered."""
     wrap_up = latest(state)
     deliveries = [delivery for key in wrap_up.keys if (delivery := state.tasks[key].delivery)]
@@ -69,7 +69,7 @@ def summary(state: State) -> Iterator[str]:
     if notes := [Path(delivery.note) for delivery in deliveries if delivery.note]:
         parts.append(f"{counted(len(notes), 'change note')} in {_short(notes[0].parent)}")
     if parts:
-        name = "" if _is_here(wrap_up) else f"{Path(wrap_up.repository).name}: "
+        name = "" if _is_here(wrap_up) and not named else f"{Path(wrap_up.repository).name}: "
         yield name + " · ".join(parts)
     by_cause: dict[str, list[str]] = {}
     for warning in (*wrap_up.warnings, *(warning for delivery in deliveries for warning in delivery.warnings)):

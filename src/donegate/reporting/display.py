@@ -126,6 +126,8 @@ def _news(event: e.Event, progress: Progress) -> str | None:
             return f"checks sent back: {event.reason}"
         case e.RedSeen() if event.reds:
             return f"{counted(sum(red.cause != 'guard' for red in event.reds), 'check')} seen red"
+        case e.Built() if event.calls and event.calls[-1].failure:
+            return event.calls[-1].failure
         case e.Built():
             model = "".join(f" ({call.model})" for call in event.calls[-1:] if call.model)
             return f"the builder{model} says: {event.status or 'nothing readable'}"
@@ -135,7 +137,7 @@ def _news(event: e.Event, progress: Progress) -> str | None:
             side = "sides with the builder" if event.check_is_wrong else "lets the check stand"
             return f"the arbiter {side}: {event.reason}"
         case e.Reviewed() if event.feedback:
-            return event.feedback[0]
+            return event.feedback[0].replace("The reviewer", "the reviewer", 1)
     return _outcome(event, a)
 
 

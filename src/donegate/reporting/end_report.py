@@ -1,11 +1,9 @@
 """The end report: what became of each task, and what needs the user. It is built from the record alone."""
 
 import shlex
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from donegate.core import events as e
@@ -14,89 +12,12 @@ from donegate.core.schedule import records_of
 from donegate.core.state import Progress, State
 from donegate.core.task import Item
 from donegate.reporting import delivery
+from donegate.reporting.end_text import EndReport
 from donegate.reporting.rows import Row, row_of, state_of
 from donegate.taskfiles.queue import DEFAULT_FILE
-from donegate.text import counted, one_line
+from donegate.text import one_line
 
 __all__ = ["EndReport", "Row", "end_report", "run_command"]
-
-SCREEN = 24  # Lines.
-_MARKS = {"done": "✓", "held": "!", "blocked": "?", "dropped": "-", "open": "·"}
-
-
-class EndReport(Struct, frozen=True, kw_only=True):
-    tasks: tuple[Row, ...]
-    manual_steps: tuple[str, ...]  # The urgent ones first.
-    you_next: tuple[str, ...]
-    stopped: e.Stop | None = None
-    earlier: tuple[str, ...] = ()  # The ids of the tasks that were settled before the latest run.
-    notes: tuple[str, ...] = ()
-    deferred: tuple[str, ...] = ()
-    not_tried: tuple[str, ...] = ()
-    corrections: tuple[str, ...] = ()
-    memory_fixes: tuple[str, ...] = ()
-
-    def text(self, spent: str = "") -> str:
-        return self._text(spent, in_full=True)
-
-    def brief(self, spent: str) -> str:
-        """In full if that fits on a screen. What the user has to do is never left out."""
-        full = self.text(spent)
-        return full if full.count("\n") < SCREEN else self._text(spent, in_full=False)
-
-    def _text(self, spent: str, *, in_full: bool) -> str:
-        lines = [self._headline() + (f" · {spent}" if spent else ""), "", *self._rows(in_full=in_full), *self.notes]
-        claims = {
-            "Not tried by the builders, so yours to try": self.not_tried,
-            "Follow-ups that the builders deferred": self.deferred,
-            "Corrections to the task file": self.corrections,
-            "Memory to correct (donegate memory --apply)": self.memory_fixes,
-        }
-        if in_full:
-            for heading, entries in claims.items():
-                lines += ["", heading, *(f"{n}. {entry}" for n, entry in enumerate(entries, 1))] if entries else []
-        else:
-            nouns = ("untried check", "follow-up", "correction", "memory correction")
-            more = [
-                counted(len(entries), noun) for noun, entries in zip(nouns, claims.values(), strict=True) if entries
-            ]
-            lines.append("Details: donegate report" + (f" ({', '.join(more)})" if more else ""))
-        if self.manual_steps:
-            steps = (f"- {step}".replace("\n", "\n  ") for step in self.manual_steps)
-            lines += ["", "Manual steps, by the builders' own reports", *steps]
-        actions = [f"{number}. {action}" for number, action in enumerate(self.you_next, 1)]
-        rest = "The manual steps above." if self.manual_steps else "Nothing needs you."
-        rest += "" if self.memory_fixes else " No memory correction is needed."
-        return "\n".join([*lines, "", "You next", *(actions or [rest])])
-
-    def _headline(self) -> str:
-        counts = Counter(row.state for row in self.tasks)
-        needing = counts["held"] + counts["blocked"]
-        before = sum(row.state == "done" for row in self.tasks if row.id in self.earlier)
-        done = f"{counts['done']} done" + (f" ({before} before this run)" if before else "")
-        parts = {done: True, f"{needing} need{'s' * (needing == 1)} you": needing}
-        parts |= {f"{counts[state]} {state}": counts[state] for state in ("open", "dropped")}
-        return ", ".join(part for part, shown in parts.items() if shown)
-
-    def _rows(self, *, in_full: bool) -> Iterator[str]:
-        earlier = set(self.earlier)
-        rows = [r for r in self.tasks if in_full or r.id not in earlier or r.state not in ("done", "dropped")]
-        id_width = max((len(row.id) for row in rows), default=0)
-        title_width = min(max((len(row.title) for row in rows), default=0), 36)
-        repo_width = max(len(row.repo) for row in rows) if len({row.repo for row in self.tasks}) > 1 and rows else 0
-        told: set[str] = set()
-        for row in rows:
-            columns = [row.id.ljust(id_width), row.repo.ljust(repo_width) if repo_width else ""]
-            columns += [one_line(row.title, title_width).ljust(title_width)]
-            columns += [row.commit[:7] if row.commit and row.state == "done" else ""]
-            if row.unit in told and row.unit:
-                yield f"{_MARKS[row.state]} {'  '.join(filter(None, columns))}  with {row.unit}"
-                continue
-            told.add(row.unit or "")
-            columns += [row.detail + (" (before this run)" if row.id in earlier and row.proof else "")]
-            yield f"{_MARKS[row.state]} {'  '.join(filter(None, columns))}"
-            below = [*row.changed_tests, *([row.course] if in_full and row.course else [])]
-            yield from (f"  {'':<{id_width}}  {line}" for line in below)
 
 
 def end_report(
@@ -145,7 +66,7 @@ def end_report(
         ),
         stopped=stop,
         earlier=tuple(row.id for row in listed if row.state != "open" and (row.unit or row.id) not in fresh),
-        notes=(*notes, *(line for part in states for line in delivery.summary(part))),
+        notes=(*notes, *(line for part in states for line in delivery.summary(part, named=bool(others)))),
         deferred=_claims(built, "DEFERRED"),
         not_tried=_claims(built, "NOT-TRIED") + _claims(built, "BATTLE-TEST"),
         corrections=_claims(built, "RECORD-CORRECTIONS"),

@@ -9,7 +9,7 @@ from donegate.core import events as e
 from donegate.core.state import Progress, TaskState
 from donegate.core.verdict import Proof
 from donegate.judging.gate import ALLOWED
-from donegate.reporting.wording import course_text, proof_text
+from donegate.reporting.wording import course_text, proof_text, turns_of
 from donegate.taskfiles.clauses import blockers_of
 from donegate.text import one_line
 
@@ -29,6 +29,7 @@ class Row(Struct, frozen=True, kw_only=True):
     unit: str | None = None  # The id under which it ran together with others.
     detail: str = ""
     course: str = ""
+    turns: tuple[str, ...] = ()  # Such as "escalated".
     changed_tests: tuple[str, ...] = ()  # Old tests that were allowed to change or to fail.
     urgent_steps: tuple[str, ...] = ()
 
@@ -80,6 +81,7 @@ def row_of(task: e.Task, progress: Progress | None, landed: Mapping[str, e.Lande
         repo=PurePath(task.repo).name,
         detail=detail,
         course=course_text(progress) if a.builds else "",
+        turns=turns_of(a),
         changed_tests=tuple(f"{finding.kind}, allowed: {finding.test or finding.location}" for finding in allowed),
         urgent_steps=progress.urgent,
     )

@@ -28,21 +28,23 @@ def first_pass(a: Attempt) -> bool | None:
 
 
 def course_text(progress: Progress) -> str:
-    """Such as: 2 checks, 3 rounds, not first pass · standard tier (opus), escalated, 1 review fix · $1.20"""
+    """Such as: 2 checks, 3 rounds, not first pass · standard tier (opus), escalated, review fix · $1.20"""
     a = progress.attempt
     passed = {True: ", first pass", False: ", not first pass", None: ""}[first_pass(a)]
     model = next((call.model for call in reversed(progress.calls) if call.role == "builder"), None)
-    handoffs = sum(built.why == "hand-off" for built in a.builds)
-    fixes = sum(bool(review.feedback) for review in a.reviews[:-1])
-    turns = {
-        f"{a.tier} tier ({model or 'default model'})": True,
-        "escalated": any(built.why.startswith("escalated") for built in a.builds),
-        counted(handoffs, "hand-off"): handoffs,
-        "forked": a.rivals,
-        f"fixed after {counted(fixes, 'review')}": fixes,
-    }
     checks = f"{counted(len(a.reds or ()), 'check')}, {counted(len(a.rounds), 'round')}{passed}"
-    return f"{checks} · {', '.join(words for words, shown in turns.items() if shown)} · {cost_text(progress.calls)}"
+    builder = ", ".join([f"{a.tier} tier" + (f" ({model})" if model else ""), *turns_of(a)])
+    return f"{checks} · {builder} · {cost_text(progress.calls)}"
+
+
+def turns_of(a: Attempt) -> tuple[str, ...]:
+    turns = {
+        "escalated": any(built.why.startswith("escalated") for built in a.builds),
+        "hand-off": any(built.why.startswith("hand-off") for built in a.builds),
+        "fork": bool(a.rivals),
+        "review fix": any(review.feedback for review in a.reviews[:-1]),
+    }
+    return tuple(words for words, happened in turns.items() if happened)
 
 
 def cost_text(calls: Collection[AgentCall]) -> str:

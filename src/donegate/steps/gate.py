@@ -38,7 +38,7 @@ def gate(site: Site, step: Step) -> Gated:
     files = with_checks(site, a)
     with site.lab(step, a.base, files) as lab:
         try:
-            gated = _judge(site, step, lab, files)
+            gated = _leaking(site, step, files) or _judge(site, step, lab, files)
         except SetupFailed as failure:
             gated = Gated(key, files, setup_failed(failure))
     notes = []
@@ -50,6 +50,16 @@ def gate(site: Site, step: Step) -> Gated:
     manifests = tuple(Change(site.store, a.base, gated.candidate).manifests)
     gated = replace(gated, manifests=manifests, rival=step.rival)
     return replace(gated, feedback=tuple(notes), commands=commands, unattested=manual_indicators(site.config))
+
+
+def _leaking(site: Site, step: Step, files: str) -> Gated | None:
+    a = step.progress.attempt
+    if not (leaks := leaked_keys(site.store, a.base, files)):
+        return None
+    if own := leaked_keys(site.store, a.base, a.work or a.base):
+        return Gated(step.key, files, Evaluation(findings=own))
+    fault = _fault("leaked-key", "The hidden checks hold a secret value.", "They have to be written again.")
+    return Gated(step.key, files, fault, bad_checks=f"{leaks[0].location}: {leaks[0].issue} {leaks[0].remediation}")
 
 
 def _judge(site: Site, step: Step, lab: Lab, files: str) -> Gated:
@@ -85,7 +95,6 @@ def _judge(site: Site, step: Step, lab: Lab, files: str) -> Gated:
     unseen = set(change.paths) - set(work.paths)
     evaluation += judge(lab, change, site.root, may_change=may_change, strict=True, exempt=unseen).evaluation
     evaluation += judge_indicators(lab, change, site.config)
-    evaluation += Evaluation(findings=leaked_keys(site.store, a.base, candidate))
     evaluation += _of_earlier_tasks(lab, step, candidate)
     if site.companion:
         evaluation += site.companion.judge(site, step, lab, candidate)

@@ -1,6 +1,7 @@
 """What every step works with: the repository, its settings, the workspaces and the agents."""
 
 import contextlib
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,7 @@ from donegate.config import FILE_NAME, Config
 from donegate.core.decide import Step
 from donegate.core.events import AgentCall, AgentUnavailable
 from donegate.core.rules import Rules
+from donegate.core.secrets import Secrets
 from donegate.core.state import Progress
 from donegate.judging.gate import commands_for
 from donegate.judging.lab import Lab
@@ -104,7 +106,7 @@ class Site:
         agent = agent_for(self.config, role, self.agents_from, step.agent if role == step.role else None)
         task, log, run = step.progress.task, self.log(step), self.config.run
         log.parent.mkdir(parents=True, exist_ok=True)
-        log.with_suffix(".prompt.md").write_text(follow_up or prompt, errors="replace")
+        log.with_suffix(".prompt.md").write_text(Secrets(os.environ).mask(follow_up or prompt), errors="replace")
         call = Call(role, task.item.id, step.tier, prompt, run.agent_timeout, log, run.silence_timeout)
         if role == "builder":
             sessions = self.state / "conversations" / task.key
