@@ -100,7 +100,7 @@ class EndReport(Struct, frozen=True, kw_only=True):
 def _folded(rows: Sequence[Row]) -> list[str]:
     units = {row.unit or row.id: row for row in rows}
     words = (
-        " ".join(filter(None, [name, (row.commit or "")[:7], row.turns and f"({', '.join(row.turns)})"]))
+        " ".join(filter(None, [name, (row.commit or "")[:7], f"({', '.join(row.turns)})" * bool(row.turns)]))
         for name, row in units.items()
     )
     # Each task stays on one line.
