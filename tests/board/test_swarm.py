@@ -158,11 +158,13 @@ def test_squashed_and_rebased_branches_are_merged_until_they_move_on(swarm):
     children["moved-on"].commit({"later.py": "x"})
     children["level"].git("merge", "-q", "main")
     swarm.child("new")
+    swarm.git("branch", "restored", swarm.git("rev-parse", "main"))
+    swarm.bullet("restored — task file tasks/new.md; branch restored")
     swarm.git("merge", "-q", "--ff-only", swarm.child("forwarded", report("done")).git("rev-parse", "HEAD"))
 
     board = swarm.board()
     merged = {row["title"] for row in board["children"] if row["branch"]["merged"]}
-    assert merged == {"squashed", "rebased", "level", "forwarded"}
+    assert merged == {"squashed", "rebased", "level", "forwarded", "restored"}
     assert board["new"]["branch"]["summary"].startswith("no commits of its own")
     for row in board["children"]:
         assert row["branch"]["ahead"] == int(swarm.git("rev-list", "--count", f"main..{row['branch']['name']}"))

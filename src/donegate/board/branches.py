@@ -166,7 +166,9 @@ class Branches:
         latest: Mapping[str, str] = {
             _short(line.partition("@{")[0]): line.partition(" ")[2] for line in reversed((log or "").splitlines())
         }
-        return {b for b, entry in latest.items() if entry.startswith("branch: Created") and not entry.endswith(f"/{b}")}
+        starts = ("HEAD", self.main, self.current, *(f"{remote}/{self.main}" for remote in self.remotes))
+        created = {f"branch: Created from {prefix}{start}" for start in starts for prefix in ("", _HEADS, _REMOTES)}
+        return {branch for branch, entry in latest.items() if entry in created}
 
 
 def _short(ref: str) -> str:
