@@ -55,6 +55,24 @@ def test_a_crash_keeps_the_reply_and_shows_the_end_of_stderr(ask, tmp_path):
     assert "rate limit" in (tmp_path / "log").read_text()
 
 
+@pytest.mark.parametrize(
+    ("work", "failure"),
+    [("sum(range(99999))", None), ("os.write(2, b'.'); time.sleep(0.1)", None), ("time.sleep(600)", "silent")],
+)
+def test_one_that_prints_only_at_its_end_is_silent_only_when_idle(agent, tmp_path, work, failure):
+    program = f"import os, time\nend = time.time() + 2.5\nwhile time.time() < end: {work}\nprint('Done.')"
+    call = Call("builder", "T1", "standard", "", 60, tmp_path / "log", silence=1.5)
+    reply = agent(sys.executable, "-c", program).ask(Folder(tmp_path, tmp_path), call, bool)
+    assert (reply.failure and reply.failure.kind) == failure
+
+
+def test_a_full_disk_costs_only_the_log(ask, tmp_path):
+    if not os.path.exists("/dev/full"):
+        pytest.skip("Only Linux has a device that is always full.")
+    (tmp_path / "log").symlink_to("/dev/full")
+    assert ask("sh", "-c", "echo Busy. >&2; echo Done.").text == "Done."
+
+
 def test_a_signal_is_a_crash(ask):
     assert ask("sh", "-c", "kill -9 $$").failure.message == "mine was ended by signal 9."
 

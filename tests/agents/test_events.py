@@ -69,6 +69,28 @@ def test_time_spent_waiting_on_a_limit_is_no_time_out(replay):
     assert replay("codex", waiting, then="sleep 600", timeout=2).failure.kind == "limit"
 
 
+def test_gemini_may_exit_before_its_last_events_are_read(replay):
+    answer = json.dumps({"id": "1", "type": "gemini", "content": "STATUS: ready", "tokens": {"total": 7}})
+    chats = '"$GEMINI_CLI_HOME"/.gemini/tmp/project/chats'
+    write = f"mkdir -p {chats}; echo '{answer}' > {chats}/session-1-12345678.jsonl"
+    reply = replay("gemini", {"type": "init", "session_id": "12345678-0000"}, '{"type": "tool_res', then=write)
+    assert (reply.failure, reply.text, reply.tokens) == (None, "STATUS: ready", 7)
+
+
+@pytest.mark.parametrize(
+    ("words", "kind", "seconds"),
+    [
+        ("You have exhausted your daily quota on this model.", "limit", None),
+        ("You exceeded your current quota, check your plan and billing details. Please retry in 31.5s.", "limit", 31.5),
+        ("API key not valid. Please pass a valid API key. (Status: 400)", "login", None),
+        ("exception TypeError: fetch failed sending request", "outage", None),
+    ],
+)
+def test_what_an_error_of_gemini_means(replay, words, kind, seconds):
+    failure = replay("gemini", {"type": "result", "status": "error", "error": {"message": words}}).failure
+    assert (failure.kind, failure.retry_after) == (kind, seconds)
+
+
 def test_endless_reconnecting_is_an_outage(replay):
     lost = {"type": "error", "message": "Reconnecting... waiting for network (Connection failed)"}
     assert replay("codex", *[lost] * 20, then="sleep 600").failure.kind == "outage"

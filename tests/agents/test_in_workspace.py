@@ -11,6 +11,7 @@ from donegate.config import SandboxConfig
 from donegate.home import state_folder
 from donegate.repo.store import Store
 from donegate.repo.workspaces import Workspaces
+from tests.support.agent_clis import agent_environment
 from tests.support.model_server import Fail, Run, Say
 from tests.support.repos import write_files
 
@@ -64,6 +65,22 @@ def test_it_saves_its_own_state_but_sees_no_transcript(bench, workspace, kind, m
     assert "the end" in bench.server.tool_outputs[0]  # Anywhere: Codex reads stdout and stderr in either order.
     assert marker not in bench.server.tool_outputs[0]
     assert "escaped" not in os.listdir(bench.repo.path)
+
+
+@pytest.mark.parametrize("kind", ["gemini", "opencode", "acp"])
+def test_the_slower_kinds_work_in_the_sandbox_and_see_no_transcript(bench, workspace, kind, monkeypatch):
+    marker, settings = uuid.uuid4().hex, {}
+    places = (".gemini/tmp/a/chats/b", ".local/share/opencode/opencode.db", ".local/share/opencode/tool-output/c")
+    seen = [f"{bench.home}/{place}" for place in places if ("opencode" in place) == (kind != "gemini")]
+    write_files(bench.home, dict.fromkeys(places, marker))
+    if kind == "acp":  # A second agent for this kind.
+        for name, value in agent_environment("opencode", bench.server, bench.home).items():
+            monkeypatch.setenv(name, value)
+        settings = {"command": ("opencode", "acp")}
+    steps = Run(f"cat {' '.join(seen)} > made.txt; echo the end >> made.txt"), Say("Done.")
+    reply = bench.ask(*steps, shell=workspace, sessions=bench.sessions, settings=settings)
+    assert (reply.failure, reply.text, reply.session is None) == (None, "Done.", False)
+    assert (workspace.path / "made.txt").read_text() == "the end\n"
 
 
 @built_in

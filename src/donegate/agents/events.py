@@ -39,7 +39,7 @@ _LOGIN = _any_of(
 )
 _OUTAGE = _any_of(
     *(r"server.error", r"overloaded", r"high demand", r"at capacity", r"disconnected", r"timed out", r"network"),
-    *(r"connection", r"unable to connect", r"error sending request"),
+    *(r"connection", r"unable to connect", r"error sending request", r"fetch failed"),
 )
 # How many errors in a row a CLI may retry. One 401 can be an expired token, which it renews.
 _PATIENCE = {"login": 2}
