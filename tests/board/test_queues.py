@@ -13,6 +13,7 @@ from donegate.home import state_folder
 from donegate.journal.database import FILE_NAME
 from donegate.taskfiles.queue import Queue
 from tests.support.journals import built, checked, gated, run_in
+from tests.support.repos import write_files
 from tests.support.swarms import fingerprint
 
 
@@ -52,8 +53,11 @@ def test_every_state_of_a_task_in_the_boards_order(repo):
         record(*checked(key["T3"]), built(key["T3"]), gated(key["T3"], green=False))
         record(e.Parked(key["T3"], "blocked", "still failing"), e.Parked(key["T4"], "blocked", "Which \x1b[2Junit?"))
         record(e.Dropped(key["T5"]))
-        record(*checked(key["T7"]), built(key["T7"]), gated(key["T7"], green=False, worker="box-2"))
-        record(e.StepStarted(key["T7"], "build"))
+        record(*checked(key["T7"]), built(key["T7"]), gated(key["T7"], green=False, worker="box-1"))
+        assert read_board().children[3].worker == "box-1"
+        record(e.StepStarted(key["T7"], "build", "05-build.log"))
+        assert read_board().children[3].worker is None
+        write_files(state_folder(repo.path), {f"logs/T7-{key['T7'][:6]}/05-build.worker": "box-2\n"})
         before = fingerprint(repo.path, state_folder(repo.path))
         shown = repo.donegate("status").stdout
         assert fingerprint(repo.path, state_folder(repo.path)) == before

@@ -98,7 +98,7 @@ class Survey:
             state, result = self.state(folders[task.repo]), results[task.item.id]
             progress = records[task.repo, task.key] or Progress(task=task)
             if result.state != "dropped":
-                row = task_row(task, result, progress, state, running[task.repo])
+                row = task_row(task, result, progress, state, running[task.repo], folders[task.repo])
                 entries.append(Entry(row, progress, folders[task.repo]))
         self.closed += len(tasks) - len(entries)
         self.entries += entries

@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Iterable
+from pathlib import Path
 
 import psutil
 
 from donegate.board.rows import Queued, RowState
 from donegate.core import events as e
 from donegate.core.state import Attempt, Progress, State
+from donegate.reporting.places import log_folder
 from donegate.reporting.rows import Row as Result
 from donegate.text import one_line
 
@@ -36,7 +38,7 @@ def is_running(state: State, tasks: Iterable[e.Task]) -> bool:
         return False
 
 
-def task_row(task: e.Task, result: Result, progress: Progress, state: State, running: bool) -> Queued:
+def task_row(task: e.Task, result: Result, progress: Progress, state: State, running: bool, folder: Path) -> Queued:
     a = progress.attempt
     row_state, reason = _open(result, progress, state, running) if result.state == "open" else _settled(result, a)
     intents = a.checks.intents if a.checks and a.reds is not None else ()
@@ -58,9 +60,20 @@ def task_row(task: e.Task, result: Result, progress: Progress, state: State, run
         proof=result.proof,
         commit=result.commit,
         branch=result.branch,
-        worker=a.last.worker or None if isinstance(a.last, e.Timed) else None,
+        worker=_worker(progress, folder) or None,
         cost=result.cost,
     )
+
+
+def _worker(progress: Progress, folder: Path) -> str:
+    """The machine that has the step in flight, which only a file beside its log names; or that took the last one."""
+    if progress.running is None:
+        return last.worker if isinstance(last := progress.attempt.last, e.Timed) else ""
+    try:
+        log = log_folder(folder, progress.task) / progress.running.log
+        return one_line(log.with_suffix(".worker").read_text(errors="replace"))
+    except OSError:
+        return ""
 
 
 def _settled(result: Result, a: Attempt) -> tuple[RowState, str]:
