@@ -30,7 +30,7 @@ done
 RALPHYS_AGENT = f"""\
 #!/bin/sh
 set -e
-DONEGATE_TASK=$(sed -n 's/^- \\[ \\] \\(T[0-9]*\\) .*/\\1/p' loop-tasks.md | head -1)
+DONEGATE_TASK=$({{ echo "$*"; cat; }} | sed -n 's/.*Add the value \\(T[0-9]*\\).*/\\1/p' | head -1)
 sh -c '{BARE_LOOP}' sh "$AGENT" $DONEGATE_TASK >/dev/null 2>&1
 echo '{{"type": "result", "result": "Done.", "usage": {{"input_tokens": 1, "output_tokens": 1}}}}'
 """

@@ -111,7 +111,7 @@ class Sandbox:
         mounts |= {path: ("--symlink", os.readlink(path)) for path in mounts if os.path.islink(path)}
         mounts |= _throwaway_home(variables.get("HOME", ""), mounts)
 
-        flags = [flag for path in sorted(mounts) for flag in (*mounts[path], path)]
+        flags = [flag for path in sorted(mounts) if _is_needed(path, mounts) for flag in (*mounts[path], path)]
         # Through env, a missing program is exit 127 as it is outside, where bubblewrap would say 1.
         launcher = [] if "=" in argv[0] or argv[0] == "/bin/sh" else ["/usr/bin/env"]
         return [self._program, *_ISOLATION, *flags, "--chdir", str(cwd), "--", *launcher, *argv]
@@ -121,12 +121,22 @@ class Sandbox:
         return shutil.which("bwrap") or "bwrap"
 
 
+def _is_needed(path: str, mounts: _Mounts) -> bool:
+    """Each mount costs every command time."""
+    return mounts[path][0] != "--ro-bind-try" or not _is_read_only(os.path.dirname(path), mounts)
+
+
+def _is_read_only(path: str, mounts: _Mounts) -> bool:
+    """Whether the machine's own folder shows there, and cannot be written."""
+    while path not in mounts and path not in ("/", "/dev", "/proc", ""):
+        path = os.path.dirname(path)
+    return mounts[path][0] == "--ro-bind-try" if path in mounts else path == "/"
+
+
 def _throwaway_home(named: str, mounts: _Mounts) -> _Mounts:
     """Room for tools that make an entry in a read-only home: a temporary folder that shows the real one's entries."""
     home = os.path.realpath(named)
-    around = max((path for path in mounts if f"{home}/".startswith(path.rstrip("/") + "/")), default=None)
-    is_read_only = mounts[around][0] == "--ro-bind-try" if around else home.split("/")[1] not in ("", "dev", "proc")
-    if not os.path.isabs(named) or not is_read_only:
+    if not os.path.isabs(named) or home == "/" or not _is_read_only(home, mounts):
         return {}
     shown: _Mounts = {home: ("--tmpfs",)}
     try:

@@ -1,5 +1,7 @@
 import os
 import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -234,3 +236,44 @@ def test_what_a_command_does_on_a_full_disk_is_no_result(leased, monkeypatch):
     full = os.statvfs_result((4096, 4096, 1000, 0, 0, 1000, 500, 500, 0, 255))
     with pytest.raises(OSError, match="No space left"):
         workspace.run("echo", timeout=60, on_line=lambda _: monkeypatch.setattr(os, "statvfs", lambda _: full))
+
+
+@pytest.mark.system
+def test_in_a_sandbox_a_snapshot_spares_the_next_checkout_no_look_that_it_needs(make_repo):
+    repo = make_repo(FILES)
+    _, pool = open_pool(repo.path, "on")
+    for afterwards in (None, "echo late > src/b", None):
+        with pool.lease("build") as workspace:
+            workspace.checkout(repo.git("rev-parse", "HEAD"))
+            assert {name: (workspace.path / name).read_text() for name in files_in(workspace.path)} == FILES
+            sh(workspace, "echo x > a; rm run.sh; echo x > new")
+            workspace.snapshot()
+            if afterwards:
+                sh(workspace, afterwards)
+
+
+def test_a_workspace_that_another_process_has_used_is_not_taken_for_known(make_repo):
+    repo = make_repo(FILES)
+    head, (store, mine), (_, theirs) = repo.git("rev-parse", "HEAD"), open_pool(repo.path), open_pool(repo.path)
+    for pool, commit in ((mine, head), (theirs, store.edit(head, {"a": "theirs", "c": "c"})), (mine, head)):
+        with pool.lease("gate") as workspace:
+            workspace.checkout(commit)
+            assert store.changed(commit, workspace.snapshot()) == []
+
+
+def test_threads_get_a_workspace_and_a_temporary_folder_each(make_repo):
+    repo = make_repo(FILES)
+    head, (store, pool), all_leased = repo.git("rev-parse", "HEAD"), open_pool(repo.path), threading.Barrier(4)
+
+    def work(number):
+        for turn in range(3):
+            with pool.lease("build") as workspace:
+                workspace.checkout(store.edit(head, {"a": f"{number} {turn}"}))
+                sh(workspace, f"cp a copy; touch $TMPDIR/{number}")
+                all_leased.wait(60)
+                assert sh(workspace, "ls $TMPDIR") == str(number)
+                store.keep(str(number), workspace.snapshot())
+        return store.tree(store.kept(str(number))).read("copy")
+
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(work, range(4))) == [f"{number} 2" for number in range(4)]

@@ -39,10 +39,10 @@ class Clone:
         self._indexed = False  # Whether the index is known to be that of the last checkout.
         self._commit = ""
 
-    def checkout(self, commit: str, head: str, kept: Collection[str] = ()) -> None:
-        """Leave the commit's files and `kept`, and nothing else."""
+    def checkout(self, commit: str, head: str, kept: Collection[str] = (), *, is_idle: bool = False) -> None:
+        """Leave the commit's files and `kept`, and nothing else. `is_idle`: nothing has run since the last snapshot."""
         tree, self._commit, self._indexed = self._store.tree(commit), commit, False
-        if self._move_to(tree, kept):
+        if self._move_to(tree, kept, is_idle):
             return self._write_git_folder(commit, head, kept)
         pinned = {path: tree.entries[path][1] for path in sorted(tree.submodules)}
         submodules = {path: clone for path in pinned if (clone := self._submodule(commit, path, pinned[path]))}
@@ -63,7 +63,7 @@ class Clone:
         texts = (tree.read(path) or "" for path in select(tree, _ATTRIBUTES.fullmatch))
         return not (self._store.checkout.converts or tree.submodules or any(map(CONVERSION.search, texts)))
 
-    def _move_to(self, tree: CommitTree, kept: Collection[str]) -> bool:
+    def _move_to(self, tree: CommitTree, kept: Collection[str], is_idle: bool) -> bool:
         """False if git has to do it."""
         tracked, self._tracked = self._tracked, None
         if tracked is None or not self._is_plain(tree):
@@ -74,7 +74,7 @@ class Clone:
         if len(paths) > _FEW or overlaps or not all(map(is_valid_path, paths)):
             return False
         with contextlib.suppress(Unusual, OSError):
-            tracked.move_to(tree, tracked.changes({".git", *kept}), kept)
+            tracked.move_to(tree, tracked.changes({".git", *kept}, is_idle=is_idle), kept)
             self._tracked = tracked
         return self._tracked is not None
 
@@ -177,7 +177,8 @@ class Clone:
     def _edits(
         self, tracked: Tracked, left_out: Collection[str], is_work: Callable[[str], bool]
     ) -> dict[str, Entry | None]:
-        changes = tracked.changes({".git", *left_out})
+        self._tracked = None  # Unless the look gets to its end.
+        changes, self._tracked = tracked.changes({".git", *left_out}), tracked
         names = {path.rpartition("/")[2] for path in (*changes.edited, *changes.missing, *changes.strangers)}
         if len(changes.strangers) > _FEW or names & {".git", ".gitattributes"}:
             raise Unusual

@@ -153,11 +153,10 @@ def create(path: Path | str, content: bytes, *, executable: bool = False) -> Non
         os.close(handle)
 
 
-def write(path: Path | str, content: str | bytes) -> None:
+def write(path: Path | str, content: str | bytes, draft_prefix: str = ".") -> None:
     """Replace a file in one step, so that no reader and no crash sees half of it."""
     folder = os.path.dirname(path)
-    # Git passes over a name like this one, both among refs and among objects.
-    draft = os.path.join(folder, f".{os.urandom(12).hex()}")
+    draft = os.path.join(folder, draft_prefix + os.urandom(12).hex())
     try:
         try:
             create(draft, os.fsencode(content))

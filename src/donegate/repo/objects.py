@@ -12,7 +12,7 @@ import subprocess
 import threading
 import weakref
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,6 +48,12 @@ def read_loose(folder: Path | str, name: str) -> Object | None:
             header, _, content = zlib.decompress(disk.read(f"{folder}/{name[:2]}/{name[2:]}")).partition(b"\0")
             return Object(name, header.partition(b" ")[0].decode(errors="replace"), content)
     return None
+
+
+def _write_loose(folder: str, found: Object) -> None:
+    level = int(found.kind != "tree")  # A tree is mostly hashes, which do not shrink.
+    content = zlib.compress(_framed(found.kind, found.content), level)
+    disk.write(f"{folder}/{found.id[:2]}/{found.id[2:]}", content, draft_prefix="tmp_obj_")  # Git clears those away.
 
 
 def tree_of(commit: Object) -> str:
@@ -133,9 +139,16 @@ class Objects:
     def write(self, kind: str, content: bytes) -> str:
         name = self.id_of(kind, content)
         if not self.is_own(name):
-            # A tree is mostly hashes, which do not shrink.
-            disk.write(f"{self._own}/{name[:2]}/{name[2:]}", zlib.compress(_framed(kind, content), kind != "tree"))
+            _write_loose(self._own, Object(name, kind, content))
         return name
+
+    def give_back(self, objects: Iterable[Object]) -> None:
+        """Write them to the lender, unless the disk has damaged them."""
+        for found in objects:
+            if self.id_of(found.kind, found.content) != found.id:
+                raise GitError(self._git.path, ("cat-file", found.id), "this object is damaged")
+            if not self.is_borrowed(found.id):
+                _write_loose(self._borrowed, found)
 
     def is_own(self, name: str) -> bool:
         """Whether it is a loose object of this repository itself."""

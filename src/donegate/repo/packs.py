@@ -1,4 +1,4 @@
-"""A few objects in git's pack format, for taking a commit from the store to another repository."""
+"""A few objects in git's pack format, for taking a commit from the store to a workspace in two files."""
 
 import bisect
 import hashlib
@@ -12,7 +12,7 @@ _KINDS = {"commit": 1, "tree": 2, "blob": 3}
 
 
 def packed(objects: Iterable[Object], algorithm: str) -> tuple[bytes, bytes]:
-    """The pack, with the objects in the order given, and its index."""
+    """The pack and its index."""
     records = {bytes.fromhex(found.id): _record(found) for found in objects}
     pack, offsets = bytearray(struct.pack(">4sII", b"PACK", 2, len(records))), {}
     for name, record in records.items():

@@ -12,7 +12,6 @@ from donegate.repo import disk, litter, refs
 from donegate.repo.git import Git
 from donegate.repo.gitdir import COPIED, FALLBACK_IDENTITY, FOLDERS, Checkout
 from donegate.repo.objects import SUBMODULE, Entry, Object, Objects, parents_of
-from donegate.repo.packs import packed
 from donegate.repo.trees import CommitTree, Trees
 
 _FIXED_AUTHOR = "{name} <{email}> 946684800 +0000".format_map(FALLBACK_IDENTITY)
@@ -100,7 +99,12 @@ class Store:
 
     def send(self, commit: str) -> None:
         """Copy the commit's objects into the user's repository, and change nothing else there."""
-        self.checkout.git("unpack-objects", "-q", stdin=self.pack(commit))
+        # With such settings, git gives the files other permissions, or waits for the disk.
+        is_usual = not any(key.startswith(("core.sharedrepository", "core.fsync")) for key, _ in self.checkout.settings)
+        if is_usual and (objects := self.unsent(commit)) is not None:
+            self.objects.give_back(objects)
+        else:
+            self.checkout.git("unpack-objects", "-q", stdin=self.pack(commit))
         if not any((self.git.path / "lfs/objects").glob("*/*/*")):
             return
         for row in self.git("lfs", "ls-files", "--long", commit).splitlines():
@@ -112,8 +116,6 @@ class Store:
 
     def pack(self, commit: str) -> bytes:
         """The objects of the commit and its history that the user's repository lacks."""
-        if (objects := self.unsent(commit)) is not None:
-            return packed(objects, self.objects.algorithm)[0]
         known = self.checkout.git.commit_id("HEAD")
         wanted = f"{commit}\n" + (f"^{known}\n" if known else "")
         return self.git.raw("pack-objects", "-q", "--revs", "--local", "--window=0", "--stdout", stdin=wanted)

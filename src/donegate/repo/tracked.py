@@ -52,14 +52,15 @@ class Tracked:
         self._unindexed: set[str] = set()  # Files whose changes git would miss, going by the index in `private`.
         self._note(tree.paths, self._now())
         self._has_index = False
+        self._differing: set[str] = set()  # At the last look.
 
-    def changes(self, kept: Collection[str] = ()) -> Changes:
-        """What has happened here, other than to `kept`."""
+    def changes(self, kept: Collection[str], *, is_idle: bool = False) -> Changes:
+        """What has happened here, other than to `kept`. `is_idle`: no file has been edited since the last look."""
         now, stamps = self._now(), self._stamps
         found = Changes(strangers=self._strangers(kept, now))
         usurped = {path for path in found.strangers if path in stamps or path in self.tree.folders}
         found.missing = [path for path in stamps if disk.within(path, usurped)] if usurped else []
-        suspects = self._suspects() if self._has_index else stamps.keys()
+        suspects = self._differing if is_idle else self._suspects() if self._has_index else stamps.keys()
         for path in suspects - set(found.missing) if usurped else suspects:
             try:
                 status = os.lstat(self._root + path)
@@ -72,8 +73,9 @@ class Tracked:
                 self._note([path], now)
             else:
                 found.edited.append(path)
+        self._differing = {*found.edited, *found.missing}
         if len(self._unindexed) > _MANY:
-            self._reindex(now, found)
+            self._reindex(now)
         return found
 
     def _strangers(self, kept: Collection[str], now: int) -> list[str]:
@@ -106,11 +108,11 @@ class Tracked:
             raise Unusual from None
         return self._stamps.keys() & {*listed, *self._unindexed}
 
-    def _reindex(self, now: int, found: Changes) -> None:
+    def _reindex(self, now: int) -> None:
         """Git may compare whole seconds only."""
         disk.write(self._private / "stamps", self.index(self.tree))
         young = (path for path, stamp in self._stamps.items() if not stamp or stamp[0] // _SECOND >= now // _SECOND)
-        self._unindexed, self._has_index = {*young, *found.edited, *found.missing}, True
+        self._unindexed, self._has_index = {*young, *self._differing}, True
 
     def holds(self, path: str) -> bool:
         mode, content = self.read(path)
@@ -135,7 +137,7 @@ class Tracked:
             disk.remove(Path(self._root + path))
             if self._stamps.pop(path, False) is not False:
                 del self._records[os.fsencode(path)]
-        self.tree = tree
+        self.tree, self._differing = tree, set()
         written = [path for path in stale if path in tree.paths]
         for path in written:
             self._write(self._root + path, tree.entries[path])

@@ -34,6 +34,7 @@ class Workspace:
         self._environment = Environment(source, self._clone, folder)
         self._temp = folder / "tmp"
         self._is_used = False  # In this lease.
+        self._is_idle = False  # Since a snapshot. Only in a sandbox can no other command get at the files.
 
     @contextlib.contextmanager
     def in_use(self) -> Iterator[None]:
@@ -66,7 +67,8 @@ class Workspace:
         commit, head = map(self._store.objects.commit_id, (commit, head or commit))
         self._is_used = True
         record.unlink(missing_ok=True)
-        self._clone.checkout(commit, head, self._environment.kept())
+        is_idle, self._is_idle = self._is_idle, False
+        self._clone.checkout(commit, head, self._environment.kept(), is_idle=is_idle)
         disk.sweep(self.scratch, (), [process.LASTING])
         disk.empty(self._temp.resolve())
         self._environment.refresh(self._store.tree(commit))
@@ -113,6 +115,7 @@ class Workspace:
     def snapshot(self) -> str:
         commit, head = self._checked_out()
         tree = self._clone.snapshot(commit, self._environment.left_out(), self._environment.is_work)
+        self._is_idle = self._sandbox is not None
         return self._store.commit(tree, head)
 
     def commit_through_hooks(self, message: str, timeout: float) -> Hooked:
@@ -150,7 +153,7 @@ class Workspace:
         watch: Watch | None = None,
     ) -> Finished:
         variables = {**self.environment(), **(env or {}), "PWD": str(self.path)}
-        argv = process.arguments(command)
+        argv, self._is_idle = process.arguments(command), False
         if self._confinement:
             argv = self._confinement.wrap(argv, self.path, variables, access or Access())
         # What a command does on a full disk says nothing of the task, and must cost it no round.

@@ -25,7 +25,8 @@ def test_an_unknown_runner_gives_the_exit_code_and_both_ends_of_its_output(proje
     assert run.output.startswith("first")
     assert run.output.endswith("last\n")
     assert len(run.output.encode()) <= 32_000
-    assert ([path.name for path in made.path.iterdir()], list(made.shell.scratch.glob("*/records/*"))) == (["a.txt"], [])
+    assert [path.name for path in made.path.iterdir()] == ["a.txt"]
+    assert not list(made.shell.scratch.glob("*/selection.json"))
 
 
 def test_a_run_that_times_out_is_not_complete(project):
