@@ -66,7 +66,7 @@ def read_json(text: str, name: str) -> JsonSource:
         made.start, made.places = next(places)
         return made
 
-    decoder = json.JSONDecoder(object_pairs_hook=record, parse_int=str, parse_float=str, strict=False)
+    decoder = json.JSONDecoder(object_pairs_hook=record, parse_int=str, parse_float=_number, strict=False)
     values, position = [], 0
     try:
         while (position := _after_gap(text, position)) < len(text):
@@ -75,6 +75,10 @@ def read_json(text: str, name: str) -> JsonSource:
     except json.JSONDecodeError as error:
         raise UserError(f"{name}:{error.lineno}: this is not valid JSON: {_cause(text, error)}") from None
     return JsonSource(text, values)
+
+
+def _number(written: str) -> str:
+    return written.removesuffix(".0")
 
 
 def _after_gap(text: str, position: int) -> int:

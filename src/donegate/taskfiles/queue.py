@@ -1,8 +1,10 @@
 """A task file as a queue: what runs, in which order and under which keys, and the files that go with it."""
 
+import contextlib
+import gc
 import hashlib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -27,7 +29,19 @@ FORMATS = (*(format.NAME for format in formats.ALL), github.NAME)
 _MAX_SPEC = 24_000  # Characters for one unit,
 _MAX_SPECS = 8_000_000  # and for all, since the journal keeps them.
 # Why a task is or was parked is no part of what it asks for.
-_BLOCKER = re.compile(r"(?i)\s*\((un)?blocked\b[^()]*(\([^()]*\)[^()]*)*\)")
+_BLOCKER = re.compile(r"(?i)(?<!\s)\s*+\((un)?blocked\b[^()]*(\([^()]*\)[^()]*)*\)")
+
+
+@contextlib.contextmanager
+def _uncollected() -> Iterator[None]:
+    """Reading makes many objects and little garbage. Looking for that takes longer per task as a file grows."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +52,7 @@ class Queue:
     _listing: Listing
 
     @classmethod
+    @_uncollected()
     def find(cls, file: Path | str | None, root: Path | None, format: str | None = None) -> "Queue":
         """The file or folder that is named, the issues of `github:LABEL`, or else the task file that is there."""
         if format == github.NAME or str(file).startswith(github.PREFIX):
@@ -115,6 +130,7 @@ class Queue:
             return ()
         return tuple(str(path)[len(str(root)) :].lstrip("/") for path in (*self._source.files, self.log))
 
+    @_uncollected()
     def tasks(self, root: Path) -> tuple[Task, ...]:
         file = self.name_in(root)
         return tuple(Task(_key(file, unit), file, told) for unit, told in self._explained.items())
@@ -143,8 +159,6 @@ class Queue:
             boxes = [box for box in boxes if box.state not in ("done", "other")]
         if state == "open" and listing.sections is not None:
             boxes += {group for task in tasks for group in listing.ancestors(task) if group.state == "blocked"}
-        if listing.tell_tool:
-            listing.tell_tool(item, state)
         return not boxes or self._source.tick(boxes, state)
 
     def is_only_ticked(self, path: Path, old: bytes, new: bytes, units: Collection[Item]) -> bool:

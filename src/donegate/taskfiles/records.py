@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
@@ -22,7 +23,7 @@ _BY_HAND = frozenset(("manual", "human", "needs-human"))
 
 
 def state_of(status: str) -> Box:
-    return _STATES.get(re.sub(r"[\W_]", "", status.casefold()), "other")
+    return _STATES.get(re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", status).casefold()), "other")
 
 
 def rank_of(priority: str, default: float = 2) -> float:

@@ -72,6 +72,7 @@ class Sheet:
         return self._format.parse(document)
 
     def _tick(self, items: Sequence[Item], state: State) -> bool:
+        told: set[str] = set()  # The tool may rewrite the file, so that is read again after it.
         try:
             for _ in range(_TRIES):
                 with self.path.open("r+b", buffering=0) as file:
@@ -82,7 +83,12 @@ class Sheet:
                         continue
                     if not seen or not found:
                         return False
-                    if self._write(file, seen, dict.fromkeys(_changes(seen, found, state), state)):
+                    changes = dict.fromkeys(_changes(seen, found, state), state)
+                    if (tell := seen.listing.tell_tool) and (untold := [i for i in changes if i.id not in told]):
+                        for item in untold:
+                            tell(item, state)
+                            told.add(item.id)
+                    elif self._write(file, seen, changes):
                         return True
         except FileNotFoundError:
             return False
@@ -151,12 +157,12 @@ def _same(item: Item, listing: Listing) -> Item | None:
 
 def _changes(seen: _Seen, items: Sequence[Item], state: State) -> Iterator[Item]:
     """Those whose status has to change, and the groups that are done with them."""
-    listing, finished = seen.listing, set(items)
+    listing, finished = seen.listing, dict.fromkeys(items)
     groups = dict.fromkeys(group for item in items for group in listing.ancestors(item)) if state == "done" else {}
     for group in reversed(groups):
         children = (child for child in listing.children[group.id] if child.role in ("task", "group"))
         if group.role == "group" and all(seen.state(child) == "done" or child in finished for child in children):
-            finished.add(group)
+            finished[group] = None
     for item in finished:
         if item in listing.statuses and seen.state(item) != state and state in listing.statuses[item].marks:
             yield item

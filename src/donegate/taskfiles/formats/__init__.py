@@ -25,7 +25,7 @@ def of(document: Document) -> Format:
     found = found or next(
         (format for format in formats if format is not backlog and document.is_at(format.PLACES)), None
     )
-    if found is None and document.is_json:
+    if found is None and document.is_json and document.text.strip():
         raise UserError(
             f"{document.name}:1: this is JSON, but it holds no Task Master `tasks`, no `userStories` and no beads "
             "issues. Name a task file."

@@ -115,7 +115,7 @@ def _task(document: Document, heading: Heading, id: str, boxes: Sequence[Node], 
         needs=tuple(need for need in known.stated(heading.title, text.split("\n")) if need != id),
         line=heading.line,
         text=heading.title,
-        grounding=re.sub(r"(?m)^(\s*?(?:[-*+]|\d++[.)])\s++)\[.\] ++", r"\1", text),  # A tick must not change it.
+        grounding=re.sub(r"(?m)^([ \t]*+(?:[-*+]|\d++[.)])\s++)\[.\] ++", r"\1", text),  # A tick must not change it.
         criteria=tuple(node.box.own_text for node in boxes if node.box.line > first),
         checks=commands_in(text),
         tags=tags_of(heading.title) + (("optional",) if _OPTIONAL.match(title) else ()),

@@ -83,7 +83,7 @@ def _sections(
     title, notes = heading.title if heading else nodes[0].wording, outline.introduction(document, heading, nodes)
     labels = [next((tag[7:] for tag in node.tags if tag.startswith("story: ")), None) for node in nodes]
     named = [f"US{number}" for number in _STORY.findall(title)]
-    title = re.sub(r"(?i)^phase [\w.]++\W++|\s*+\(priority:[^)]*+\).*", "", title)
+    title = re.sub(r"(?i)^phase [\w.]++\W++| ?\(priority:[^)]*+\).*", "", title)
     if len(named) != 1 and sum(map(bool, labels)) * 2 <= len(labels):
         phase = _PHASE.search(heading.title) if heading else None
         yield Section(f"phase-{phase[1]}" if phase else outline.slug(title), title, found.steps(nodes), notes=notes)

@@ -23,8 +23,8 @@ _UNDER_WAY = ("in-progress", "in_progress", "review")
 
 def recognises(document: Document) -> bool:
     tags = _tags(document)
-    first = next((task for tasks in tags.values() for task in tasks), None)
-    return bool(tags) and (first is None or ("title" in first and "passes" not in first))
+    keys = {key for tasks in tags.values() for task in tasks for key in task}
+    return bool(tags) and (not keys or ("title" in keys and "passes" not in keys))
 
 
 def parse(document: Document) -> Listing:

@@ -1,0 +1,89 @@
+import codecs
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from donegate.errors import UserError
+from donegate.taskfiles import listing
+from donegate.taskfiles.queue import Queue
+from tests.support.task_files import PLANS
+
+STATUSES = re.compile(r'\[[ xX~]\]|(?<="status":) ?"[\w-]+"|(?<="passes": )(true|false)|(?<=\nstatus: )(To Do|Done)')
+ENCODINGS = [(b"", "utf-8"), (codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_BE, "utf-16-be"), (b"", "cp1252")]
+TYPINGS = [
+    lambda text: text,
+    lambda text: text.rstrip("\n"),
+    lambda text: text.replace("\n  ", "\n\t"),
+    lambda text: text.replace("] ", "]\u00a0").replace("\n  ", "\n\u00a0\u00a0"),
+]
+
+
+def meaning(queue):
+    items = [(item.id, item.title, item.role, item.parent, item.needs, item.tags) for item in queue.items]
+    return queue.format, items, [(unit.id, unit.members, unit.needs, unit.state) for unit in queue.runnable]
+
+
+@pytest.mark.parametrize("place", PLANS)
+@settings(max_examples=20)
+@given(
+    saved_as=st.sampled_from(ENCODINGS),
+    typed=st.sampled_from(TYPINGS),
+    line_end=st.sampled_from(["\n", "\r\n"]),
+    data=st.data(),
+)
+def test_any_ticks_change_the_statuses_of_those_units_and_no_other_byte(
+    tmp_path_factory, place, saved_as, typed, line_end, data
+):
+    path, (mark, encoding) = tmp_path_factory.getbasetemp() / "round-trip" / place, saved_as
+    path.parent.mkdir(parents=True, exist_ok=True)
+    clean = PLANS[place][1].replace('"priority": 3', '"passes": false')
+    path.write_text(clean)
+    expected = meaning(Queue.read(path))
+    text = typed(clean).replace("\n", line_end)
+    path.write_bytes(mark + text.encode(encoding))
+    queue = Queue.read(path)
+    assert meaning(queue) == expected
+
+    ticked = data.draw(st.lists(st.sampled_from([u for u in queue.runnable if u.state == "open"]), unique=True))
+    for unit in ticked:
+        assert queue.tick(unit, "blocked")
+        assert queue.tick(unit, "done")
+    assert path.read_bytes().startswith(mark)
+    assert STATUSES.sub("", path.read_bytes()[len(mark) :].decode(encoding)) == STATUSES.sub("", text)
+    done = {id for unit in ticked for id in unit.members or [unit.id]}
+    tasks = {item.id: "done" if item.id in done else item.state for item in queue.items if item.role == "task"}
+    assert {item.id: item.state for item in Queue.read(path).items if item.id in tasks} == tasks
+    assert queue.is_only_ticked(path, mark + text.encode(encoding), path.read_bytes(), ticked)
+    assert queue.is_only_ticked(path, mark + text.encode(encoding), path.read_bytes(), []) == (not ticked)
+
+
+@pytest.mark.parametrize("place", PLANS)
+@settings(max_examples=25)
+@given(data=st.data())
+def test_a_damaged_file_is_read_or_refused(tmp_path_factory, place, data):
+    path, text = tmp_path_factory.getbasetemp() / "damaged" / place, PLANS[place][1]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    words = re.findall(r'"[^"]*"|[\w.]+|.|\n', text)
+    for _ in range(3):
+        odd = st.sampled_from(["", "null", "[]", "{}", "1", '""', "\n", "  ", '"\\ud800"', *words])
+        words[data.draw(st.integers(0, len(words) - 1))] = data.draw(odd)
+    path.write_text("".join(words))
+    try:
+        queue = Queue.read(path)
+    except UserError as error:
+        assert path.name in str(error)  # noqa: PT017
+        return
+    members = [id for task in queue.tasks(path.parent) for id in task.item.members or [task.item.id]]
+    assert sorted(members) == sorted(item.id for item in queue.items if item.role == "task")
+
+
+def test_a_tick_parses_the_file_again_only_after_an_edit(plan, monkeypatch):
+    queue, parses, read = plan(PLANS["TODO.md"][1]), [], listing.read_markdown
+    monkeypatch.setattr(listing, "read_markdown", lambda *args: parses.append(args) or read(*args))
+    assert all(queue.tick(unit, "blocked") for unit in queue.runnable)
+    assert not parses
+    queue.path.write_text("Moved down.\n\n" + queue.path.read_text())
+    assert all(queue.tick(unit, "done") for unit in queue.runnable)
+    assert (len(parses), queue.path.read_text().count("[x]")) == (1, 4)
