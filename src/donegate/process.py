@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     import psutil
 
 KEPT_BYTES = 512 * 1024  # Of each end of the output, in memory.
-LINE_BYTES = 8 * 1024 * 1024
+LINE_BYTES = 2 * 1024 * 1024
 LOG_BYTES = 32 * 1024 * 1024
 LASTING = "donegate-probes-0"  # The entry of a scratch folder that a checkout leaves alone.
 _GRACE_SECONDS = 2.0

@@ -61,21 +61,30 @@ class Tracked:
         usurped = {path for path in found.strangers if path in stamps or path in self.tree.folders}
         found.missing = [path for path in stamps if disk.within(path, usurped)] if usurped else []
         suspects = self._differing if is_idle else self._suspects() if self._has_index else stamps.keys()
-        for path in suspects - set(found.missing) if usurped else suspects:
-            try:
-                status = os.lstat(self._root + path)
-            except FileNotFoundError:
+        for path, status in self._restamped(suspects - set(found.missing) if usurped else suspects):
+            if status is None:
                 found.missing.append(path)
-                continue
-            if stamps[path] == _stamp(status):
-                continue
-            if status.st_mode & stat.S_IWUSR and self.holds(path):
+            elif status.st_mode & stat.S_IWUSR and self.holds(path):
                 self._note([path], now)
             else:
                 found.edited.append(path)
         self._differing = {*found.edited, *found.missing}
         if len(self._unindexed) > _MANY:
             self._reindex(now)
+        return found
+
+    def _restamped(self, paths: Iterable[str]) -> list[tuple[str, os.stat_result | None]]:
+        found: list[tuple[str, os.stat_result | None]] = []
+        root, stamps = os.open(self._root, os.O_RDONLY), self._stamps
+        try:
+            for path in paths:
+                try:
+                    if stamps[path] != _stamp(status := os.lstat(path, dir_fd=root)):
+                        found.append((path, status))
+                except FileNotFoundError:
+                    found.append((path, None))
+        finally:
+            os.close(root)
         return found
 
     def _strangers(self, kept: Collection[str], now: int) -> list[str]:
@@ -89,8 +98,8 @@ class Tracked:
                 if self._tidy.get(folder) == _stamp(status) or not stat.S_ISDIR(status.st_mode):
                     continue
                 disk.make_folder(place)
-                entries = {f"{folder}/{e.name}".lstrip("/"): e.is_dir(follow_symlinks=False) for e in os.scandir(place)}
-                folders, files = self.tree.folders, self._stamps
+                prefix, folders, files = folder and f"{folder}/", self.tree.folders, self._stamps
+                entries = {prefix + entry.name: entry.is_dir(follow_symlinks=False) for entry in os.scandir(place)}
                 others = [path for path, is_folder in entries.items() if path not in (folders if is_folder else files)]
                 if not others and status.st_ctime_ns < now:
                     self._tidy[folder] = _stamp(status)

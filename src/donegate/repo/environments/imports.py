@@ -47,7 +47,12 @@ def write_startup(startup: Path, checkout: Path, workspace: Path, spared: list[P
     )
     start = f"from _donegate_redirect import Redirect\n\nredirect = Redirect{arguments!a}\nredirect.install()\n"
     files = {"_donegate.py": start.encode(), "sitecustomize.py": _SITECUSTOMIZE.encode()}
-    disk.mirror(startup, {"_donegate_redirect.py": disk.read(Path(__file__).with_name("redirect.py")), **files})
+    disk.mirror(startup, {"_donegate_redirect.py": _redirect(), **files})
+
+
+@functools.cache
+def _redirect() -> bytes:
+    return Path(__file__).with_name("redirect.py").read_bytes()
 
 
 @functools.lru_cache(maxsize=64)

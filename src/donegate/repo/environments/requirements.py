@@ -1,11 +1,13 @@
 """Whether the user's environment has what a tree declares. In doubt it has, since a set-up needs the network."""
 
+import functools
 import operator
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
+from donegate.repo import disk
 from donegate.repo.documents import Document, dig, load_ini, load_json, load_toml, strings, table
 from donegate.repo.manifests import is_requirements, package_name, requirement_lines
 
@@ -16,7 +18,7 @@ _VERSION_FILE = re.compile(r"""\b(?:version[-_]file|write[-_]to)["']?\s*[=:]\s*[
 def read(path: Path) -> str:
     """The file's text; nothing if it cannot be read."""
     try:
-        return path.read_bytes().decode("utf-8-sig", errors="replace")
+        return disk.read(path).decode("utf-8-sig", errors="replace")
     except OSError:
         return ""
 
@@ -26,9 +28,14 @@ def _document(path: Path) -> Document:
 
 
 def project_name(folder: Path) -> str:
-    pyproject = _document(folder / "pyproject.toml")
+    return _project_name(read(folder / "pyproject.toml"), read(folder / "setup.cfg") + read(folder / "setup.py"))
+
+
+@functools.lru_cache(maxsize=32)
+def _project_name(settings: str, older_settings: str) -> str:
+    pyproject = load_toml(settings) or {}
     name = dig(pyproject, "project", "name") or dig(pyproject, "tool", "poetry", "name")
-    older = re.search(r"""\bname\s*=\s*["']?([\w.-]+)""", read(folder / "setup.cfg") + read(folder / "setup.py"))
+    older = re.search(r"""\bname\s*=\s*["']?([\w.-]+)""", older_settings)
     return package_name(str(name or (older[1] if older else "")))
 
 
