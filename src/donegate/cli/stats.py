@@ -5,21 +5,32 @@ from pathlib import Path
 import click
 
 from donegate.cli.output import json_option, print_json, print_text
+from donegate.errors import UserError
 from donegate.home import state_folder
 from donegate.journal.database import all_folders, read_events
+from donegate.project import Project
 from donegate.repo.git import find_root
 from donegate.reporting.stats import stats_of
 
 
 @click.command("stats")
-@click.option("--all", "everywhere", is_flag=True, help="Count every repository's tasks, not only this one's.")
+@click.option("--all", "everywhere", is_flag=True, help="Count every repository's tasks, not only those of this queue.")
 @json_option
 def command(everywhere: bool, as_json: bool) -> int:
     """Show the first-pass rate, rounds and cost per tier, agent and model."""
-    folders = all_folders() if everywhere else [state_folder(find_root(Path.cwd()) or Path.cwd())]
+    folders = all_folders() if everywhere else _folders_here()
     stats = stats_of(map(read_events, folders))
     if as_json:
         print_json(stats)
     else:
         print_text(stats.text())
     return 0
+
+
+def _folders_here() -> list[Path]:
+    """This repository's, and those of the others that its queue spans."""
+    own = state_folder(find_root(Path.cwd()) or Path.cwd())
+    try:
+        return list({own, *(project.state_folder for project in Project.find(Project.last_file()).family)})
+    except UserError:
+        return [own]
