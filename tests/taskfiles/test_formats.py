@@ -95,6 +95,11 @@ def test_optional_marks(plan, box):
     assert by_id(plan(plans.KIRO.replace("[ ]* 2.3", box)))["2.3"].tags == ("optional",)
 
 
+def test_a_number_is_an_id_unless_it_is_part_of_the_sentence(plan):
+    queue = plan("- [ ] 1. Add a\n- [ ] 2 Add b\n- [ ] **3. Add c**\n- [ ] 10 retries are the default\n")
+    assert [item.id[:2] for item in queue.items] == ["1", "2", "3", "t-"]
+
+
 def test_a_change_to_the_spec_keeps_the_keys(plan, tmp_path):
     before = plan(plans.SPEC_KIT, "tasks.md", spec=plans.SPEC).tasks(tmp_path)
     after = plan(plans.SPEC_KIT, "tasks.md", spec=plans.SPEC.replace("42", "43")).tasks(tmp_path)

@@ -12,7 +12,10 @@ from donegate.taskfiles.listing import Document, Section, Status, box_status
 from donegate.taskfiles.needs import Ids
 from donegate.taskfiles.task_line import Namer, flattened, tags_of, title_of, without_markers
 
-NUMBER = re.compile(r"[*`]*+(?P<id>\d{1,6}(?:\.\d{1,6}[a-z]?)++|\d{1,6}(?=\.))\.?(?P<star>\\?\*(?!\*))?[*`:]*+ (?!\|)")
+NUMBER = re.compile(
+    r"[*`]*+(?P<id>\d{1,6}(?:\.\d{1,6}[a-z]?)++|\d{1,6}(?=\.)|\d\d?(?= [A-Z][a-z]))\.?"
+    r"(?P<star>\\?\*(?!\*))?[*`:]*+ (?!\|)"
+)
 
 _MARKER = re.compile(
     r"(?i)[*`]{0,2}(?:[\[(](?P<parallel>P)[\])]|\[(?P<stories>US-?\d++(?:[,/+ ]++US-?\d++)*+)\])[*`]{0,2} ?"

@@ -49,7 +49,7 @@ def parse(document: Document) -> Listing:
         tags=(*item.tags, f"priority: {priority.casefold()}") if priority else item.tags,
     )
     written = fields["status"]
-    start = written.start + max(written.written.find(status), 0)
+    start = written.start + written.written.startswith(("'", '"'))
     gap = "" if status or front[start - 1].isspace() else " "
     return Listing(
         format=NAME,
