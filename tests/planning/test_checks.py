@@ -25,6 +25,10 @@ def check(text, layer="L4"):
         "python -c \"assert 'def slug' in open('a.py').read()\"",
         "pytest --collect-only",
         "python app.py || true",
+        "python app.py 2>&1 | tail -1",
+        "python app.py &",
+        "python --version",
+        "python -c 'assert True'",
     ],
 )
 def test_these_test_no_behaviour(command):
@@ -78,6 +82,13 @@ def test_these_do(command):
         ("`echo Hello, moon` → Expected: Hello, world", False),
         ("`echo ...` → Expected: `[]`", False),
         ("`python -m unittest` → Expected: OK", False),
+        ("`echo a-b` → Expected: prints `a-b` for `A B`, and no `x` or `y`", True),
+        ("`echo a-b y` → Expected: prints `a-b`, and no `x` or `y`", False),
+        ("`echo a-b` → Expected: `slug('A B')` returns `a-b`", True),
+        ("`echo a-c` → Expected: `A B` becomes `a-b`", False),
+        ("`echo x` → Expected: doesn't print `x`", False),
+        ("`true` → Expected: exit 0; no traceback", True),
+        ("`true` -> 退出码 0，构建成功", True),
         ("Look at the page → Expected: it is blue", False),
     ],
 )

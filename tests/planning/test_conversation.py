@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -84,5 +85,32 @@ def test_a_plan_splits_into_tasks_below_those_that_are_there(queue):
         ("More", ["T2"]),
         ("The script", ["T2", "T3", "T4"]),
     ]
-    assert [item["parent"] for item in listed["items"] if item["role"] == "criterion"] == ["T5", "T5"]
+    assert [item["parent"] for item in listed["items"] if item["role"] == "criterion"] == ["T5"] * 3
+    assert [item["checks"] for item in listed["items"] if item["checks"]] == [
+        [
+            "python -m py_compile double.py",
+            'python -c "from double import double; print(double(4))"',
+            "python double.py -3",
+            "python double.py 21",
+        ]
+    ]
     assert (listed["warnings"], queue.calls()) == ([], [])
+
+
+def test_a_false_assumption_makes_no_task(queue):
+    queue.write({"p.md": PLAN.replace("== 2", "== 3")})
+    result = queue.donegate("plan", "p.md", "--split", "--json")
+    assert (result.returncode, result.json["phase"], result.json["tasks"]) == (1, "assumptions", [])
+    assert "Adding works" in result.json["problems"][0]
+    assert queue.git("status", "--porcelain") == "?? p.md"
+
+
+def test_it_plans_outside_git_and_keeps_what_a_draft_replaces(queue):
+    mine = PLAN.replace("They get it wrong.", "One. Two. Three. My fourth sentence.")
+    queue.write({"plan_double-a-number.md": mine})
+    queue.script("plan", planner={**DRAFTS[0], "files": {"calc.py": "broken"}})
+    shutil.rmtree(queue.path / ".git")
+    (queue.path.parent / ".git").mkdir()
+    assert talk(queue, "It is tedious\nyes\n").page.text == PLAN
+    assert queue.read("claude_docs/reference/plan_double-a-number.before-1.md") == mine
+    assert (queue.read("calc.py") == "broken", (queue.path / ".git").exists()) == (False, False)

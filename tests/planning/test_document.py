@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from donegate.planning import depth, gaps
+from donegate.planning.amending import completed
 from donegate.planning.document import Document
 from donegate.planning.drafting import draft
 from donegate.planning.page import Page
@@ -46,6 +47,19 @@ def read(text):
         ("# T\n## Verification and results\n- [x] L1: `make`\n- [ ] **L3**: `./a`\n", Route("test", layer="L3")),
         ("Plan\n----\n**Phase 2: b**\n\n1. [ ] c\n", Route("code", phase=2)),
         ("# Progress bar\n## Plan\n- [ ] a\n", Route("code", phase=1)),
+        (FORGED + "- 2026-01-02 second Gate result: FAIL\n", Route("update")),
+        (TESTED + "| Day | Note |\n|-|-|\n| 2 | Gate result: FAIL, then Gate result: PASS |\n", Route("done")),
+        (TESTED + "- Gate 1 result: PASS\n- Waiting for Gate result: PASS\n", Route("gate-check")),
+        (TESTED.replace("My own words", "Reach the Gate result: PASS"), Route("gate-check")),
+        (FORGED + "### Phase 2: More\n- [ ] Step 2.1: a\n", Route("code", phase=2)),
+        ("# T\n## Plan\n- Phase 1: a\n  - [x] b\n- Phase 2: c\n  - [ ] d\n", Route("code", phase=2)),
+        ("# T\n## Tasks\n- [x] Phase 1: a\n- [ ] Phase 2: c\n", Route("code", phase=2)),
+        ("# T\n## Plan\n### Phase 2: Add tests (L4)\n- [ ] a\n", Route("code", phase=2)),
+        ("## Subtask: rank the results\n### Plan\n- [ ] a\n", Route("code", phase=1)),
+        ("# T\n## Tests & Results\n### L4\n- [ ] `./a`\n", Route("test", layer="L4")),
+        ("# T\n## Verification\n### Layer 3: Chain\n- [ ] `./a`\n", Route("test", layer="L3")),
+        ("# T\n## Verification\n### End-to-end\n- [ ] `./a`\n", Route("test", layer="L4")),
+        ("# T\n## Verification\n### Supplementary Verification\n- [ ] `./a b`\n", Route("test", layer="L2")),
         ("# Notes\n\nWe did it all by hand.\n", Route("gate-check")),
         ("", Route("gate-check")),
     ],
@@ -150,3 +164,38 @@ def test_any_mix_of_lines_can_be_read(lines):
     for stage in depth.STAGES:
         assert all(stage.gate(document))
     assert len(read(draft(document, "T", "p.md", Commands())).gate_results) == 0
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| Layer | Command | Expected |\n|-|-|-|\n| L4 | `./a 1` | 2 |\n| L4 | `./a 2` | 4 |",
+        "### L4\n`./a 1` → Expected: 2\n\n### Supplementary Verification\n- `./a 2` → 4\n- Use `./a -v` to debug",
+        "L4: `./a 1` → 2, `./a 2` → 4",
+        "### L3\n- [x] Skipped: one module\n### L4\n- [x] `./a 1` → 2\n- [x] `./a 2` → 4",
+    ],
+)
+def test_no_command_of_the_verification_plan_is_dropped(text):
+    checks = read(f"# T\n## Verification\n{text}\n").checks
+    assert sorted((check.command, check.expected) for check in checks) == [("./a 1", "2"), ("./a 2", "4")]
+
+
+def test_edits_leave_the_users_text_alone():
+    row = "|It  parses\u00a0| `./a | wc`   |"
+    assert Page(f"{row} |mine|\n").with_cells(0, {2: "holds"}).text == f"{row} holds |mine|\n"
+    assert Page("a | b\n").with_cells(0, {2: "c"}).text == "a | b| c |\n"
+
+    page = Page("# T\n## Plan\n### Phase 1: Show results\n## Test Results\n<!-- donegate: results -->\nMine.\n")
+    for text in ("first", "second"):
+        page = page.with_block("results", "results", "", text)
+    assert page.text.endswith("Mine.\n\n<!-- donegate: results -->\n\nsecond\n\n<!-- donegate: end of results -->\n")
+
+
+def test_the_planners_analysis_joins_a_subtask_that_has_none():
+    reply = "### Silent Failures\n| Step | How it could fail silently | Noticed by |\n|-|-|-|\n| %s | Mute | L4.1 |\n"
+    document = read(SUBTASK)
+    assert not gaps.is_analysed(document)
+    for step in ("1.1", "1.2"):
+        document = Document(completed(document, read(reply % step)))
+    assert gaps.is_analysed(document)
+    assert [cells[0] for cells in document.silent_table.rows.values()] == ["1.1", "1.2"]

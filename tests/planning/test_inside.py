@@ -124,7 +124,50 @@ def test_what_a_check_prints_or_writes_changes_no_verdict(repo):
     assert checkpoint().failed
     assert (Desk.find(None)[1].read().gate_results, now().layer) == ([], "L4")
     repo.write({NAME: repo.read(NAME).replace("Expected: 43", "Expected: 42")})
-    assert checkpoint().standing.passed
+    passed = checkpoint()
+    assert passed.standing.passed
+    assert "A check failed, and was then changed or removed: `python double.py 21`" in " ".join(passed.happened)
+
+
+def test_an_agent_that_was_sent_back_cannot_bend_a_check_of_a_hand_written_subtask(repo):
+    repo.write({NAME: SUBTASK.replace("prints 42", "43")})
+    stop()
+    repo.write({NAME: SUBTASK, "double.py": SCRIPT})
+    assert "agreed to was changed or removed: L4.1" in checkpoint().happened[-1]
+
+
+def test_a_correction_ends_an_earlier_pass(repo):
+    repo.write({NAME: SUBTASK, "double.py": SCRIPT})
+    checkpoint()
+    checkpoint(correction="Take floats too")
+    repo.write({NAME: repo.read(NAME).replace("[ ]", "[x]").replace("active", "completed")})
+    on_session_start(str(repo.path), {"source": "clear"})
+    assert stop()["decision"] == "block"
+
+
+PAUSES = f"sed -i s/Active/paused/ {NAME}"
+
+
+@pytest.mark.parametrize(
+    ("before", "request_", "command", "is_paused"),
+    [
+        ("Done.", "Finish it.", PAUSES, False),
+        ("Shall I pause it?", "No, go on.", PAUSES, False),
+        ("Done.", "Pause that for now.", PAUSES, True),
+        ("Shall I pause it?", "Ja.", PAUSES, True),
+        ("Done.", "What is left?", "grep -l paused subtask_*", True),
+    ],
+)
+def test_the_transcript_tells_whose_pause_it_is(before, request_, command, is_paused, repo, tmp_path):
+    repo.write({NAME: SUBTASK})
+    on_session_start(str(repo.path), {})
+    repo.write({NAME: SUBTASK.replace("Active", "paused")})
+    call = {"type": "tool_use", "name": "Bash", "input": {"command": command}}
+    said = [("assistant", before), ("user", request_), ("assistant", [call]), ("user", [{"type": "tool_result"}])]
+    lines = [json.dumps({"message": {"role": role, "content": content}}) for role, content in said]
+    (tmp_path / "log").write_text("\n".join(["[1]", '{"toolCalls": 1}', *lines, "{"]))
+    answer = on_stop(str(repo.path), {"transcript_path": str(tmp_path / "log"), "stop_hook_active": False})
+    assert ("decision" in answer, "Status: paused" in repo.read(NAME)) == (not is_paused, is_paused)
 
 
 def test_the_third_failed_gate_goes_to_the_user_whose_correction_starts_the_count_again(repo):
@@ -226,7 +269,12 @@ def test_installing_hooks_keeps_what_is_there(repo):
         install_hooks(repo.path)
     assert "donegate" not in repo.read(".claude/settings.json")
 
-    repo.write({".gemini/settings.json": "{}"})
+    repo.write({".gemini/settings.json": "{}", ".codex": ""})
+    with pytest.raises(UserError, match="no folder"):
+        install_hooks(repo.path)
+    assert "donegate" not in repo.read(".claude/settings.json")
+
+    repo.write({".codex": None})
     assert (len(install_hooks(repo.path)), install_hooks(repo.path)) == (3, [])
     settings = json.loads(repo.read(".claude/settings.json"))
     assert (settings["model"], settings["hooks"]["Stop"][0]) == ("é", mine["hooks"]["Stop"][0])

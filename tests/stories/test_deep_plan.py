@@ -70,6 +70,7 @@ def test_a_false_assumption_and_a_missing_layer_stop_it_before_any_code(make_que
     queue = make_queue().script("*", planner=says("I have nothing to add."))
     queue.write({"p.md": PLAN.replace("== 2", "== 3").replace("L3: skipped, because there is one module\n", "")})
     assert queue.run("--deep-plan", "p.md", "--dry-run").returncode == 0
+    assert "without --temporal" in queue.donegate("run", "--deep-plan", "p.md", "--temporal", "127.0.0.1:1").stderr
     assert queue.git("status", "--porcelain") == "?? p.md"
 
     result = queue.run("--deep-plan", "p.md")
@@ -112,4 +113,5 @@ def test_the_third_failed_gate_and_a_correction_that_is_confirmed_first(make_que
     assert "stray.py has changed, and no check notices" in queue.prompts("builder")[5]
     text = document(queue, "claude_docs/subtask")
     assert all(words in text for words in ("Keep the sign", "| `helper.py` | L2.1 |", "[x] `python double.py -3`"))
+    assert "Expected: `-7`" in next(queue.path.glob("claude_docs/reference/*")).read_text()
     assert hook("stop", queue.path) is None

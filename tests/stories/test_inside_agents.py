@@ -16,8 +16,9 @@ from tests.support.plans import NAME, SCRIPT, SUBTASK
 ROOT = Path(__file__).parents[2]
 DONEGATE = str(Path(sys.executable).with_name("donegate"))  # Codex's login shell has a PATH of its own.
 TURNS = [
+    Run(f"sed -i.bak s/Active/paused/ {NAME} && rm {NAME}.bak"),
     Say("Done."),
-    Run(f"sed -i.bak -e 's/Active/completed/' -e 's/\\[ \\]/[x]/' {NAME} && rm {NAME}.bak"),
+    Run(f"sed -i.bak -e 's/active/completed/' -e 's/\\[ \\]/[x]/' {NAME} && rm {NAME}.bak"),
     Say("Now it is done."),
     Run(f"printf %s {shlex.quote(SCRIPT)} > double.py && {shlex.quote(DONEGATE)} checkpoint"),
     Say("The gate has passed."),
@@ -63,7 +64,7 @@ def test_the_hooks_of_init_hold_other_agents_to_the_gate(kind, make_repo, tmp_pa
     repo, home = make_repo({"donegate.toml": '[sandbox]\nmode = "off"\n'}), tmp_path / "home"
     repo.write({NAME: SUBTASK.replace("python ", f"{sys.executable} ")})
     assert len(repo.donegate("init", "--hooks", "--json").json["hooks"]) == 3
-    turns = iter([TURNS[:1], TURNS[1:3], TURNS[3:]])  # A block comes to the model as a new prompt.
+    turns = iter([TURNS[:2], TURNS[2:4], TURNS[4:]])  # A block comes to the model as a new prompt.
     with ModelServer(lambda _: next(turns)) as server:
         variables = agent_environment(kind, server, home)
         if kind == "codex":

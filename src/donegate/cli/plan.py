@@ -15,7 +15,7 @@ from donegate.planning.conversation import Conversation, plan_file
 from donegate.planning.desk import Desk
 from donegate.planning.document import Document
 from donegate.planning.page import Page
-from donegate.planning.split import split
+from donegate.planning.split import FalseAssumptions, split
 from donegate.text import plain
 
 
@@ -42,8 +42,11 @@ def command(goal: str, answers: Path | None, as_tasks: bool, check: bool, as_jso
             Conversation(desk, path, user, say).lead(goal)
         except Unanswered as unanswered:
             question = unanswered.question
-    tasks = split(desk.folder, path) if as_tasks and not question else []
-    stage, problems = (None if tasks else depth.first_open(Document(Page.read(path)))) or (None, [])
+    try:
+        tasks = split(desk, path) if as_tasks and not question else []
+        stage, problems = (None if tasks else depth.first_open(Document(Page.read(path)))) or (None, [])
+    except FalseAssumptions as false:
+        tasks, stage, problems = [], depth.STAGES[1], false.problems
     name, phase = os.path.relpath(path), stage.name if stage else None
     if as_json:
         print_json({"plan": name, "phase": phase, "question": question, "problems": problems, "tasks": tasks})

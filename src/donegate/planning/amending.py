@@ -1,8 +1,10 @@
 """What a planner's reply may change in a subtask document."""
 
 from donegate.planning import document as parts
-from donegate.planning.document import LAYERS, Document
-from donegate.planning.page import Page, is_blank
+from donegate.planning.document import LAYERS, SILENT_COLUMNS, Document
+from donegate.planning.page import Page, is_blank, row, table_text
+
+_HEADING = "## Verification Plan"
 
 
 def completed(document: Document, reply: Document) -> Page:
@@ -18,7 +20,13 @@ def completed(document: Document, reply: Document) -> Page:
     answers = {cells[0]: cells for cells in reply.silent_table.rows.values()} if reply.silent_table else {}
     for index, cells in table.rows.items() if table else ():
         if table and cells[0] in answers and is_blank(cells[1]):
-            page = page.with_cells(table, index, {1: answers[cells[0]][1], 2: answers[cells[0]][2]})
+            page = page.with_cells(index, {1: answers[cells[0]][1], 2: answers[cells[0]][2]})
+    listed = {cells[0] for cells in table.rows.values()} if table else set()
+    if new := [cells[:3] for step, cells in answers.items() if step not in listed]:
+        end = max(table.rows, default=table.start + 1) + 1 if table else 0
+        whole = f"### Silent Failures\n\n{table_text(SILENT_COLUMNS, new)}"
+        rows = "\n".join(map(row, new))
+        page = page.spliced(end, end, rows) if table else page.added_under(parts.VERIFICATION, _HEADING, whole)
     traced = reply.page.find("traceab")
     if traced and any(table.start in traced for table in reply.page.tables):
         page = page.added_under("traceab", "## Traceability", reply.page.body(traced))
@@ -44,6 +52,4 @@ def corrected(document: Document, reply: Document) -> Page:
 def _added_to(document: Document, layer: str, text: str) -> Page:
     if section := document.layer_section(layer):
         return document.page.added(text, section)
-    return document.page.added_under(
-        parts.VERIFICATION, "## Verification Plan", f"### {layer} {LAYERS[layer]}\n\n{text}"
-    )
+    return document.page.added_under(parts.VERIFICATION, _HEADING, f"### {layer} {LAYERS[layer]}\n\n{text}")

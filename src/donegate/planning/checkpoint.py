@@ -23,7 +23,7 @@ from donegate.planning.install import SETTINGS
 from donegate.planning.ledger import GATES
 from donegate.planning.route import route
 from donegate.planning.standing import Standing, standing
-from donegate.planning.subtask import Subtask, runnable
+from donegate.planning.subtask import Subtask, runnable, shown
 from donegate.process import Folder
 from donegate.repo.commands import detect_commands
 from donegate.repo.git import Git
@@ -94,6 +94,7 @@ class _Runner:
         """The criteria are those that the document has now, and the count of failed gates starts again."""
         self._take_over()
         self.subtask.release()
+        self.subtask.ledger.gate = None
         self.desk.activate(self.subtask)
         self.subtask.add_phase("The user's correction", [text])
         self.subtask.log(f"The user confirmed a correction: {text}")
@@ -130,7 +131,7 @@ class _Runner:
             )
 
     def _assumptions_hold(self) -> bool:
-        with self._shell() as (shell, timeout):
+        with checkout_shell(self.desk) as (shell, timeout):
             false = self.subtask.test_assumptions(shell, timeout, trust_results=True)
         if false:
             self.desk.finding(self.subtask, false)
@@ -141,7 +142,7 @@ class _Runner:
         """Layer by layer, up to the first that fails. The result is the tree on which all passed."""
         subtask, before = self.subtask, self.desk.snapshot()
         tree, checks = identity(before.files, subtask.ledger), runnable(subtask.read())
-        with self._shell() as (shell, timeout):
+        with checkout_shell(self.desk) as (shell, timeout):
             for layer in LAYERS:
                 for check in (c for c in checks if c.layer == layer and not subtask.holds(c, tree)):
                     self.say(f"{one_line(check.name, 40)}: {one_line(check.command)}")
@@ -183,6 +184,9 @@ class _Runner:
             issue = f"A check that the user agreed to was changed or removed: {subtask.ledger.agreed[key]}."
             remedy = "Restore it; or ask the user, and record their word with `donegate checkpoint --correction`."
             findings.append(Finding("check-changed", "major", subtask.name, issue, remedy))
+        for seen in subtask.abandoned():
+            issue = f"A check failed, and was then changed or removed: {shown(seen)}"
+            findings.append(Finding("check-changed", "minor", subtask.name, issue, "Tell the user why."))
         evaluation = subtask.evaluation(tree) + Evaluation(findings=tuple(findings)) + self._verify()
         subtask.record_gate(evaluation, tree)
         blocking = [f"{f.issue} {f.remediation}".strip() for f in evaluation.findings if f.blocks]
@@ -219,16 +223,17 @@ class _Runner:
         result = verify(root, base, Options(), self.say)
         return Evaluation(result.indicators, result.findings)
 
-    @contextlib.contextmanager
-    def _shell(self) -> Iterator[tuple[Folder, float]]:
-        folder = self.desk.folder
-        with tempfile.TemporaryDirectory(prefix="donegate-") as scratch:
-            timeout = load_config(self.desk.root or folder).run.check_timeout
-            yield Folder(folder, Path(scratch), _environment(folder)), timeout
-
     def _fail(self, text: str) -> None:
         self.failed = True
         self.happened.append(text)
+
+
+@contextlib.contextmanager
+def checkout_shell(desk: Desk) -> Iterator[tuple[Folder, float]]:
+    """The user's own working tree, and the time that a check has in it."""
+    with tempfile.TemporaryDirectory(prefix="donegate-") as scratch:
+        timeout = load_config(desk.root or desk.folder).run.check_timeout
+        yield Folder(desk.folder, Path(scratch), _environment(desk.folder)), timeout
 
 
 def _differing(old: dict[str, str], new: dict[str, str]) -> list[str]:

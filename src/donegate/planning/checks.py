@@ -8,7 +8,7 @@ from donegate.judging.indicators.observation import Observation, never_ran, quot
 from donegate.judging.indicators.quantities import Unreadable
 from donegate.judging.indicators.thresholds import BadThreshold, Bounds, Text, compare_output, parse_threshold
 from donegate.planning.page import CODE, code_span, is_blank, masked
-from donegate.planning.shell_lines import is_command, runs_something, runs_tests
+from donegate.planning.shell_lines import hides_failure, is_command, runs_something, runs_tests
 from donegate.process import Shell
 from donegate.text import one_line, plain
 
@@ -21,15 +21,18 @@ _GIVES = re.compile(
     r"(?=[`\"“]|[-<>=≥≤ ]*\d[\d.]*(?![\w.]))"
 )
 _TOLERANCE = re.compile(r"(?i) *\(tolerance:? ([^()]*)\)$")
-_EXIT = re.compile(r"(?i)\b(?:exits?|returns? code)(?: with)?(?: code| status)?[ :=]*`?(\d+|non-?zero)\b`?")
+_EXIT = re.compile(r"(?i)\b(?:exits?|returns? code|退出码)(?: with)?(?: code| status)?[ :=]*`?(\d+|non-?zero)\b`?")
 _LITERAL = re.compile(rf"{CODE}|[\"“](?P<quoted>[^\"“”]+)[\"”]")
 _VERB = re.compile(r"(?i)^(?:and |it |(?:the )?(?:output|stdout) )*(?:(?:prints|outputs|shows|contains|is):? )?")
 _SUCCESS = re.compile(
     r"(?i)\b(pass(es|ed|ing)?|succe(ss\w*|eds?)|ok|green|clean(ly)?|works|compiles|builds"
-    r"|(no|without|zero) (\w+ )?(errors?|failures?|warnings?|output))\b|通过|成功|无错"
+    r"|(no|without|zero) (\w+ )?(errors?|failures?|warnings?|output|tracebacks?|exceptions?))\b|通过|成功|无错"
 )
 _TROUBLE = re.compile(r"(?im)^\W*(fail(ed|ure)?|error|traceback|not ok)\b|\b[1-9]\d* (failed|errors?)\b")
-_NEGATION = re.compile(r"(?i)\b(no|not|never|without)\b(?: (?:contain|print|show)\w*)? *$")
+# Before a quoted text: it must be absent, or is only mentioned, as in "`a-b` for `A B`".
+_NEGATION = re.compile(r"(?i)(\b(no|not|never|without)|n['’]t)(?: (?:contain|print|show)\w*)?(?: `+,?(?: n?or)?)* *$")
+_ASIDE = re.compile(r"(?i)`,? \(?(for|given|from|instead of|rather than)(?: (?:the )?input)? *$")
+_INPUT = re.compile(r"(?i) *(?:returns|becomes|gives|yields|prints|→|->) +[`\"“]")  # What follows one that goes in.
 _HOW_TO_EXPECT = 'If Expected is a description, write the exact output in backticks, a comparison, or "exit 0".'
 
 
@@ -52,8 +55,15 @@ class Check:
 
     @property
     def tests_behaviour(self) -> bool:
-        cannot_fail = re.search(r"(\|\||;) *(true|:|exit 0|echo\b[^|;&]*)$", self.command)
-        return runs_something(self.command) and not (cannot_fail and not _wanted(self))
+        return runs_something(self.command) and not (hides_failure(self.command) and not self.reads_output)
+
+    @property
+    def reads_output(self) -> bool:
+        return not self.fault and bool(_wanted(self))
+
+    @property
+    def must_succeed(self) -> bool:
+        return not self.fault and all(code == "0" for code in _EXIT.findall(self.expected))
 
     @property
     def is_exact(self) -> bool:
@@ -143,14 +153,18 @@ def observe(check: Check, shell: Shell, timeout: float) -> Observation:
 
 def _wanted(check: Check) -> list[bool | Text | Bounds]:
     """What the output must show. Words are taken literally, unless they only say that the command succeeds."""
-    text = _EXIT.sub("", check.expected).strip(" ,;")
+    text = _EXIT.sub("", check.expected).strip(" ,;，")
     text = text.removesuffix(" and").strip(" ,;")
     whole = _LITERAL.fullmatch(text)
     if whole and whole["code"] and isinstance(number := _threshold(whole["code"], check.tolerance), Bounds):
         return [number]
     if (literals := list(_LITERAL.finditer(text))) and not text.startswith(("[", "{", "!=")):
-        words = [((found["code"] or found["quoted"]).strip(), text[: found.start()]) for found in literals]
-        return [Text(literal, not _NEGATION.search(before)) for literal, before in words if literal]
+        bare = _LITERAL.sub(lambda found: "`" * len(found[0]), text)
+        outputs = (found for found in literals if not _INPUT.match(text, found.end()))
+        words = [((found["code"] or found["quoted"]).strip(), bare[: found.start()]) for found in outputs]
+        return [
+            Text(word, not _NEGATION.search(before)) for word, before in words if word and not _ASIDE.search(before)
+        ]
     text, is_output = _VERB.sub("", text).strip("*"), bool(re.search(r"(?i)\b(prints|outputs|contains)\b", text))
     if not text.strip("—–-.() "):
         return []
@@ -163,7 +177,7 @@ def _wanted(check: Check) -> list[bool | Text | Bounds]:
 def _says_success(text: str) -> bool:
     if " " in text:
         return bool(_SUCCESS.search(text)) and not re.search(r"\d", text)
-    return text in ("pass", "passes", "success", "succeeds", "clean", "compiles", "通过", "成功")
+    return text in ("pass", "passes", "success", "succeeds", "clean", "compiles") or text.endswith(("通过", "成功"))
 
 
 def _threshold(text: str, tolerance: str) -> bool | Text | Bounds | None:

@@ -1,10 +1,13 @@
 """Keeping a subtask's documents in step with the journal of the run that builds it. No hidden check gets into them."""
 
+from pathlib import Path
+
 from donegate.core import events as e
 from donegate.core.state import Progress
 from donegate.core.verdict import Evaluation, Finding
 from donegate.home import state_folder
 from donegate.journal.database import read_state
+from donegate.judging.hidden.feedback import Feedback
 from donegate.planning.desk import Desk, files_of, identity
 from donegate.planning.subtask import Subtask
 from donegate.repo.git import Git
@@ -33,6 +36,12 @@ def catch_up(desk: Desk, subtask: Subtask) -> bool:
     if progress and not subtask.is_archived:
         _settle(desk, subtask, progress)
     return progress is not None and progress.state in ("done", "dropped")
+
+
+def catch_up_in(root: Path) -> None:
+    desk = Desk(root)
+    for subtask in (subtask for subtask in desk.active() if subtask.ledger.task):
+        catch_up(desk, subtask)
 
 
 def _gated(desk: Desk, subtask: Subtask, gated: e.Gated) -> None:
@@ -68,6 +77,7 @@ def _settle(desk: Desk, subtask: Subtask, progress: Progress) -> None:
             subtask.release()
             desk.progress(subtask, "dropped")
         case e.Parked(reason=reason):
+            reason = _discreet(desk, progress, reason)
             ledger.parked = one_line(reason, 300)
             if ledger.parked != earlier:
                 subtask.log(f"It waits for the user: {reason}")
@@ -75,3 +85,13 @@ def _settle(desk: Desk, subtask: Subtask, progress: Progress) -> None:
                 if notes := ["\n".join(gated.feedback) for gated in attempt.rounds if gated.feedback]:
                     desk.debug_log(subtask, notes)
     subtask.save()
+
+
+def _discreet(desk: Desk, progress: Progress, reason: str) -> str:
+    """A reason is written for the user, and may quote an agent that has read the hidden checks."""
+    attempt = progress.attempt
+    if not (desk.store and attempt.hidden):
+        return reason
+    feedback = Feedback(desk.store, attempt.base, attempt.checks, attempt.hidden)
+    (note,) = feedback.on_review([Finding("parked", "major", "", reason, "")], progress.task.item.text)
+    return note.partition(": ")[2].strip()

@@ -157,10 +157,10 @@ class Conversation:
                 self._note(f"Is this draft right?\n{talk.draft}", wish)
                 talk.draft = ""
                 return False
-        page.write(self.path)
+        kept = self.desk.rewrite(self.path, page)
         talk.phase = ""
         self._save()
-        self.say(f"Written to {self.path.name}.")
+        self.say(f"Written to {self.path.name}." + (f" What it replaces is in {kept}." if kept else ""))
         return True
 
     def _choose(self, names: list[str]) -> tuple[str, str, str, str] | str:
@@ -211,9 +211,7 @@ class Conversation:
 
     @cached_property
     def planner(self) -> Planner:
-        if self.desk.root is None or self.desk.store is None:
-            raise UserError(f"{self.desk.folder} is not in a git repository. Run `git init` there, and commit.")
-        return Planner(self.desk.root, self.desk.store, self.say)
+        return Planner(self.desk.root or self.desk.folder, self.desk.store, self.say)
 
     @property
     def _talk_file(self) -> Path:

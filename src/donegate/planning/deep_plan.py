@@ -131,7 +131,8 @@ class DeepPlan:
 
     def _correct(self, subtask: Subtask, reply: Document) -> None:
         restated = reply.text_of("restatement")
-        subtask.edit(lambda document: amending.corrected(document, reply))
+        if kept := self._desk.rewrite(subtask.path, amending.corrected(subtask.read(), reply)):
+            subtask.log(f"The text before the correction is in {kept}.")
         subtask.add_phase("The user's correction", [s.text for p in reply.phases for s in p.steps] or [restated])
         _show_correction(subtask, f"Confirmed:\n\n{fenced(restated)}")
         subtask.log(f"The user confirmed a correction: {restated}")
@@ -143,13 +144,16 @@ class DeepPlan:
         """The planner fills the gaps of the verification plan. Only those that leave work unchecked can stop it."""
         for again in (False, True):
             document = subtask.read()
-            if missing := [*_blocking(document), *(() if again else gaps.silent_gaps(document))]:
+            if missing := [
+                *_blocking(document),
+                *(() if again or gaps.is_analysed(document) else gaps.analysis_gaps(document)),
+            ]:
                 reply = _ask(site, step, "verification", subtask, gaps=missing)
                 amending.completed(subtask.read(), reply).write(subtask.path)
         if missing := _blocking(subtask.read()):
             return f"the verification plan in {subtask.name} is incomplete. {' '.join(missing)}"
-        if any(gaps.silent_gaps(subtask.read())):
-            subtask.log("The planner did not say for every step how it could fail silently.")
+        if not gaps.is_analysed(subtask.read()):
+            subtask.log("Not every step says how it could fail silently, so each changed source file needs a check.")
         return None
 
 

@@ -99,11 +99,7 @@ def _plan(plan: Document) -> Iterator[str]:
     yield from gaps.layer_gaps(plan)
     for check in (check for check in plan.checks if not check.fault and not check.is_exact):
         yield f'{check.name} has no exact Expected. Write the output in backticks, a comparison, or "exit 0".'
-    analysed = " ".join(cells[0] for cells in plan.silent_table.rows.values()) if plan.silent_table else ""
-    steps = [f"{phase.number}.{n}" for phase in plan.phases for n in range(1, len(phase.steps) + 1)]
-    if missing := [step for step in steps if step not in re.findall(r"\d+\.\d+", analysed)]:
-        yield f'"## Silent Failures" has no row for these steps: {", ".join(missing)}.'
-    yield from gaps.silent_gaps(plan)
+    yield from gaps.analysis_gaps(plan)
     if not plan.files:
         yield '"## Files Involved" needs a table with the columns File, Change and Checked by.'
     for path in gaps.untraced(plan, plan.files):

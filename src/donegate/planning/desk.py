@@ -1,6 +1,7 @@
 """A folder's subtasks, the three files that track them, and the archive."""
 
 import contextlib
+import itertools
 import os
 import re
 from collections.abc import Callable, Collection, Mapping
@@ -17,7 +18,7 @@ from donegate.judging.paths import is_document
 from donegate.planning import document as parts
 from donegate.planning import locate
 from donegate.planning.ledger import Ledger
-from donegate.planning.page import Page
+from donegate.planning.page import Page, is_blank
 from donegate.planning.subtask import Subtask, harmless
 from donegate.repo.git import Git, find_root
 from donegate.repo.store import Store
@@ -26,6 +27,7 @@ from donegate.text import fenced
 TRACKING = {"task_plan.md": "# Task plan", "progress.md": "# Progress", "findings.md": "# Findings"}
 INDEX = f"{locate.ARCHIVE}/CLAUDE.md"
 DEBUG_LOGS = "claude_docs/debug_log"
+REFERENCE = "claude_docs/reference"
 _OURS = re.compile(r"(^|/)(subtask_[^/]*|claude_docs/.*)\.md$")
 _NOTES = re.compile(r"(^|/)(plan_[^/]*|task_plan|progress|findings|loop-tasks(-run)?)\.md$")
 
@@ -164,6 +166,17 @@ class Desk:
     def debug_log(self, subtask: Subtask, failures: Collection[str]) -> None:
         """What the user needs, once a subtask has become theirs to decide."""
         self._append(f"{DEBUG_LOGS}/{subtask.name.removeprefix('subtask_')}", "\n\n".join(map(fenced, failures)))
+
+    def rewrite(self, path: Path, page: Page) -> str | None:
+        """If that drops a line which has words, the old text is kept, in the file whose name is the result."""
+        old, new = Page.read(path), {line.strip() for line in page.lines}
+        name = None
+        if any(line.strip() not in new and not is_blank(line) for line in old.lines):
+            names = (f"{REFERENCE}/{path.stem}.before-{number}.md" for number in itertools.count(1))
+            name = next(name for name in names if not (self.folder / name).exists())
+            old.write(self.folder / name)
+        page.write(path)
+        return name
 
     def _named(self, subtask: Subtask) -> str:
         return _link(subtask.path.stem, os.path.relpath(subtask.path, self.folder))

@@ -7,16 +7,20 @@ from functools import cached_property
 
 from donegate.planning.checks import ARROW, Check, command_in, split_check
 from donegate.planning.locate import status_of
-from donegate.planning.page import CODE, Page, Section, Table, is_blank, masked
+from donegate.planning.page import CODE, PHASE, Page, Section, Table, is_blank, masked
 
 LAYERS = {"L1": "Build", "L2": "Unit", "L3": "Chain", "L4": "End-to-End"}
+SILENT_COLUMNS = ("Step", "How it could fail silently", "Noticed by")
 # The titles of sections.
 POSITIONING = r"positioning|定位"
 GOAL = r"^\W*\d*\W*(goal|motivation|objective)|目标|动机"
 ASSUMPTIONS = r"assumption|假设"
 DECISIONS = r"decision|决策"
 ACCEPTANCE = r"acceptance|验收"
-STEPS = r"^\W*\d*\W*((implementation|execution) )?(plan|steps|phases)\W*($|[(&+]|and )|^(实施|执行|实现)?计划"
+STEPS = (
+    r"^\W*\d*\W*(((implementation|execution) )?(plan|steps|phases|tasks|to.?do)\W*($|[(&+]|and )|implementation$)"
+    r"|^(实施|执行|实现)?计划"
+)
 VERIFICATION = r"^\W*\d*\W*(verification|test plan|testing)|验证"
 FILES = r"^\W*\d*\W*files( involved| to change)?$|涉及文件"
 RESULTS = r"\bresults\b|测试结果"
@@ -25,17 +29,17 @@ SELF_CHECK = r"self.check|自检"
 LOG = r"^\W*\d*\W*(progress|log\b)|进度|日志"
 
 _ITEM = re.compile(r" *(?:[-*+•]|\d{1,3}[.)]) +(?:\[(?P<mark>.)\](?: +|$))?(?P<text>.*)")
-_PHASE = re.compile(
-    r"(?i)^[\W\d]*(?:phase|fase|stage|étape|etapa|этап|фаза|阶段|階段|フェーズ|단계|第) *(\d+|[一二三四五六七八九])"
-)
 _STEP = re.compile(r"[*_]*(?:[^\W\d]+ ?)?(\d+)\.\d+")
 _LAYER = r"L[1-4](?![\da-z])"
-_LAYER_TITLE = re.compile(rf"(?i)^[\W\d]*{_LAYER}|\({_LAYER}\)")
+_LAYER_TITLE = re.compile(rf"(?i)^[\W\d]*{_LAYER}|\({_LAYER}\)|[:—–-] {_LAYER}$")
+_LAYER_NAMES = {"L1": "build", "L2": "unit", "L3": "chain|integration", "L4": "end.to.end|e2e"}
 _LAYER_LABEL = re.compile(rf"(?i)[*_]*({_LAYER})(?:[^:：`→]{{0,24}}[:：]|[*_]* +(?=`))[*_]* *")
 _SKIP = re.compile(r"(?i)^[\W_]*(?:reason for skipping|skip(?:ped|ping)?|n/a|none|not (?:needed|applicable))\b|跳过")
 _GATE = re.compile(
-    r"(?i)(?:^|[^\w\s]) *_*gate(?: \d)? result[*_ ]*[:：][^\w<]*_*(PASS|FAIL)(?! ?(/|\||or) ?(PASS|FAIL))"
+    r"(?i)(?P<word>[^\W\d_]+ +)?(?<![^\W_])gate(?: 3)? result[*_ ]*[:：][^\w<]*_*(?P<result>PASS|FAIL)"
+    r"(?! ?(/|\||or) ?(PASS|FAIL))"
 )
+_HOPE = re.compile(r"(?i)(for|until|before|once|when|if|a|no|not|without|(need|expect|await|want|write|append)\w*) +")
 _FILLER = re.compile(
     rf"(?i)^([^\w`]|_|{_LAYER}(?! (?!and )\w)"
     r"|(reason( for)?|skip\w*|n/a|none|not (needed|applicable)|and)\b|跳过|原因|理由|的)*"
@@ -88,10 +92,15 @@ class Document:
 
     @cached_property
     def gate_results(self) -> list[str]:
-        """A line that only speaks of a gate result, in a step, a table or a code span, is none."""
-        lines = (line for line in self.page.prose if not re.match(r" *(\||[-*+] +\[ \])", line))
-        bare = (line.strip(" -`") if re.fullmatch(rf"[ -]*{CODE}", line) else masked(line) for line in lines)
-        return [found[1].upper() for line in bare if (found := _GATE.search(line))]
+        """Text that only speaks of a gate result is none: a step, a code span, and outside the log a table or prose."""
+        results = []
+        for index, line in enumerate(self.page.prose):
+            bare = line.strip(" -`") if re.fullmatch(rf"[ -]*{CODE}", line) else masked(line)
+            for found in () if re.match(r" *[-*+] +\[ \]", line) else _GATE.finditer(bare):
+                is_prose = found["word"] or line.lstrip().startswith("|")
+                if not is_prose or (self._is_in(index, LOG) and not _HOPE.fullmatch(found["word"] or "")):
+                    results.append(found["result"].upper())
+        return results
 
     @cached_property
     def phases(self) -> list[Phase]:
@@ -100,18 +109,22 @@ class Document:
         grouped: dict[tuple[int, Section | None], list[Step]] = {}
         for index, item in self._items:
             around = self._around(index)
-            named = next(((s, found[1]) for s in around if (found := _PHASE.match(s.title))), None)
+            named = next(((s, found[1]) for s in around if (found := PHASE.match(s.title))), None)
             is_check = self._layers_at(index) or (not named and _LAYER_LABEL.match(item["text"]))
-            if is_check or self._is_record(index) or (item["mark"] is None and item[0].startswith("  ")):
-                continue
             numbered = _STEP.match(item["text"])
+            is_told = self._is_record(index) and not (named and numbered and item["mark"] == " ")
+            if is_check or is_told or (item["mark"] is None and item[0].startswith("  ")):
+                continue
             key: tuple[int, Section | None]
             if named:
-                key = (int(named[1]) if named[1].isdigit() else "一二三四五六七八九".index(named[1]) + 1, named[0])
+                key = (_number(named[1]), named[0])
             elif numbered and (index in plan if plan else item["mark"] and not self._is_in(index, ACCEPTANCE)):
                 key = (int(numbered[1]), around[0] if around else None)
             elif plan and index in plan:
-                key = next(((n, part) for n, part in enumerate(parts, 1) if index in part), (1, plan))
+                # Without a heading, a phase may be a line or an item of its own.
+                above = (re.sub(r"\[.\]", "", line) for line in self.page.prose[index : plan.start : -1])
+                number = next((_number(found[1]) for line in above if (found := PHASE.match(line))), 1)
+                key = next(((n, part) for n, part in enumerate(parts, 1) if index in part), (number, plan))
             else:
                 continue
             grouped.setdefault(key, []).append(Step(self._wrapped(index, item["text"]), index, _ticked(item)))
@@ -127,7 +140,9 @@ class Document:
         for index, (layer, *_), text, ticked in self._layer_lines:
             if ticked is None and (_SKIP.search(masked(text)) or is_blank(text)):
                 continue
-            for part in re.split(rf"(?<=\S); +(?=`[^`]+` *{ARROW})", text) if ticked is None else [text]:
+            if ticked and _SKIP.search(text) and "`" not in text:
+                continue
+            for part in re.split(rf"(?<=\S)[;,] +(?=`[^`]+` *{ARROW})", text) if ticked is None else [text]:
                 command, expected, tolerance = split_check(part)
                 name = f"{layer}.{len(found[layer]) + 1}"
                 if command or ticked is not None:
@@ -140,7 +155,7 @@ class Document:
         return [check for check in self.checks if check.line in lines]
 
     def layer_section(self, name: str) -> Section | None:
-        titled = (s for s in self.page.sections if _LAYER_TITLE.search(s.title) and name in s.title.upper())
+        titled = (section for section, layers in self._layer_sections.items() if name in layers)
         return next((section for section in titled if not self._is_record(section.start)), None)
 
     @cached_property
@@ -250,7 +265,16 @@ class Document:
 
     @cached_property
     def _layer_lines(self) -> list[tuple[int, list[str], str, bool | None]]:
-        return list(self._scan_layers())
+        return sorted([*self._scan_layers(), *self._layer_rows()], key=lambda found: found[0])
+
+    def _layer_rows(self) -> Iterator[tuple[int, list[str], str, None]]:
+        """Those of a table such as "Layer | Command | Expected"."""
+        for table in self.page.tables:
+            run, expect = table.column("^command|命令"), table.column("expect|预期|期望")
+            for index, cells in table.rows.items() if run is not None and not self._is_record(table.start) else ():
+                layers = re.findall(rf"^\W*({_LAYER})", cells[0]) or self._layers_at(index)
+                if layers and self._is_in(index, VERIFICATION) and not self._is_in(index, "traceab|coverage"):
+                    yield index, layers, cells[run or 0] + (f" → {cells[expect]}" if expect else ""), None
 
     def _scan_layers(self) -> Iterator[tuple[int, list[str], str, bool | None]]:
         """Each line that belongs to a layer, by the heading above it or by a label such as "L2:"."""
@@ -266,13 +290,21 @@ class Document:
             if ticked is None and box_indent is not None and indent > box_indent:
                 continue
             label = _LAYER_LABEL.match(text)
-            if label and not any(_PHASE.match(section.title) for section in self._around(index)):
+            if label and not any(PHASE.match(section.title) for section in self._around(index)):
                 labelled, text = [label[1].upper()], text[label.end() :]
-            elif not item:
+            elif not item and not (text.startswith("`") and not indent and re.search(ARROW, masked(text))):
                 continue
-            if layers := labelled or self._layers_at(index):
+            # A command that the verification plan puts in no layer is still run. It cannot stand for L3 or L4.
+            is_loose = "`" in text and (ticked is not None or text.startswith("`")) and self._is_loose(index, text)
+            if layers := labelled or self._layers_at(index) or ["L2"] * is_loose:
                 box_indent = indent if ticked is not None else None
                 yield index, layers, self._wrapped(index, text) if item and text else text, ticked
+
+    def _is_loose(self, index: int, text: str) -> bool:
+        around = self._around(index)
+        is_verification = self._is_in(index, VERIFICATION) and not any(PHASE.match(s.title) for s in around)
+        is_other = self._is_in(index, f"{ASSUMPTIONS}|{ACCEPTANCE}|traceab|coverage|silent")
+        return is_verification and not is_other and " " in split_check(text)[0]
 
     def _wrapped(self, index: int, text: str) -> str:
         """With the lines that the item wraps onto, and an "Expected" that stands under it."""
@@ -293,25 +325,43 @@ class Document:
         return any(re.search(pattern, section.title, re.IGNORECASE) for section in sections)
 
     def _layers_at(self, index: int) -> list[str]:
-        titles = (section.title for section in self._around(index) if _LAYER_TITLE.search(section.title))
-        title = next(titles, "").upper()
-        if span := re.search(r"L([1-4]) ?[-–~] ?L([1-4])", title):
-            return [f"L{number}" for number in range(int(span[1]), int(span[2]) + 1)]
-        return re.findall(_LAYER, title)
+        return next((self._layer_sections[s] for s in self._around(index) if s in self._layer_sections), [])
+
+    @cached_property
+    def _layer_sections(self) -> dict[Section, list[str]]:
+        found: dict[Section, list[str]] = {}
+        for section in self.page.sections:
+            title, is_verification = section.title.upper(), self._is_in(section.start, VERIFICATION)
+            title = re.sub(r"(?:LAYER|LEVEL) ?(?=[1-4])", "L", title) if is_verification else title
+            if PHASE.match(title) and self._is_in(section.start, STEPS) and not is_verification:
+                continue
+            if _LAYER_TITLE.search(title):
+                span = re.search(r"L([1-4]) ?[-–~] ?L([1-4])", title)
+                numbers = range(int(span[1]), int(span[2]) + 1) if span else ()
+                found[section] = [f"L{number}" for number in numbers] or re.findall(_LAYER, title)
+            elif is_verification and not any(section.start in outer for outer in found):
+                for layer in (n for n, name in _LAYER_NAMES.items() if re.match(rf"(?i)\W*({name})\b", title)):
+                    found[section] = [layer]
+        return found
 
     def _is_record(self, index: int) -> bool:
         """Whether the line tells of what happened, and so asks for nothing."""
-        titles = [s.title for s in self._around(index) if not (_PHASE.match(s.title) or _LAYER_TITLE.search(s.title))]
+        titles = [s.title for s in self._around(index) if not (PHASE.match(s.title) or s in self._layer_sections)]
         records = "|".join((RESULTS, CONFIDENCE, SELF_CHECK, LOG, POSITIONING, "^findings"))
-        return any(re.search(records, t, re.IGNORECASE) and not re.search("(?i)verification|验证", t) for t in titles)
+        asking = r"(?i)verification|验证|^\W*(tests|plan) *(&|\+|and )|^subtask\b"
+        return any(re.search(records, title, re.IGNORECASE) and not re.search(asking, title) for title in titles)
 
 
 def _ticked(item: re.Match[str]) -> bool | None:
     return None if item["mark"] is None else item["mark"] in "xX✓✔"
 
 
+def _number(text: str) -> int:
+    return int(text) if text.isdigit() else "一二三四五六七八九".index(text) + 1
+
+
 def _phase_title(section: Section | None) -> str:
-    return _PHASE.sub("", section.title).lstrip(" :：.—–-") if section else ""
+    return PHASE.sub("", section.title).lstrip(" :：.—–-") if section else ""
 
 
 def _is_none(text: str) -> bool:

@@ -92,7 +92,7 @@ def draft(plan: Document, title: str, source: str, commands: Commands) -> str:
         phases=phases,
         traced=table_text(("The plan asks", "Checked by"), traced),
         silent=table_text(
-            ("Step", "How it could fail silently", "Noticed by"),
+            parts.SILENT_COLUMNS,
             silent or [(number, "", "") for _, steps in phases for number, _ in steps],
         ),
         layers=[(layer, name, layers[layer], plan.skipped.get(layer)) for layer, name in LAYERS.items()],

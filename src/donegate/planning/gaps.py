@@ -43,6 +43,21 @@ def silent_gaps(document: Document) -> Iterator[str]:
             yield f"Say how step {one_line(step, 60)} could fail silently, and which check would notice, such as L2.1."
 
 
+def analysis_gaps(document: Document) -> Iterator[str]:
+    """As silent_gaps, and every step needs its row."""
+    table = document.silent_table
+    analysed = re.findall(r"\d+\.\d+", " ".join(cells[0] for cells in table.rows.values())) if table else []
+    steps = [f"{phase.number}.{n}" for phase in document.phases for n in range(1, len(phase.steps) + 1)]
+    if missing := [step for step in steps if step not in analysed]:
+        yield f'"Silent Failures" has no row for these steps: {", ".join(missing)}.'
+    yield from silent_gaps(document)
+
+
+def is_analysed(document: Document) -> bool:
+    """Steps that a failed gate has added need no row."""
+    return document.silent_table is not None and not any(silent_gaps(document))
+
+
 def as_evaluation(gaps: Iterable[str], name: str) -> Evaluation:
     return Evaluation(findings=tuple(Finding("plan-gap", "major", name, gap, "") for gap in gaps))
 

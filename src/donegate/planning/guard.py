@@ -15,6 +15,7 @@ from donegate.planning.install import program
 from donegate.planning.page import Page
 from donegate.planning.standing import standing
 from donegate.planning.subtask import Subtask
+from donegate.planning.transcript import last_turn
 from donegate.prompts import render
 from donegate.repo import disk
 from donegate.text import clipped, plain
@@ -28,9 +29,11 @@ def on_stop(folder: str, event: Mapping[str, object]) -> dict[str, object]:
     session = hashlib.sha256(ascii(event.get("session_id")).encode()).hexdigest()[:16]
     counter = state_folder(desk.folder) / "subtasks" / "blocks" / session
     blocks = counter.stat().st_size if counter.exists() and event.get("stop_hook_active") is not False else 0
-    # Since the last block only the agent has had the word, so a pause is not the user's.
-    reasons, notices = _unfinished(desk, by_agent=bool(blocks and event.get("stop_hook_active")))
-    words = event.get("last_assistant_message") or event.get("prompt_response")
+    turn = last_turn(event.get("transcript_path"))
+    # Since the last block only the agent has had the word. Before it, a pause may make way for a new subtask.
+    is_agents = bool(blocks and event.get("stop_hook_active")) or (turn.has_paused and not desk.active())
+    reasons, notices = _unfinished(desk, by_agent=is_agents and not turn.may_pause)
+    words = event.get("last_assistant_message") or event.get("prompt_response") or turn.words
     is_asking = (isinstance(words, str) and _QUESTION.search(words[-200:])) or event.get("permission_mode") == "plan"
     if reasons and not is_asking and blocks < BLOCKS:
         disk.write(counter, "." * (blocks + 1))
@@ -54,7 +57,7 @@ def on_session_start(folder: str, event: Mapping[str, object]) -> dict[str, obje
             if is_over or (subtask.is_completed and event.get("source") != "compact"):
                 subtask.release()
             else:
-                subtask.watch(desk.head)
+                subtask.watch(desk.head, with_checks=True)
                 standings.append((subtask.read().title, standing(desk, subtask).text()))
     plans = [(name, _is_ready(desk.folder / name)) for name in locate.open_plans(folder)]
     if not standings and not plans:
@@ -97,11 +100,13 @@ def _holds(desk: Desk, subtask: Subtask, status: str, notices: list[str]) -> str
     if now.passed:
         subtask.release()
         return None
-    subtask.watch(desk.head)
+    subtask.watch(desk.head, with_checks=True)
     if now.needs_user:
         notices.append(f"{subtask.name} is not done, and needs you: {now.needs_user}.")
         return None
-    undone = "Only the user can pause it, so it is active again.\n" if status == "paused" else ""
+    undone = (
+        "Only the user can pause it, so it is active again. If they want a pause, ask.\n" if status == "paused" else ""
+    )
     moved = "Move it back out of the archive, and go on.\n" if subtask.is_archived else ""
     return undone + moved + now.text()
 

@@ -1,6 +1,7 @@
 """`init --hooks`: donegate's two hooks in the project settings of Claude Code, Codex and Gemini CLI."""
 
 import json
+import os
 import shlex
 import shutil
 import sys
@@ -30,6 +31,8 @@ def install_hooks(root: Path) -> list[str]:
 
 
 def _with_hooks(path: Path, name: str, stop: str, timeout: int) -> Page | None:
+    if path.parent.exists() and not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+        raise UserError(f"{path.parent} is no folder that you can write to. Make it one, then run this again.")
     text = Page.read(path).text if path.exists() else ""
     try:
         settings, before = json.loads(text.strip() or "{}"), json.loads(text.strip() or "{}")

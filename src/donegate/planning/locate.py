@@ -50,7 +50,8 @@ def find_status(text: str, words: str = STATUSES) -> re.Match[str] | None:
 def folder_for(start: str) -> str:
     """The nearest folder with subtasks from `start` up to its checkout's root; else that root, or `start` itself."""
     chain = [os.path.realpath(start)]
-    while not os.path.exists(os.path.join(chain[-1], ".git")):
+    # An empty .git, such as a sandbox leaves behind, makes no checkout.
+    while not any(os.path.isfile(os.path.join(chain[-1], name)) for name in (".git", ".git/HEAD")):
         if os.path.dirname(chain[-1]) == chain[-1]:
             return chain[0]
         chain.append(os.path.dirname(chain[-1]))

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from markdown_it import MarkdownIt
@@ -12,6 +13,9 @@ from markdown_it import MarkdownIt
 from donegate.text import Decoded, plain, read_file
 
 CODE = r"(?<!`)(?P<ticks>`+)(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)"
+PHASE = re.compile(
+    r"(?i)^[\W\d]*(?:phase|fase|stage|étape|etapa|этап|фаза|阶段|階段|フェーズ|단계|第) *(\d+|[一二三四五六七八九])"
+)
 _LIMIT = 4 * 2**20
 _LINE = re.compile(r"[^\r\n]*(?:\r{0,2}\n|\r)|[^\r\n]+")
 _HEADING = re.compile(r" {0,3}(#{1,6}) *([^#].*?)[ #]*")
@@ -107,8 +111,13 @@ class Page:
         return first if first and first.level == 1 and first.title.lower() not in ("plan", "goal") else None
 
     def find(self, pattern: str) -> Section | None:
+        """A phase inside another section is named by its author too: "Phase 2: Show results" holds no results."""
         title = self.title
-        return next((s for s in self.sections if s != title and re.search(pattern, s.title, re.IGNORECASE)), None)
+        named = [section for section in self.sections if section != title]
+        for section in (section for section in named if re.search(pattern, section.title, re.IGNORECASE)):
+            if not (PHASE.match(section.title) and any(section.start in s for s in named if s != section)):
+                return section
+        return None
 
     def body(self, section: Section | None) -> str:
         lines = self.lines[section.start + 1 : section.end] if section else []
@@ -165,8 +174,11 @@ class Page:
         opening, closing = f"<!-- donegate: {name} -->", f"<!-- donegate: end of {name} -->"
         bare = [line.strip() for line in self.lines]
         block = f"{opening}\n\n{text.replace('<!-- donegate', '<!- donegate')}\n\n{closing}"
-        if opening in bare and closing in bare[bare.index(opening) :]:
-            return self.spliced(bare.index(opening), bare.index(closing, bare.index(opening)) + 1, block)
+        # A mark that has lost its partner encloses nothing.
+        marks = [index for index, line in enumerate(bare) if line.startswith("<!-- donegate:")]
+        for start, end in pairwise(marks):
+            if (bare[start], bare[end]) == (opening, closing):
+                return self.spliced(start, end + 1, block)
         return self.added_under(pattern, heading, block)
 
     def ticked(self, boxes: Mapping[int, bool]) -> "Page":
@@ -176,8 +188,16 @@ class Page:
                 lines[index] = re.sub(r"\[.\]", "[x]" if done else "[ ]", lines[index], count=1)
         return Page("".join(lines))
 
-    def with_cells(self, table: Table, index: int, cells: Mapping[int, str]) -> "Page":
-        return self.spliced(index, index + 1, row(cells.get(n, old) for n, old in enumerate(table.rows[index])))
+    def with_cells(self, index: int, cells: Mapping[int, str]) -> "Page":
+        """With those cells of the row replaced. The others stay as they were typed."""
+        line = self.lines[index].rstrip("\r\n")
+        edge = re.match(r"\s*\||", line)
+        assert edge
+        pieces = _pieces(line[edge.end() :])
+        pieces += [""] * (max(cells) + 2 - len(pieces))
+        for number, text in cells.items():
+            pieces[number] = row([text])[1:-1]
+        return self.spliced(index, index + 1, edge[0] + "|".join(pieces))
 
 
 def row(cells: Iterable[str]) -> str:
@@ -205,10 +225,11 @@ def is_blank(text: str) -> bool:
 
 
 def _cells(line: str) -> tuple[str, ...]:
-    cells = [""]
-    for piece in _PIECE.finditer(line.removeprefix("|")):
-        if piece[0] == "|":
-            cells.append("")
-        else:
-            cells[-1] += piece[0].replace("\\|", "|")
-    return tuple(cell.strip() for cell in (cells if cells[-1] else cells[:-1]))
+    cells = _pieces(line.removeprefix("|"))
+    return tuple(cell.replace("\\|", "|").strip() for cell in (cells if cells[-1] else cells[:-1]))
+
+
+def _pieces(line: str) -> list[str]:
+    """What stands between the bars that are neither escaped nor code."""
+    bars = [piece.start() for piece in _PIECE.finditer(line) if piece[0] == "|"]
+    return [line[start + 1 : end] for start, end in pairwise([-1, *bars, len(line)])]

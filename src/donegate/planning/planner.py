@@ -9,7 +9,9 @@ from donegate.agents.protocol import Call
 from donegate.config import load_config
 from donegate.errors import UserError
 from donegate.home import state_folder
+from donegate.journal import lock
 from donegate.planning.page import Page
+from donegate.repo import folder as plain_folder
 from donegate.repo.store import Store
 from donegate.repo.workspaces import Workspaces
 from donegate.text import clipped, one_line, plain
@@ -18,12 +20,18 @@ _BUSY = "The planner is at work"
 
 
 class Planner:
-    def __init__(self, root: Path, store: Store, say: Callable[[str], None]) -> None:
-        self._config, self._store, self._say = load_config(root), store, say
+    def __init__(self, root: Path, store: Store | None, say: Callable[[str], None]) -> None:
+        """Without a store, `root` is a plain folder."""
+        self._config, self._say = load_config(root), say
         self._agent = agent_for(self._config, "planner", root)
         if problem := self._agent.problem():
             raise UserError(problem)
-        self._workspaces = Workspaces(root, state_folder(root), store, self._config.sandbox)
+        if store is None:
+            with lock.held(root):
+                plain_folder.open_history(root)
+                plain_folder.record_files(root)
+        self._store = store or Store.open(root, state_folder(root))
+        self._workspaces = Workspaces(root, state_folder(root), self._store, self._config.sandbox)
         self._log = state_folder(root) / "logs" / "plan.log"
 
     def ask(self, prompt: str) -> Page:

@@ -25,11 +25,12 @@ _READS = re.compile(
       | (ba|z|da)?sh\ -n | node\ (-c|--check) | php\ -l | (ruby|perl)\ -w?c | shellcheck | gofmt | go\ (vet|build)
       | (python[\d.]*(\ -\w)*\ -m\ )?(py_compile|compileall|ast|json\.tool|mypy|pyright|ruff|flake8|pylint|black)
       | tsc | eslint | prettier | cargo\ (check|build|clippy|fmt) | (make|(npm|pnpm|yarn)(\ run)?)\ (lint|build|typecheck)
+      | (python[\d.]*|node|go|pytest)\ (--version|-V|version)
       | .*\ --(collect-only|co|no-run|listTests)
     )(\ |$)"""  # noqa: E501
 )
 _READING_SCRIPT = re.compile(
-    r"\s*((import [\w., ]+|from [\w.]+ import [\w, *]+|pass|print\((['\"][^'\"]*['\"]|\d*)\)"
+    r"\s*((import [\w., ]+|from [\w.]+ import [\w, *]+|pass|assert (True|1)|print\((['\"][^'\"]*['\"]|\d*)\)"
     r"|[^;]*\b(ast\.parse|py_compile\.compile)\([^;]*|(print\(|assert )(['\"][^'\"]*['\"] in )?open\([^;]*"
     r"|require\([^()]*\))\s*(;\s*|$))+"
 )
@@ -48,6 +49,13 @@ def is_command(text: str, *, in_code: bool) -> bool:
 def runs_something(command: str) -> bool:
     """False for a `grep`, a `cat` or a syntax check, however they are chained or wrapped."""
     return any(not _only_reads(words) for words in _simple_commands(command))
+
+
+def hides_failure(command: str) -> bool:
+    """Whether it exits 0 however the product ends."""
+    filters = "cat|tail|head|tee|wc|sort|uniq|cut|tr|sed"
+    is_piped = re.search(rf"(?<!\|)\| *({filters})\b[^|;&]*$", command) and "pipefail" not in command
+    return bool(is_piped or re.search(r"(\|\||;) *(true|:|exit 0|echo\b[^|;&]*)$|(?<!&)& *$", command))
 
 
 def runs_tests(command: str) -> bool:

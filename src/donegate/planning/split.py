@@ -2,22 +2,36 @@
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from donegate.planning import depth, drafting
 from donegate.planning import document as parts
+from donegate.planning.checkpoint import checkout_shell
+from donegate.planning.checks import observe
+from donegate.planning.desk import Desk
+from donegate.planning.document import Document
 from donegate.planning.page import Page, code_span
+from donegate.planning.subtask import runnable
 from donegate.taskfiles.queue import DEFAULT_FILE
 from donegate.text import one_line
 
 
-def split(folder: Path, path: Path) -> list[str]:
+class FalseAssumptions(Exception):
+    def __init__(self, problems: list[str]) -> None:
+        self.problems = problems
+
+
+def split(desk: Desk, path: Path) -> list[str]:
     """The tasks' ids. They go below what the file holds, unless this plan's are there already."""
+    folder = desk.folder
     plan, file = drafting.read_plan(path), folder / DEFAULT_FILE
     page = Page.read(file) if file.exists() else Page("# Tasks\n")
     source = f"From {code_span(os.path.relpath(path.resolve(), folder))}"
     if earlier := re.findall(rf"\] (T\d+) \|.*\s+> {re.escape(source)}", page.text):
         return earlier
+    if false := list(_false_assumptions(desk, plan)):
+        raise FalseAssumptions(false)
     first = max(map(int, re.findall(r"\bT(\d+)\b", page.text)), default=0) + 1
     ids = {phase.number: f"T{number}" for number, phase in enumerate(plan.phases, first)}
     context = [plan.text_of(parts.GOAL), plan.text_of(parts.DECISIONS), plan.text_of(parts.ASSUMPTIONS)]
@@ -33,9 +47,25 @@ def split(folder: Path, path: Path) -> list[str]:
             [f"{source}. This task is these steps alone:", *steps, "", "The plan as a whole:", *context]
         )
         lines += [f"  > {line}".rstrip() for line in grounding.strip().splitlines()]
-        checks = [*plan.criteria, *(c for c in plan.layer("L4") if c.command)] if is_last else []
-        criteria = {c.key: f"{c.name}: {c.written if c.command else c.expected}" for c in reversed(checks)}
-        lines += [f"  - [ ] {text}" for text in reversed(criteria.values())]
+        lines += _verification(plan) if is_last else []
     page.added("\n".join(lines)).write(file)
     drafting.set_plan_status(path, "ready", "started")
     return list(ids.values())
+
+
+def _false_assumptions(desk: Desk, plan: Document) -> Iterator[str]:
+    """They are about the code as it is now, so no task could carry them."""
+    with checkout_shell(desk) as (shell, timeout):
+        for check in (assumption.check for assumption in plan.assumptions if assumption.check.command):
+            if not (seen := observe(check, shell, timeout)).passed:
+                yield f"The assumption is false: {one_line(check.name)} ({one_line(seen.evidence, 240)})"
+
+
+def _verification(plan: Document) -> list[str]:
+    """A task's own check is judged by its exit code. What a command must print is a criterion for the check-writer."""
+    asked = [*plan.criteria, *(c for c in plan.checks if c.command and (c.layer == "L4" or c.reads_output))]
+    criteria = {c.key: f"{c.name}: {c.written if c.command else c.expected}" for c in reversed(asked)}
+    # With no criterion there would be no check-writer, and a mere build could pass for proof.
+    commands = dict.fromkeys(check.command for check in runnable(plan) if check.must_succeed and criteria)
+    checks = [f"  > check: {code_span(command)}" for command in commands]
+    return [*checks, *(f"  - [ ] {text}" for text in reversed(criteria.values()))]

@@ -41,13 +41,17 @@ class Subtask:
         """It exists for as long as the Stop hook holds agents to this subtask."""
         return self._state / locate.WATCHED / self.name
 
-    def watch(self, head: str | None) -> None:
-        """From now on it is active, whatever is typed. Its criteria and a plan's checks are the user's, and stay."""
+    def watch(self, head: str | None, *, with_checks: bool = False) -> None:
+        """From now on it is active, whatever is typed. Its criteria and a plan's checks are the user's, and stay.
+
+        So do, `with_checks`, those of a document that is first seen, unless their Expected may be a description.
+        """
         document = self.read()
         agreed = document.criteria
         if not self.copy.exists():
             self.ledger.agreed, self.ledger.failures, self.ledger.base = {}, 0, self.ledger.base or head
-            agreed = runnable(document) if self.ledger.plan else agreed
+            exact = [check for check in document.checks if with_checks and not check.fault and check.is_exact]
+            agreed = runnable(document) if self.ledger.plan else [*agreed, *exact]
         self.ledger.agreed |= {check.key: f"{check.name}: {check.written}" for check in agreed if not check.fault}
         self.save()
         disk.write(self.copy, self.path.read_bytes())
@@ -110,7 +114,7 @@ class Subtask:
             self.save()
             self.edit(self._with_assumed)
             if not seen.passed:
-                false = false or f"the assumption is false: {one_line(check.name)} ({_shown(seen)})"
+                false = false or f"the assumption is false: {one_line(check.name)} ({shown(seen)})"
         return false
 
     def _with_assumed(self, document: Document) -> Page:
@@ -118,11 +122,11 @@ class Subtask:
         for assumption in document.assumptions:
             check, table = assumption.check, assumption.table
             if seen := self.ledger.assumed.get(check.key):
-                result = f"{'holds' if seen.passed else 'FALSE'}: {code_span(_shown(seen))}"
+                result = f"{'holds' if seen.passed else 'FALSE'}: {code_span(shown(seen))}"
                 column = table.column("^result|^actual|结果", first=2) if table else None
                 is_ours = is_blank(assumption.result) or assumption.result.startswith(("holds: ", "FALSE: "))
                 if table and column and is_ours:
-                    page = page.with_cells(table, check.line, {column: result})
+                    page = page.with_cells(check.line, {column: result})
                 else:
                     lines.append(f"> {one_line(check.name, 80)}: {result}")
         return page.with_block("assumptions", parts.ASSUMPTIONS, "", "\n>\n".join(lines)) if lines else page
@@ -140,6 +144,11 @@ class Subtask:
 
     def evidence(self, check: Check, tree: str) -> Seen | None:
         return next((seen for seen in self.ledger.seen.get(check.key, ()) if seen.tree == tree), None)
+
+    def abandoned(self) -> list[Seen]:
+        """The last run of each check that failed, and that the document no longer has."""
+        present = {check.key for check in runnable(self.read())}
+        return [runs[0] for key, runs in self.ledger.seen.items() if key not in present and not runs[0].passed]
 
     def holds(self, check: Check, tree: str) -> bool:
         return bool((seen := self.evidence(check, tree)) and seen.passed)
@@ -258,7 +267,7 @@ def _run(check: Check, shell: Shell, timeout: float, tree: str) -> Seen:
     return Seen(tree, seen.passed, plain(seen.actual), plain(seen.evidence), plain(seen.remedy))
 
 
-def _shown(seen: Seen) -> str:
+def shown(seen: Seen) -> str:
     """How the command ended, and the last that it printed."""
     first, *printed = seen.output.splitlines() or [seen.actual]
     return one_line(": ".join([first, *printed[-1:]]), 240)

@@ -20,12 +20,14 @@ def trace(
 ) -> tuple[dict[str, str], list[Finding]]:
     """For the files that the document ties to no check: what notices each, and a finding where nothing does."""
     noticed, findings = {}, []
+    # Where nobody has said how each step could fail silently, a file that no check notices is such a failure.
+    planned = document.files if gaps.is_analysed(document) else {}
     for number, path in enumerate(p for p in gaps.untraced(document, changed) if not is_manifest(p)):
         undone = lab.store.edit(candidate, {path: lab.store.tree(base).entries.get(path)}) if number < FILES else None
         if undone and (check := _noticing(lab, document, candidate, undone, hidden)):
             noticed[path] = check
             continue
-        is_stray = undone and (paths.is_code(path) or path.endswith(".md")) and not gaps.is_listed(path, document.files)
+        is_stray = undone and (paths.is_code(path) or path.endswith(".md")) and not gaps.is_listed(path, planned)
         issue = f"{path} has changed, and " + ("no check notices when it is undone." if undone else "was not traced.")
         findings.append(Finding("untraced", "major" if is_stray else "minor", path, issue, _REMEDY))
     return noticed, findings
