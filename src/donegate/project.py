@@ -1,5 +1,6 @@
 """A queue, and the repositories that its tasks are for. Nothing here changes anything."""
 
+import contextlib
 import dataclasses
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -10,12 +11,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from donegate.config import FILE_NAME, Config, load_config
-from donegate.core.events import Landed, Task
+from donegate.core.events import Landed, RunStarted, Task
 from donegate.core.rules import Rules
 from donegate.core.task import Item
 from donegate.errors import UserError
 from donegate.home import state_folder
-from donegate.journal.database import read_state
+from donegate.journal.database import all_folders, read_runs, read_state
 from donegate.judging.receipts import all_found_landed
 from donegate.repo.branches import Target
 from donegate.repo.folder import git_folder, history_of
@@ -79,7 +80,7 @@ class Project:
     def last_file() -> Path | str | None:
         """The task file of the current repository's latest run."""
         root = find_root(Path.cwd()) or Path.cwd().resolve()
-        run = read_state(state_folder(root)).run
+        run = read_state(state_folder(root)).run or next(iter(runs_from(root).values()), None)
         if run and run.file.startswith("github:"):
             return run.file
         return Path(relpath(root / run.file)) if run and (root / run.file).exists() else None
@@ -180,6 +181,16 @@ class Project:
         state, *others = (read_state(project.state_folder) for project in self.family)
         plain = {str(project.root): git_folder(project.root) for project in self.family if not project.in_repository}
         return end_report(tasks, state, landed, self.queue.name, others=others, items=self.queue.items, is_plain=plain)
+
+
+def runs_from(root: Path) -> dict[Path, RunStarted]:
+    """By state folder, the latest first: other repositories' runs of a task file that lies in `root`."""
+    found = []
+    for folder in all_folders():
+        with contextlib.suppress(UserError):  # Another project's damaged journal is no concern here.
+            runs = (run for run in read_runs(folder) if Path(run.file).is_relative_to(root))
+            found += [(folder, run) for run in runs if Path(run.file).exists()][:1]
+    return dict(sorted(found, key=lambda pair: -pair[1].at))
 
 
 def _staff(config: Config) -> dict[str, object]:

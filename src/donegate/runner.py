@@ -72,9 +72,10 @@ class Run:
         now = self.project.reread()
         cleared, waiting = {}, []
         for task in now.all_tasks:
-            item, progress = task.item, self.journals.state.tasks.get(task.key)
+            item = task.item
             if item.state != "blocked" or item.id not in self.wanted or item.id in self.reopened:
                 continue
+            progress = self.journals.state.tasks.get(task.key)
             if progress and progress.entries and (progress.state != "blocked" or not blockers_of(item)):
                 continue
             site = self._sessions[task.repo].site if task.repo in self._sessions else self.sessions[0].site
@@ -135,6 +136,8 @@ class Run:
         if isinstance(p.outcome, e.Parked) and not p.outcome.by_git:
             reason = re.sub(r"^(still failing[^:]*):.*", r"\1", p.outcome.reason)
             set_clause(path, item, f"blocked: {blocker_words(reason, item)}")
+        elif p.state == "dropped" and (p.entries[1:] or blockers_of(item)):
+            set_clause(path, item, "blocked: dropped by you")
         elif p.state == "done" and (p.parked or blockers_of(item)) and "(unblocked" not in item.text:
             set_clause(path, item, None)
 
@@ -142,8 +145,7 @@ class Run:
         for held in self.sessions:
             # The file may lie in one repository, and its ticks be for another's tasks.
             file = held.project.queue.name_in(held.project.root)
-            state = self.journals.state
-            ours = {t.key: replace(state.tasks[t.key], task=replace(t, file=file)) for t in self.project.all_tasks}
+            ours = {key: replace(p, task=replace(p.task, file=file)) for key, p in self.journals.state.tasks.items()}
             if held.project.in_repository:
                 commit_bookkeeping(held.site, replace(held.journal.state, tasks={**held.journal.state.tasks, **ours}))
                 if (done := wrap_up(held.site, held.journal.state)) != WrapUp() or held.journal.state.unwrapped:

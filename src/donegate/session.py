@@ -71,6 +71,10 @@ class Session:
             path.unlink()
         landed, known = self.project.landed(), self.journal.state.tasks
         ours = [task for task in tasks if task.repo == str(self.project.root)]
+        for task in ours if not self.project.in_repository else ():
+            # There is no commit to revert here, so opening the box is all that the user can do.
+            if task.item.state == "open" and task.key in landed and task.key in known and known[task.key].marked:
+                plain_folder.forget(self.project.root, landed.pop(task.key).commit)
         self.begin([task for task in ours if is_workable(task, known.get(task.key), landed)], limits)
         for event in list(reconcile(self.journal.state, landed)):
             self.journal.record(event)

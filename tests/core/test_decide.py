@@ -127,6 +127,7 @@ class World:
         skipped, missing = (() if self.lucky() or self.lucky() else ("I1",) for _ in range(2))
         status = "ready" if self.lucky() else odd
         words, drift = self.random.choice(["Words.", "technical: stuck"]), ("doc",) * (self.random.random() < 0.1)
+        skipped, missing = (skipped, missing) if status else ((), ())
         own = {"tier": step.tier, "rival": step.rival, "size": self.random.randrange(9), "calls": self.call(step)}
         return e.Built(key, self.new("work"), self.lucky(), status, {}, words, skipped, missing, drift=drift, **own)
 
@@ -195,6 +196,8 @@ class World:
             assert a.candidate in self.green, "It lands without a green gate on this very tree."
             assert a.review.readable
             assert not a.review.findings
+            assert not a.builds[-1].skipped, "It lands though its builder skipped an intent."
+            assert a.proof == "proven" or not a.builds[-1].unfinished, "Half a change lands, and nothing proves it."
             declared = self.land_unproven == "declared" and (a.no_proof or not a.has_runner)
             assert a.proof == "proven" or declared or self.land_unproven == "always"
         self.tip = self.landed[key] = a.candidate
@@ -207,7 +210,8 @@ class World:
     def park_step(self, step, key, a):
         assert step.notes[0]
         assert step.parking == "blocked" or a.candidate or a.accepted
-        return e.Parked(key, step.parking, step.notes[0], "branch" if a.work else None, a.work, step.by_git, step.cause)
+        branch = "branch" if a.work else None
+        return e.Parked(key, step.parking, step.notes[0], branch, a.work, step.by_git, step.cause, step.by_budget)
 
     def log_step(self, step, key, a):
         self.log.append((key, step.progress.state))

@@ -9,7 +9,7 @@ from donegate.core.checks import Check, Checks, Green, Hidden, Intent, Red
 from donegate.core.decide import decide
 from donegate.core.state import State, apply
 from donegate.core.task import Item
-from donegate.core.verdict import Evaluation
+from donegate.core.verdict import Evaluation, Finding
 
 CHECKS = Checks((Intent("I1", "It works."),), (Check("I1", "true"),))
 
@@ -87,6 +87,54 @@ def test_a_rebased_task_is_gated_with_the_checks_of_those_that_overtook_it():
     assert night.decision.steps[0].earlier == (("A", CHECKS.checks[0], ()),)
 
 
+def test_a_task_that_was_overtaken_twice_keeps_its_turn_while_its_builder_mends_it():
+    night = Night("A B", jobs=2, budget=Amounts(5, 100, 60)).reviewed("A").reviewed("B")
+    conflict = e.BranchMoved("B"), e.Rebased("B", "tip", "work", Hidden("hidden", {}), ("file",)), e.RedSeen("B", ())
+    assert night.see(*conflict).steps == ["B build", "A land"]
+    assert night.see(*conflict).steps == ["B build"]
+    assert night.see(paid("B", cost=9.0)).steps == ["A land"]
+
+
+def test_a_hold_names_the_reviewers_finding_only_as_the_builder_may_read_it():
+    night = Night().reviewed("A")
+    finding = Finding("review", "major", "", "assert secret(7) == 9 is too weak.", "")
+    for _ in range(2):
+        night.see(e.Built("A", "work", True, "ready", {}), e.Gated("A", "candidate", Evaluation(), "proven"))
+    night.see(e.Reviewed("A", (finding,), ("The reviewer found: a check is too weak.\nMend it.",)))
+    assert night.decision.steps[0].notes == ("the gate is green, but the reviewer objects: a check is too weak.",)
+
+
+def test_a_successor_is_told_what_the_reviewer_found():
+    night = Night().reviewed("A").see(e.Reviewed("A", (Finding("review", "major", "", "Leak.", ""),), ("Leak.",)))
+    night.see(e.Built("A", "more", True, "handoff", {"HANDOFF": "Half-way."}))
+    assert night.decision.steps[0].notes[0] == "Leak."
+
+
+@pytest.mark.parametrize(
+    ("status", "more", "outcome"),
+    [
+        ("ready", {}, "land"),
+        (None, {}, "land"),
+        ("ready", {"missing": ("I1",)}, "park"),
+        (None, {"calls": (e.AgentCall("builder", "one", None, None, failure="it ran out of time"),)}, "park"),
+    ],
+)
+def test_unproven_work_lands_only_if_its_builder_got_to_the_end(status, more, outcome):
+    night = Night().see(e.Prepared("A", "base", False), e.Built("A", "work", True, status, {}, **more))
+    night.see(e.Gated("A", "candidate", Evaluation(), "unproven"), e.Reviewed("A", ()))
+    assert night.steps == [f"A {outcome}"]
+
+
+@pytest.mark.parametrize(("second", "picked", "then"), [("ready", 2, "A review"), ("handoff", 1, "A build")])
+def test_half_a_change_does_not_win_a_fork_by_being_smaller(second, picked, then):
+    night = Night().prepared("A")
+    for rival, status in enumerate(["handoff", second], 1):
+        night.see(e.Built("A", "work", True, status, {}, rival=rival, size=rival))
+        night.see(e.Gated("A", "candidate", Evaluation(), "unproven", rival=rival))
+    assert night.decision.steps[0].rival == picked
+    assert night.see(e.Picked("A", picked)).steps == [then]
+
+
 def test_a_limit_is_slept_out_by_the_clock_and_no_new_task_starts_meanwhile():
     night = Night().prepared("A").see(e.AgentUnavailable("A", "limit", "Later.", 3600, "one"))
     assert (night.steps, night.decision.waiting) == ([], (4600, "Later."))
@@ -147,6 +195,13 @@ def test_a_task_past_its_budget_is_parked_and_an_answer_grants_as_much_again():
     assert "$1.50 of $1.00" in night.decision.steps[0].notes[0]
     night.see(e.Parked("A", "blocked", "Budget."), e.Reopened("A", "Go on.")).prepared("A")
     assert night.steps == ["A write-checks"]
+
+
+def test_a_retry_of_a_task_past_its_budget_pays_for_nothing_twice():
+    night = Night(task_budget=Amounts(1, 100, 60)).reviewed("A")
+    night.see(e.Reviewed("A", (), readable=False, calls=paid("A", cost=1.5).calls))
+    night.see(e.Parked("A", "held", "Budget.", by_budget=night.decision.steps[0].by_budget), e.Reopened("A"))
+    assert night.steps == ["A review"]
 
 
 @pytest.mark.parametrize(

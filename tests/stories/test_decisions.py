@@ -85,3 +85,25 @@ def test_a_task_that_is_not_parked_takes_no_answer(make_queue):
     queue = make_queue().script(builder=builds())
     result = queue.donegate("answer", "T1", "Yes")
     assert (result.returncode, "not parked" in result.stderr) == (2, True)
+
+
+def test_a_parked_task_that_was_reworded_can_still_be_answered_or_accepted(make_queue):
+    queue = make_queue("- [ ] T1 | . | Add double\n- [ ] T2 | . | Add twice\n")
+    for task, name in (("T1", "double"), ("T2", "twice")):
+        asks = function_build(name, say="STATUS: blocked\nBLOCKED-ON: Floats too?")
+        queue.script(task, check_writer=function_checks(name), builder=[asks, builds()])
+    queue.run()
+    (queue.path / "loop-tasks.md").write_text(queue.read("loop-tasks.md").replace("Add", "Write"))
+
+    assert [queue.donegate(*words).returncode for words in (("accept", "T1"), ("answer", "T2", "Yes."))] == [0, 0]
+    assert [row["proof"] for row in queue.run().rows.values()] == ["unproven", "proven"]
+
+
+def test_a_task_that_is_dropped_half_way_keeps_its_work_and_those_that_need_it_are_named(make_queue):
+    queue = make_queue("- [ ] T1 | . | Add double\n- [ ] T2 | . | Add twice - needs T1\n")
+    queue.script(check_writer=function_checks(), builder=function_build(say="STATUS: ready\nCOST-USD: 2"))
+    queue.run("--budget", "1")
+
+    assert "Its work stays on donegate/T1" in queue.donegate("drop", "T1").stdout
+    assert {"double.py", "tests/test_double.py"} & set(queue.files_of("donegate/T1")) == {"double.py"}
+    assert "T2 cannot start, since T1 is dropped" in queue.donegate("report").stdout

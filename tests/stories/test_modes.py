@@ -59,6 +59,19 @@ def test_outside_a_repository_work_is_gated_and_nothing_is_committed(make_queue)
     assert queue.donegate("accept", "T2").returncode == 0
     assert (queue.path / "twice.py").exists()
 
+    for name in ("double.py", "tests/test_double.py"):
+        (queue.path / name).unlink()
+    (queue.path / "loop-tasks.md").write_text("- [ ] T1 | . | Add double\n")
+    assert (queue.run().rows["T1"]["proof"], (queue.path / "double.py").exists()) == ("proven", True)
+
+
+def test_the_last_queue_is_found_from_a_parent_folder_that_is_no_repository(make_queue):
+    queue = make_queue()
+    parent = queue.path.parent
+    (parent / "all.md").write_text("- [ ] T1 | project | Add double (decision)\n")
+    assert donegate("run", "all.md", cwd=parent).returncode == 1
+    assert "`donegate run all.md` takes it up" in donegate("answer", "T1", "Go.", cwd=parent).stdout
+
 
 def test_a_task_for_a_missing_folder_stops_the_run_before_it_starts(make_queue):
     queue = make_queue("- [ ] T1 | . | Add double\n- [ ] T2 | ../gone | Add twice\n")

@@ -66,9 +66,13 @@ class Parked:
             return self.accept()
         is_under_way = self.progress is not None and bool(self.progress.attempt.base or self.progress.running)
         self._require("held", "blocked", "dropped", *(["open"] if answer and is_under_way else []))
-        self._carry_out(self.task, e.Reopened(self.task.key, answer, *self._users_work()))
+        base, work = self._users_work()
+        if not work and self.progress and self.progress.task.key != self.task.key:  # The line was reworded since.
+            base, work = self.progress.attempt.base or None, self.progress.attempt.work
+        self._carry_out(self.task, e.Reopened(self.task.key, answer, base, work))
         run = run_command(self.project.queue.name, "deep-plan" if self.project.is_deep else self.project.queue.format)
-        taker = "The run in progress" if self.is_handed_over else f"`{run}`"
+        current = read_state(self.project.state_folder).run if self.is_handed_over else None
+        taker = "The run in progress" if current and self.task.key in current.selected else f"`{run}`"
         return f"{self.task.item.id} is open again{', with your answer' if answer else ''}. {taker} takes it up."
 
     def accept(self) -> str:
@@ -96,6 +100,8 @@ class Parked:
         self._require("held", "blocked", "dropped", "open")
         record = self.progress.task if self.progress else self.task
         self._carry_out(record, e.Dropped(record.key))
+        if self.is_handed_over and self.row.state != "dropped":
+            return f"The run in progress drops {record.item.id} once its present step has ended, and keeps its work."
         branch = self.row.branch
         return f"{record.item.id} is dropped." + (f" Its work stays on {branch}." if branch else "")
 
@@ -131,7 +137,8 @@ class Parked:
         return e.Accepted(progress.task.key, base, work)
 
     def _carry_out(self, task: e.Task, event: inbox.Ruling) -> None:
-        letter, posted = inbox.Letter(e.Task(task.key, task.file, task.item, self.task.repo), event), None
+        # The line may have been reworded since the task was parked, and has to be found as it is now.
+        letter, posted = inbox.Letter(e.Task(task.key, task.file, self.task.item, self.task.repo), event), None
         # A run may end between the two tries. What it leaves in the inbox, the next one finds.
         for _ in range(2):
             try:
@@ -160,6 +167,10 @@ class Parked:
                 held.journal.record(e.RunEnded())
             else:
                 Run([held], Display()).work()
+        if self.project.is_deep:
+            from donegate.planning.chronicle import catch_up_in
+
+            catch_up_in(self.project.root)
 
     def _open_box(self, event: inbox.Ruling) -> None:
         if isinstance(event, e.Reopened):

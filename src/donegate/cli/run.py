@@ -14,6 +14,7 @@ from donegate.cli.opening import introduce, rehearse
 from donegate.cli.output import json_option, print_json, print_text, say
 from donegate.cli.questions import ask_about, can_ask
 from donegate.core.budget import Amounts
+from donegate.core.events import Landed
 from donegate.errors import UserError
 from donegate.judging.indicators.sources import project_indicators
 from donegate.project import Project
@@ -127,6 +128,10 @@ def _run(projects: Sequence[Project], ids: Sequence[str], options: Options, disp
         run = Run(sessions, display, {task.item.id for task in selected})
         if any(not p.ticked for p in run.selected):
             introduce(sessions)
+        for p in run.selected:
+            if isinstance(p.outcome, Landed) and p.logged and projects[0].queue.is_logged:
+                again = "To do it again, revert that commit or reword the task."
+                say(f"{p.task.item.id} has landed as {p.outcome.commit[:7]}, so its box is ticked. {again}")
         run.recheck_blocked()
         before = {p.task.key: p.entries for p in run.selected}
         unbuilt = {p.task.repo for p in run.selected if not p.outcome and not p.attempt.candidate}

@@ -38,6 +38,7 @@ class Attempt(Struct, frozen=True, kw_only=True):
     builds: tuple[e.Built, ...] = ()
     unjudged: int = 0  # Builds since the last gate.
     conflicts: tuple[str, ...] = ()
+    feedback: tuple[str, ...] = ()  # What a builder has yet to mend, whichever builder that is.
 
     rivals: tuple[Rival, ...] = ()
     picked: int = 0  # The rival whose work went on.
@@ -95,7 +96,8 @@ def advanced(a: Attempt, event: e.Event) -> Attempt:
             )
         case e.Gated(rival=0):
             rounds = (*a.rounds, event) if a.unjudged else a.rounds
-            return replace(a, rounds=rounds, unjudged=0, gated=event, candidate=event.candidate, proof=event.proof)
+            judged = replace(a, rounds=rounds, unjudged=0, gated=event, feedback=event.feedback)
+            return replace(judged, candidate=event.candidate, proof=event.proof)
         case e.Built() | e.Gated() | e.Picked():
             return _forking(a, event)
         case e.Arbitrated():
@@ -103,7 +105,7 @@ def advanced(a: Attempt, event: e.Event) -> Attempt:
             granted = a.gated.needs_leave if a.gated and about_leave and event.check_is_wrong else ()
             return replace(a, rulings=(*a.rulings, event), leave=a.leave + granted, leave_asked=about_leave)
         case e.Reviewed():
-            return replace(a, review=event, reviews=(*a.reviews, event))
+            return replace(a, review=event, reviews=(*a.reviews, event), feedback=event.feedback)
     return _landing(a, ungated, event)
 
 
@@ -124,6 +126,9 @@ def _landing(a: Attempt, ungated: Attempt, event: e.Event) -> Attempt:
             return replace(a, candidate=None if event.refusal else event.candidate, proof="unproven")
         case e.Rebased():
             moved = replace(ungated, base=event.base, work=event.work, hidden=event.hidden, conflicts=event.conflicts)
+            if files := ", ".join(event.conflicts):
+                note = f"The branch has moved on, and your change conflicts with it in: {files}."
+                moved = replace(moved, feedback=(note,))
             return replace(moved, rebases=a.rebases + 1, overtaken_by=a.overtaken_by + event.landed)
         case e.Resumed():
             return replace(a, rebases=0)

@@ -37,6 +37,8 @@ def decide(state: State, now: float) -> Decision:
 
 def _next_step(state: State, p: Progress, policy: e.Policy) -> Step:
     a = p.attempt
+    if p.is_loose:
+        return _park(p, "blocked", "dropped by you")
     if p.outcome:
         is_undelivered = isinstance(p.outcome, e.Landed) and p.delivery is None and bool(a.builds)
         return Step("tick" if p.logged else "deliver" if is_undelivered else "log", p)
@@ -44,8 +46,8 @@ def _next_step(state: State, p: Progress, policy: e.Policy) -> Step:
     if step.role and (over := used_up(p.spent, policy.task_budget)):
         if a.rivals and not a.picked:
             return Step("pick", p, rival=1)
-        reason = f"its budget is used up: {over[1]}. An answer grants as much again; see [budget] task_{over[0]}"
-        return _park(p, "held" if a.green else "blocked", reason)
+        reason = f"its budget is used up: {over[1]}. A retry goes on with as much again; see [budget] task_{over[0]}"
+        return replace(_park(p, "held" if a.green else "blocked", reason), by_budget=True)
     if step.name == "gate":
         landed = [state.tasks[key] for key in a.overtaken_by if key in state.tasks]
         return replace(step, earlier=tuple(check for other in landed for check in _passed_checks(other)))
@@ -75,6 +77,8 @@ def _advance(p: Progress, land_unproven: e.LandUnproven) -> Step:
             return _build_or_gate(p)
         case e.Built():
             return _after_build(p, a.last)
+        case e.Picked() if a.green and (a.builds[-1].skipped or (a.builds[-1].unfinished and a.proof != "proven")):
+            return _after_build(p, a.builds[-1])
         case e.Gated() | e.Picked() if a.gated:
             return _after_green(p, a.gated, land_unproven) if a.green else _after_red(p, a.gated)
         case e.Picked():
@@ -110,8 +114,7 @@ def _build_or_gate(p: Progress) -> Step:
     """Once the checks are settled. After a rewrite or a rebase, work that was already submitted is judged again."""
     a = p.attempt
     if a.conflicts:
-        files = ", ".join(a.conflicts)
-        return _send_back(p, f"The branch has moved on, and your change conflicts with it in: {files}.")
+        return _send_back(p, *a.feedback)
     if not a.builds:
         return fork_step(p, "it is tagged (fork)") if "fork" in p.task.item.tags else Step("build", p, tier=a.tier)
     if a.builds[-1].status == "check-dispute":
@@ -133,18 +136,20 @@ def _after_build(p: Progress, built: e.Built) -> Step:
             return _park(p, "blocked", said, cause=said if _is_technical(said) else "")
         case "blocked" if a.tier == "standard" and _is_technical(said) and not a.rivals:
             return fork_step(p, f"the builder is stuck: {said}")
+        case "escalate" if "BLOCKED-ON" not in built.fields:
+            return _give_up(p, "the builder asks for a stronger model")
         case "blocked" | "escalate":
             return _give_up(p, said, cause=said if _is_technical(said) else "")
         case "handoff" if sum(b.status == "handoff" for b in of_tier) <= HANDOFFS:
             note = f"The builder before you left this note: {built.fields.get('HANDOFF') or said}"
-            return Step("build", p, (*_open_feedback(a), note), tier=a.tier, why="hand-off to a fresh builder")
+            return Step("build", p, (*a.feedback, note), tier=a.tier, why="hand-off to a fresh builder")
         case "handoff":
             return _give_up(p, f"three builders did not finish it: {built.fields.get('HANDOFF') or said}")
         case None if not built.has_diff:
             if sum(b.status is None and not b.has_diff for b in of_tier) > 1:
                 return _give_up(p, said, cause="" if said.rstrip().endswith("?") else said)
             again = "The last try ended with no change and no report."
-            return Step("build", p, (*_open_feedback(a), again), tier=a.tier)
+            return Step("build", p, (*a.feedback, again), tier=a.tier)
     return _after_ready(p, built)
 
 
@@ -205,7 +210,7 @@ def _after_green(p: Progress, gated: e.Gated, land_unproven: e.LandUnproven) -> 
 
 def _after_review(p: Progress, review: e.Reviewed, land_unproven: e.LandUnproven) -> Step:
     a = p.attempt
-    serious = next((f for f in review.findings if f.blocks), None)
+    serious = any(f.blocks for f in review.findings)
     if not review.readable and all(earlier.readable for earlier in a.reviews[:-1][-1:]):
         return Step("review", p)
     if not review.readable:
@@ -219,9 +224,14 @@ def _after_review(p: Progress, review: e.Reviewed, land_unproven: e.LandUnproven
             return _escalate(p, "a critical finding came back", *review.feedback)
         return _send_back(p, *review.feedback)
     if serious:
-        return _park(p, "held", f"the gate is green, but the reviewer objects: {serious.issue}")
+        # Not the finding itself, which may quote a hidden check: the reason is written to the task file.
+        said = "".join(review.feedback[:1]).removeprefix("The reviewer found: ").partition("\n")[0]
+        return _park(p, "held", f"the gate is green, but the reviewer objects: {said}")
     if a.gated and a.gated.unattested:
         return _park(p, "held", f"the gate is green; a person has to confirm: {', '.join(a.gated.unattested)}")
+    if a.proof != "proven" and a.builds[-1].unfinished:
+        reason = f"nothing proves it, and the builder did not finish: {a.builds[-1].unfinished}"
+        return _park(p, "held", reason, cause=_agent_failure(p))
     if a.proof == "proven" or land_unproven == "always":
         return Step("land", p)
     if land_unproven == "declared" and (a.no_proof or not a.has_runner):
@@ -272,7 +282,7 @@ def _give_up(p: Progress, reason: str, cause: str = "") -> Step:
     if p.attempt.tier == "fast":
         plan = p.attempt.builds[-1].fields.get("PLAN")
         note = f"A builder with a smaller model stopped here: {reason}" + (f"\nIts plan: {plan}" if plan else "")
-        return _escalate(p, reason, *_open_feedback(p.attempt), note)
+        return _escalate(p, reason, *p.attempt.feedback, note)
     return _park(p, "blocked", reason, cause)
 
 
@@ -293,12 +303,8 @@ def _rulings_on_checks(a: Attempt) -> list[e.Arbitrated]:
 
 
 def _rounds_allowed(a: Attempt) -> int:
-    """One more where a wrong check, or a branch that moved, may have cost the builder a round."""
-    return ROUNDS + any(r.check_is_wrong for r in _rulings_on_checks(a)) + bool(a.rebases)
-
-
-def _open_feedback(a: Attempt) -> tuple[str, ...]:
-    return a.rounds[-1].feedback if a.rounds else ()
+    """One more for a wrong check, and for each move of the branch: either may have cost the builder a round."""
+    return ROUNDS + any(r.check_is_wrong for r in _rulings_on_checks(a)) + a.rebases
 
 
 def _still_failing(p: Progress, gated: e.Gated) -> Step:

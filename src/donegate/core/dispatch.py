@@ -16,6 +16,7 @@ OUTAGE_WAITS = (5.0, 15.0, 60.0, 300.0, 900.0)
 LIMIT_WAITS = 48
 LIMIT_WAIT = 900.0  # Where the agent does not say when its limit ends.
 SAME_CAUSE = 3  # Tasks in a row that fail for one cause, after which the run stops.
+OVERTAKEN = 2  # Rebases after which a task keeps its turn in the merge queue while its builder mends it.
 
 _RECORDING = ("deliver", "log", "tick")
 _LANDING = ("land", "rebase", "commit")
@@ -29,11 +30,14 @@ def dispatch(state: State, now: float, next_step: Callable[[Progress, e.Policy],
     run = state.run
     assert run is not None
     unfinished = [p for p in map(state.tasks.__getitem__, run.selected) if not p.ticked]
-    busy = [_lane(p, p.running.step) for p in unfinished if p.running]
+    touched = [p for p in unfinished if p.running or p.outcome or p.attempt.last]  # Few, even in a long queue.
+    busy = [_lane(p, p.running.step) for p in touched if p.running]
     halt, steps = _halt(state, run), []
     wakes: list[tuple[float, str]] = []
     stop = halt if halt and halt.kind == "urgent" else None
-    for progress in _in_turn(state, unfinished):
+    # Else N tasks that all touch one file would be sent back N²/2 times.
+    turns = {p.task.repo: p.task.key for p in touched if p.attempt.rebases >= OVERTAKEN and not (p.outcome or halt)}
+    for progress in _in_turn(state, touched, unfinished):
         is_full = len(busy) >= 1 if run.jobs == 1 else busy.count("job") >= run.jobs
         if not _has_begun(progress) and (is_full or wakes or halt):
             stop = stop or halt
@@ -42,6 +46,8 @@ def dispatch(state: State, now: float, next_step: Callable[[Progress, e.Policy],
         step = next_step(progress, policy)
         lane = _lane(progress, step.name)
         if (is_full and (lane == "job" or run.jobs == 1)) or (lane != "job" and lane in busy):
+            continue
+        if lane.startswith("merge") and turns.get(progress.task.repo, step.key) != step.key:
             continue
         staffed = (halt or _staffed(step, policy, state, now)) if step.role else step
         if isinstance(staffed, Step):
@@ -54,9 +60,9 @@ def dispatch(state: State, now: float, next_step: Callable[[Progress, e.Policy],
     return Decision(tuple(steps), min(wakes, default=None), stop)
 
 
-def _in_turn(state: State, unfinished: list[Progress]) -> Iterator[Progress]:
+def _in_turn(state: State, touched: list[Progress], unfinished: list[Progress]) -> Iterator[Progress]:
     """What is in hand goes first, and then new tasks, in the file's order, as their needs are met."""
-    begun = (p for p in unfinished if not p.running and _has_begun(p))
+    begun = (p for p in touched if not p.running and _has_begun(p))
     yield from sorted(begun, key=lambda p: (p.outcome is None, not p.attempt.merging))
     done: set[str] | None = None
     for progress in unfinished:

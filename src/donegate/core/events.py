@@ -170,6 +170,15 @@ class Built(Paid, frozen=True):
     rival: int = 0
     size: int = 0  # Of a rival's diff, in lines.
 
+    @property
+    def unfinished(self) -> str:
+        """What says that the builder did not get to the end."""
+        if left := self.skipped + self.missing:
+            return f"its checklist does not show {', '.join(left)} as done"
+        if self.status == "handoff":
+            return "it handed the task off"
+        return self.calls[-1].failure if self.calls and self.status is None else ""
+
 
 class Gated(Paid, frozen=True):
     candidate: str
@@ -239,6 +248,7 @@ class Parked(TaskFact, frozen=True):
     commit: str | None = None
     by_git: bool = False  # Git refused to land it, so the next run tries again.
     cause: str = ""  # Where the fault may well be no one task's.
+    by_budget: bool = False  # Nothing is wrong with the attempt, so `retry` goes on with it.
 
 
 class Delivered(TaskFact, frozen=True):
@@ -274,7 +284,7 @@ class Accepted(TaskFact, frozen=True):
 
 
 class Dropped(TaskFact, frozen=True):
-    pass
+    kept: Parked | None = None  # Where its work was put, if it was under way.
 
 
 class DoneByHand(TaskFact, frozen=True):

@@ -16,7 +16,7 @@ def fork_step(p: Progress, why: str = "") -> Step:
         return Step("gate", replace(p, attempt=as_submitted), rival=len(a.rivals))
     if len(a.rivals) == 2:
         return Step("pick", p, rival=min((1, 2), key=lambda number: _rank(a.rivals[number - 1])))
-    notes = a.rounds[-1].feedback if a.rounds else ()
+    notes = a.feedback
     if a.builds and a.builds[-1].status == "blocked":
         notes += (f"The builder before you gave up: {a.builds[-1].fields.get('BLOCKED-ON', '')}",)
     if latest is None:
@@ -24,9 +24,9 @@ def fork_step(p: Progress, why: str = "") -> Step:
     return Step("build", replace(p, attempt=replace(a, work=None)), notes, why=latest.built.why, rival=2)
 
 
-def _rank(rival: Rival) -> tuple[bool, bool, int, bool, int]:
-    """Green first, and of two the smaller diff. Of two that are not, the one that got further is kept."""
-    gated = rival.gated
+def _rank(rival: Rival) -> tuple[int, ...]:
+    """Green first, and of two that are finished the smaller diff. Otherwise the one that got further is kept."""
+    built, gated = rival.built, rival.gated
     passed = sum(green.passed for green in gated.greens) if gated else -1
     is_proven = gated is not None and gated.proof == "proven"
-    return not rival.green, not is_proven, -passed, not rival.built.has_diff, rival.built.size
+    return not rival.green, not is_proven, -passed, not built.has_diff, bool(built.unfinished), built.size

@@ -24,6 +24,7 @@ class Progress(Struct, frozen=True, kw_only=True):
     running: e.StepStarted | None = None
     outcome: e.Landed | e.Parked | e.Dropped | e.DoneByHand | None = None
     parked: e.Parked | None = None  # The latest parking, whose branch outlives it.
+    is_loose: bool = False  # It was dropped half-way, and its work is on no branch yet.
     delivery: Delivery | None = None
     urgent: tuple[str, ...] = ()  # Manual steps that the user has yet to acknowledge.
     logged: bool = False
@@ -192,7 +193,9 @@ def _progress(progress: Progress, event: e.Event) -> Progress:
 
 def _after_result(progress: Progress, event: e.Event) -> Progress:
     a = progress.attempt
-    unrecorded = replace(progress, outcome=None, delivery=None, logged=False, ticked=False, marked=False)
+    unrecorded = replace(
+        progress, outcome=None, delivery=None, logged=False, ticked=False, marked=False, is_loose=False
+    )
     match event:
         case e.Landed():
             proof = a.proof if event.commit == a.candidate else event.proof
@@ -200,7 +203,10 @@ def _after_result(progress: Progress, event: e.Event) -> Progress:
             return replace(unrecorded, outcome=event, attempt=landed, urgent=urgent_steps(a.builds))
         case e.Parked():
             return replace(unrecorded, outcome=event, parked=event if event.branch else progress.parked)
-        case e.Dropped() | e.DoneByHand():
+        case e.Dropped():
+            is_loose = progress.outcome is None and bool(a.work)
+            return replace(unrecorded, outcome=event, parked=event.kept or progress.parked, is_loose=is_loose)
+        case e.DoneByHand():
             return replace(unrecorded, outcome=event)
         case e.Delivered():
             return replace(progress, delivery=event.delivery)
@@ -210,6 +216,8 @@ def _after_result(progress: Progress, event: e.Event) -> Progress:
             return replace(progress, ticked=True, marked=event.shows)
         case e.Unticked():
             return replace(progress, ticked=False, marked=False)
+        case e.Reopened(answer="") if isinstance(progress.outcome, e.Parked) and progress.outcome.by_budget:
+            return replace(unrecorded, spent=Amounts())
         case e.Reopened(answer=""):
             return replace(unrecorded, attempt=Attempt(last=event), spent=Amounts(), urgent=())
         case e.Reopened():

@@ -28,6 +28,7 @@ class Step(Struct, frozen=True):
     question: e.Question = "check"
     parking: e.Parking = "blocked"
     by_git: bool = False
+    by_budget: bool = False
     cause: str = ""
 
     @property

@@ -44,6 +44,12 @@ def open_history(folder: Path) -> None:
     stand_in(folder, path)
 
 
+def forget(folder: Path, commit: str) -> None:
+    """Let a task's commit count as reverted. The files stay as they are."""
+    git = Git(folder)
+    git("commit", "--quiet", "--allow-empty", "--message", f"This reverts commit {commit}.", env=identity(git))
+
+
 def record_files(folder: Path) -> None:
     """Make the files as they are now the base of what follows."""
     git = Git(folder)

@@ -98,7 +98,10 @@ class Display:
         self._flights.pop(event.key, None)
         if isinstance(event, e.Paid):
             self.calls += event.calls
-        if news := _news(event, state.tasks[event.key]):
+        news = _news(event, state.tasks[event.key])
+        if isinstance(event, e.Landed) and state.run and not state.run.in_repository:
+            news = f"✓ landed, {proof_text(state.tasks[event.key].attempt)}"
+        if news:
             self.say(f"{state.tasks[event.key].task.item.id}    {one_line(news, 240)}")
 
     def _status(self) -> "Text":
@@ -145,6 +148,8 @@ def _outcome(event: e.Event, a: Attempt) -> str | None:
     match event:
         case e.Landed():
             return f"✓ landed as {event.commit[:7]}, {proof_text(a)}"
+        case e.Rebased() if event.conflicts:
+            return f"it conflicts with the branch in {', '.join(event.conflicts)}"
         case e.Parked():
             return f"? {event.state}: {event.reason}"
         case e.Ticked(found=False):

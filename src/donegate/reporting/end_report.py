@@ -61,6 +61,7 @@ def end_report(
         ),
         you_next=(
             *_you_next(rows, records, stop, run, is_plain),
+            *_dead_ends(tasks, rows),
             *_after_landing([p for p in built if p.task.item.id in fresh]),
             *(action for part in states for action in delivery.you_next(part)),
         ),
@@ -120,15 +121,35 @@ def _you_next(
         git = f"git{place or (f' -C {shlex.quote(repo)}' if several else '')}"
         if row.state == "held" and isinstance(outcome, e.Parked) and outcome.by_git:
             yield f"Clear what is in the way of {row.id}, then: {run}"
+        elif row.state in ("held", "blocked") and isinstance(outcome, e.Parked) and outcome.by_budget:
+            yield f"donegate retry {task}, to go on with more budget (or {'accept, or ' * bool(row.branch)}drop)"
         elif row.state == "held":
             yield f"{git} show {row.branch}, then: donegate accept {task} (or retry, or drop)"
         elif row.state == "blocked" and progress and "manual" in progress.task.item.tags and not row.branch:
             yield f"Do {row.id} yourself, then: donegate accept {task}"
+        elif row.state == "blocked" and isinstance(outcome, e.Parked) and outcome.cause and not row.branch:
+            yield f"Mend what stopped {row.id}, then: donegate retry {task} (or answer, or drop)"
         elif row.state == "blocked":
             kept = f"; its work: {git} show {row.branch}" if place else f"; its work is on {row.branch}"
             yield f'donegate answer {task} "…" (or retry, or drop)' + (kept if row.branch else "")
     if is_open and (stop is None or stop.kind == "urgent"):
         yield run
+
+
+def _dead_ends(tasks: Sequence[e.Task], rows: Sequence[Row]) -> Iterator[str]:
+    """Open tasks that wait for one that no run will take up."""
+    pairs = list(zip(tasks, rows, strict=True))
+    closed = {
+        row.id: row for t, row in pairs if row.state == "dropped" or (row.state, t.item.state) == ("open", "other")
+    }
+    waiting: dict[str, list[str]] = {}
+    for task, row in pairs:
+        for need in task.item.needs if row.state == "open" and row.id not in closed else ():
+            waiting.setdefault(need, []).append(row.id)
+    for need in (need for need in closed if need in waiting):
+        is_dropped, ids = closed[need].state == "dropped", ", ".join(waiting[need])
+        why, fix = ("dropped", f"donegate retry {shlex.quote(need)}") if is_dropped else ("not open", "open its box")
+        yield f"{ids} cannot start, since {need} is {why}: {fix}, tick it, or take it out of the needs."
 
 
 def _after_landing(landed: Sequence[Progress]) -> Iterator[str]:

@@ -23,8 +23,10 @@ def proof_text(a: Attempt) -> str:
 
 
 def first_pass(a: Attempt) -> bool | None:
-    """Whether the checks passed on the first submission. None where there were none."""
-    return a.rounds[0].evaluation.verdict == "PASS" if a.reds and a.rounds else None
+    """Whether the checks passed on the first submission, with no escalation. None where there were none."""
+    if not (a.reds and a.rounds):
+        return None
+    return a.rounds[0].evaluation.verdict == "PASS" and all(built.tier == a.tier for built in a.builds)
 
 
 def course_text(progress: Progress) -> str:

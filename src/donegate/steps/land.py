@@ -2,8 +2,10 @@
 
 import threading
 
+from msgspec.structs import replace
+
 from donegate.core.decide import Step
-from donegate.core.events import BranchMoved, Landed, LandRefused, Parked, Rebased
+from donegate.core.events import BranchMoved, Dropped, Landed, LandRefused, Parked, Rebased
 from donegate.core.state import Progress
 from donegate.judging.hidden.extraction import hashed
 from donegate.judging.hidden.merging import overlay
@@ -29,9 +31,9 @@ def land(site: Site, step: Step) -> Landed | BranchMoved | LandRefused:
     if refusal := site.target.advance(a.candidate):
         return LandRefused(key, f"git refused to land it: {refusal}") if site.target.tip == tip else BranchMoved(key)
     # The branch of an attempt that was given up holds other work, and stays.
-    waited = a.accepted or (progress.parked is not None and progress.parked.by_git)
-    if waited and progress.parked and progress.parked.branch and progress.parked.commit:
-        remove_branch(git, progress.parked.branch, progress.parked.commit)
+    parked = progress.parked
+    if parked and parked.branch and parked.commit and (a.accepted or parked.by_git or parked.commit == a.candidate):
+        remove_branch(git, parked.branch, parked.commit)
     return Landed(key, a.candidate)
 
 
@@ -46,7 +48,12 @@ def rebase(site: Site, step: Step) -> Rebased:
     return Rebased(key, tip, work, hidden, conflicts, tuple(landed_keys(site.target.git, f"{a.base}..{tip}")))
 
 
-def park(site: Site, step: Step) -> Parked:
+def park(site: Site, step: Step) -> Parked | Dropped:
+    parked = replace(_set_aside(site, step), by_git=step.by_git, by_budget=step.by_budget)
+    return Dropped(step.key, parked) if step.progress.state == "dropped" else parked
+
+
+def _set_aside(site: Site, step: Step) -> Parked:
     progress, reason = step.progress, one_line(step.notes[0], 700)
     task, a, before = progress.task, progress.attempt, progress.parked
     own = (before.branch, before.commit) if before else (None, None)
@@ -63,7 +70,7 @@ def park(site: Site, step: Step) -> Parked:
     else:
         return Parked(task.key, step.parking, reason, cause=one_line(step.cause, 300))
     branch, commit = keep_on_branch(site.target.git, task.item.id, commit, own)
-    return Parked(task.key, step.parking, reason, branch, commit, step.by_git, one_line(step.cause, 300))
+    return Parked(task.key, step.parking, reason, branch, commit, cause=one_line(step.cause, 300))
 
 
 def _hand_over(site: Site, progress: Progress, candidate: str) -> None:
