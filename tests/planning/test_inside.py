@@ -72,6 +72,8 @@ def test_from_a_plan_to_the_archive(repo):
 
 def test_a_false_assumption_stops_it_and_goes_to_the_user(repo):
     repo.write({"plan.md": PLAN.replace("== 2", "== 3")})
+    with pytest.raises(UserError, match="--plan plan"):
+        checkpoint(Path("plan.md"))
     assert checkpoint(plan=Path("plan.md")).failed
     assert (checkpoint().failed, now().phase) == (True, 1)
     assert "Adding works" in repo.read("findings.md")

@@ -1,5 +1,6 @@
 """From a goal to a landed feature."""
 
+import json
 import os
 import sys
 
@@ -115,3 +116,18 @@ def test_the_third_failed_gate_and_a_correction_that_is_confirmed_first(make_que
     assert all(words in text for words in ("Keep the sign", "| `helper.py` | L2.1 |", "[x] `python double.py -3`"))
     assert "Expected: `-7`" in next(queue.path.glob("claude_docs/reference/*")).read_text()
     assert hook("stop", queue.path) is None
+
+
+def test_without_an_analysis_a_planned_file_needs_a_check_and_no_document_quotes_a_hidden_one(make_queue):
+    queue = make_queue()
+    queue.write({"p.md": PLAN[: PLAN.index("## Silent")] + "## Files Involved\n- `double.py`\n- `idle.py`\n"})
+    issue = {"severity": "major", "location": "double.py:1", "issue": "tests/test_double.py is weak", "remediation": ""}
+    rounds = [builds({"double.py": SCRIPT + f"# {n}\n", "idle.py": None if n else "X = 1\n"}) for n in range(3)]
+    reviewer = says(json.dumps({"findings": [issue]}))
+    queue.script("p", planner=says("No."), check_writer=function_checks(), builder=rounds, reviewer=reviewer)
+
+    assert queue.run("--deep-plan", "p.md").rows["p"]["state"] == "held"
+    assert "idle.py has changed, and no check notices" in queue.prompts("builder")[1]
+    assert "is weak" in queue.read("progress.md")
+    assert not [path for path in queue.path.rglob("*.md") if "test_double" in path.read_text()]
+    assert "test_double" not in queue.donegate("next").stdout

@@ -56,6 +56,8 @@ def checkpoint(
         raise UserError("A plan starts a new subtask, and goes with nothing else. Give the plan alone.")
     if any(text is not None and not text.strip() for text in (finding, correction)):
         raise UserError("The text to record is empty. Say what was found, or what the user has confirmed.")
+    if file and not file.name.lower().startswith("subtask"):
+        raise UserError(f"{file} is no subtask_*.md, and would be written to. For a plan, use: --plan {file}")
     desk, subtask = _start(plan) if plan else Desk.find(file)
     runner = _Runner(desk, subtask, say)
     if finding:
