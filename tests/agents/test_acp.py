@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from donegate.process import Folder
+
 pytestmark = pytest.mark.parametrize("kind", ["acp"])
 
 
@@ -27,6 +29,11 @@ def test_a_builder_goes_on_with_its_conversation_and_any_other_role_has_it_delet
     second = bench.ask(settings=settings, sessions=bench.sessions, session=first.session, follow_up="Mend it.")
     assert (first.text, first.cost, first.model) == ("allow_once: Do it.", 0.25, "usual")
     assert (second.text, second.cost, second.failure) == ("allow_once: Do it. Mend it.", 0.25, None)
+    elsewhere = Folder(own, bench.scratch)
+    assert (
+        bench.ask(settings=settings, sessions=bench.sessions, session=second.session, shell=elsewhere).text
+        == first.text
+    )
 
 
 def test_a_model_that_it_refuses_is_for_the_user_to_mend(bench, settings):

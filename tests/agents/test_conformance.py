@@ -195,18 +195,17 @@ def test_a_runaway_is_ended_and_a_later_round_goes_on_in_another_workspace(bench
     assert (first.failure.kind, bench.repo.git("status", "--porcelain")) == ("runaway", "?? one\n?? two")
     assert kind == "acp" or 2200 <= first.tokens <= 3300
     assert first.cost > 0 if kind in ("claude", "opencode") else first.cost is None
+    if kind == "acp":  # It goes on only in the same workspace, as test_acp.py shows.
+        return
 
     later = {"sessions": bench.sessions, "session": first.session, "follow_up": "Mend it.", "shell": other}
     second = bench.ask(Run("touch mended"), Say("Mended."), **later)
     assert (second.failure, second.text, (other.path / "mended").exists()) == (None, "Mended.", True)
     assert second.tokens == 2200
     assert [path for path in bench.files_with(marker.encode()) if ".sqlite" not in path.name] == []  # Codex's index.
-    if kind == "acp":  # It goes on only in the same folder.
-        assert bench.server.prompts[1] == "Do it."
-    else:
-        assert marker in json.dumps(bench.server.requests[1])
-        assert bench.server.prompts[1].startswith(f"Your workspace has moved from {bench.repo.path} to {other.path}")
-        assert bench.server.prompts[1].endswith("Mend it.")
+    assert marker in json.dumps(bench.server.requests[1])
+    assert bench.server.prompts[1].startswith(f"Your workspace has moved from {bench.repo.path} to {other.path}")
+    assert bench.server.prompts[1].endswith("Mend it.")
 
 
 @built_in

@@ -36,7 +36,7 @@ _GEMINI_SETTINGS = {
     "telemetry": {"enabled": False},
     "tools": {"useRipgrep": False},
 }
-_OPENCODE_SWITCHES = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+_OPENCODE_SWITCHES = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "FFF")
 
 
 def agent_environment(kind: str, server: ModelServer, home: Path) -> dict[str, str]:
@@ -58,10 +58,14 @@ def agent_environment(kind: str, server: ModelServer, home: Path) -> dict[str, s
         write_files(home, {".gemini/settings.json": json.dumps(_GEMINI_SETTINGS)})
         return {**variables, "GOOGLE_GEMINI_BASE_URL": server.url, "GEMINI_API_KEY": DUMMY_KEY}
     if kind == "opencode":
-        provider = {"anthropic": {"options": {"baseURL": f"{server.url}/v1"}}}
+        # In place of its catalogue of every model, which takes seconds to read.
+        models = {name: {"cost": {"input": 3, "output": 15}} for name in ("claude-sonnet-4-5", "claude-haiku-4-5")}
+        access = {"npm": "@ai-sdk/anthropic", "env": ["ANTHROPIC_API_KEY"], "options": {"baseURL": f"{server.url}/v1"}}
+        provider = {"anthropic": {**access, "models": models}}
         settings = {"provider": provider, "enabled_providers": ["anthropic"], "model": "anthropic/claude-sonnet-4-5"}
-        write_files(home, {".config/opencode/opencode.json": json.dumps(settings)})
+        write_files(home, {".config/opencode/opencode.json": json.dumps(settings), "models.json": "{}"})
         switches = {f"OPENCODE_DISABLE_{name}": "1" for name in _OPENCODE_SWITCHES}
+        switches["OPENCODE_MODELS_PATH"] = str(home / "models.json")
         switches["npm_config_offline"] = "true"  # At each start it tries to install its plugin library.
         return {**variables, **switches, "ANTHROPIC_API_KEY": DUMMY_KEY}
     return {
