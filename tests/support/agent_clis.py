@@ -36,7 +36,7 @@ _GEMINI_SETTINGS = {
     "telemetry": {"enabled": False},
     "tools": {"useRipgrep": False},
 }
-_OPENCODE_SWITCHES = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "FFF")
+_OPENCODE_SWITCHES = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
 
 
 def agent_environment(kind: str, server: ModelServer, home: Path) -> dict[str, str]:

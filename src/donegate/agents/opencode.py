@@ -19,10 +19,12 @@ from donegate.process import Access, Finished, Shell
 _ARGUMENTS = ("run", "--format=json", "--auto", "--title=donegate")
 _SETTINGS = "OPENCODE_CONFIG_CONTENT"
 _DATABASE = "opencode.db"
+_NPM_HURRY = {"npm_config_fetch_retries": "0", "npm_config_fetch_timeout": "10000"}
 _TRACES = ("storage", "snapshot", "tool-output", "log")
 # By itself it tells of no retry, no running tool and no subagent's cost, and waits out an hour's limit in silence.
 _PLUGIN = """\
 const tell = (event) => process.stdout.write(JSON.stringify(event) + "\\n");
+for (const name of process.env.DONEGATE_UNSET?.split(" ") ?? []) delete process.env[name];
 export const Donegate = async () => ({
   "chat.params": async ({ sessionID, model }) => tell({ type: "model", sessionID, name: model.id }),
   "tool.execute.before": async (call, { args }) => tell({ type: "tool_start", ...call, args }),
@@ -74,6 +76,9 @@ def housed(shell: Shell, conversation: Conversation, start: Start, *plugins: str
     settings["plugin"] = [*own.get("plugin", ()), *plugins]
     variables = {_SETTINGS: json.dumps(settings), "OPENCODE_DB": str(conversation.folder / _DATABASE)}
     variables["OPENCODE_LOG_LEVEL"] = "ERROR"  # Its log would hold every command.
+    # Before it loads a plugin it waits for an npm install, for minutes where it is offline. The plugin unsets these.
+    if plugins and (hurry := {name: value for name, value in _NPM_HURRY.items() if name not in environment}):
+        variables |= {**hurry, "DONEGATE_UNSET": " ".join(hurry)}
     data = _folder(environment, "DATA", ".local/share")
     others = (("CONFIG", ".config"), ("STATE", ".local/state"), ("CACHE", ".cache"))
     writable = (data, *(_folder(environment, *place) for place in others))
