@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-TOOLS := $(patsubst %/package-lock.json,%/node_modules/.installed,$(wildcard tests/tools/*/package-lock.json))
+TOOLS := tests/tools/agents/node_modules/.installed tests/tools/runners/node_modules/.installed
 
 .PHONY: demo test test-system lint docs lock bench bench-live bench-proof bench-verify
 
@@ -10,7 +10,7 @@ demo: .venv/.installed
 test: .venv/.installed $(TOOLS)
 	$(BIN)/pytest -q -n auto -m "not system"
 
-test-system: .venv/.installed $(TOOLS)
+test-system: .venv/.installed $(TOOLS) tests/tools/planners/node_modules/.installed
 	$(BIN)/pytest -q -n auto -m system
 
 lint: .venv/.installed

@@ -1,0 +1,74 @@
+"""Each command that the docs show is run, page by page, in a project that has what the pages speak of."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.agent_clis import agent_environment
+from tests.support.model_server import ModelServer
+from tests.support.plans import PLAN, SCRIPT
+from tests.support.queues import PROJECT, builds, checks, function_checks, says
+
+ROOT = Path(__file__).parents[2]
+# These set up the very environment that the tests run in.
+INSTALLING = ("make demo", "make test", "pipx install", "pip install")
+TASKS = "- [ ] T1 | . | Document add\n- [ ] T2 | . | Slugs for emoji (decision)\n- [x] T3 | . | Old\n"
+FILES = {
+    **PROJECT,
+    "plans/api.md": "- [ ] T3 | . | Name it (decision)\n- [ ] T4 | . | Version it (decision)\n",
+    "docs/api.md": "# Document the API\n",
+    "plan_export-reports-as-csv.md": PLAN.replace("Double a number", "Export reports as CSV"),
+    "report.txt": "COMPLETION_CHECKLIST:\n[x] T1 accents\nSTATUS: ready\n",
+    "criteria.toml": '[[indicator]]\nname = "wording approved"\nmanual = true\n',
+}
+
+
+def shown(page):
+    blocks = re.findall(r"(?ms)^```(console|sh)\n(.*?)^```", page.read_text())
+    lines = (
+        line.removeprefix("$ ")
+        for kind, block in blocks
+        for line in block.replace("\\\n", "").splitlines()
+        if line.startswith("$ ") or (kind == "sh" and line.strip())
+    )
+    return [line for line in lines if not line.startswith(INSTALLING)]
+
+
+# The page on several machines needs a server: tests/executors runs its commands.
+PAGES = [
+    page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if shown(page) and page.stem != "cluster"
+]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_the_commands_of_a_page_run(page, make_queue, tmp_path):
+    queue = make_queue(TASKS, files=FILES)
+    queue.script("*", check_writer=checks({}, no_proof="docs"), planner=says("Nothing to add."))
+    queue.script("*", builder=builds(sh="echo $DONEGATE_TASK >> NOTES.md"))
+    queue.script("plan_export-reports-as-csv", check_writer=function_checks(), builder=builds({"double.py": SCRIPT}))
+    commit = queue.commit({"README.md": "Calc\n"})
+    queue.git("branch", "feature")
+    queue.git("notes", "--ref=donegate", "add", "-m", "A note")
+    queue.git("init", "-q", "--bare", str(tmp_path / "remote.git"))
+    queue.git("remote", "add", "origin", str(tmp_path / "remote.git"))
+
+    with ModelServer(lambda prompt: []) as server:
+        for line in shown(page):
+            program = line.split()[0]
+            is_agent = program in ("claude", "codex", "gemini")
+            agent = agent_environment(program, server, tmp_path / "home") if is_agent else {}
+            done = subprocess.run(
+                line.replace("COMMIT", commit),
+                shell=True,
+                cwd=ROOT if "marketplace" in line else queue.path,
+                env={**os.environ, "USER": "me", **agent},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                timeout=300,
+            )
+            # For donegate, 1 is a verdict.
+            assert done.returncode in ((0, 1) if program == "donegate" else (0,)), f"{line}\n{done.stderr}"
