@@ -82,8 +82,11 @@ def test_every_kind_of_step_gives_the_same_outcome_and_tells_the_agents_the_same
     assert "Add double" in first_build.with_suffix(".prompt.md").read_text()
 
 
-def test_the_commit_goes_through_the_users_hooks_and_has_their_name_and_signature(machines, tmp_path):
+@pytest.mark.system
+def test_the_commit_has_the_users_hooks_large_files_name_and_signature(machines, tmp_path):
     queue = machines.make_queue().honest()
+    queue.git("lfs", "install", "--local")
+    queue.commit({".gitattributes": "*.bin filter=lfs -text\n", "old.bin": "Large"})
     signer = tmp_path / "signer"
     signature = "echo '-----BEGIN PGP SIGNATURE-----\n\nmine\n-----END PGP SIGNATURE-----'"
     queue.write({signer: f"#!/bin/sh\ncat >/dev/null\necho '\n[GNUPG:] SIG_CREATED ' >&2\n{signature}\n"})
@@ -96,13 +99,14 @@ def test_the_commit_goes_through_the_users_hooks_and_has_their_name_and_signatur
             ".git/info/exclude": "*.mine\n",
         }
     )
-    queue.script(builder=function_build(also={"notes.mine": "Scratch."}))
+    queue.script(builder=function_build(also={"notes.mine": "Scratch."}, sh="cat old.bin old.bin > new.bin"))
 
     commit = machines.run().wait().rows["T1"]["commit"]
 
     made = queue.git("cat-file", "commit", commit)
     assert all(part in made for part in ("author Test <test@example.invalid>", "\n mine\n", "Signed-off-by: Test"))
     assert "notes.mine" not in queue.files_of(commit)
+    assert (queue.read("new.bin"), "git-lfs" in queue.git("show", f"{commit}:new.bin")) == ("LargeLarge", True)
     receipt = json.loads(queue.git("notes", "--ref=donegate", "show", commit))
     assert (receipt["proof"], receipt["tree"]) == ("proven", queue.git("rev-parse", f"{commit}^{{tree}}"))
 

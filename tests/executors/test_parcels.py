@@ -34,7 +34,7 @@ def building(held):
     site = held.site
     step = Step("build", Progress(task=held.project.tasks[0], attempt=Attempt(base=site.target.tip)))
     depot = Depot(site, site.config.cluster, lambda _: 0)
-    remote = Remote(site.config.cluster.code, depot.project, site.store.git)
+    remote = Remote(site.config.cluster.code, depot.project, site.store)
 
     def answer(event, logs=None):
         remote.send(depot.ticket(step).step, "result", pack(site.store, Outcome("w", event), [], logs or {}))

@@ -29,14 +29,15 @@ def free_port(host="127.0.0.1"):
 class TemporalServer:
     """With a database file, it can be killed and started again."""
 
-    def __init__(self, folder, namespaces=(), host="127.0.0.1"):
+    def __init__(self, folder, namespaces=(), host="127.0.0.1", listen="127.0.0.1"):
+        self._listen = listen
         self.host, self.port, self._folder = host, free_port(host), Path(folder)
         self.address, self.namespaces = f"{host}:{self.port}", list(namespaces)
         self._env = {"PATH": os.environ["PATH"], "HOME": str(folder)}
         self.start()
 
     def start(self):
-        place = ("--ip", self.host, "--port", str(self.port), "--db-filename", self._folder / "temporal.db")
+        place = ("--ip", self._listen, "--port", str(self.port), "--db-filename", self._folder / "temporal.db")
         command = ["temporal", "server", "start-dev", "--headless", *place, *(f"-n{n}" for n in self.namespaces)]
         with (self._folder / "temporal.log").open("ab") as log:
             self.process = subprocess.Popen(command, env=self._env, stdout=log, stderr=log)

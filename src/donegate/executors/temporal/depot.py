@@ -40,7 +40,7 @@ class Depot:
         if not name.exists():
             disk.write(name, os.urandom(8).hex())
         self.site, self.project, self._results = site, name.read_text(), results
-        self._code, self._checks = (Remote(url, self.project, site.store.git) for url in urls)
+        self._code, self._checks = (Remote(url, self.project, site.store) for url in urls)
         git = site.target.git
         self._author = git("var", "GIT_AUTHOR_IDENT", env=identity(git)).rsplit(" ", 2)[0]
         self._signs = git.maybe("config", "--type=bool", "commit.gpgSign") == "true"
@@ -127,6 +127,7 @@ class Depot:
         paths = {to: path for to, path in paths.items() if path.parent != hooks or _is_in_force(path)}
         paths[Path(".git/info/exclude")] = checkout.common_dir / "info/exclude"
         settings = {"user.name": name, "user.email": email, "core.hooksPath": place}
+        settings |= {key: value for key, value in checkout.settings if key.startswith("filter.lfs.")}
         if origin := dict(checkout.settings).get("remote.origin.url"):
             settings["remote.origin.url"] = without_password(located(origin, root))  # Submodules may be found from it.
         return {str(to): path.read_bytes() for to, path in paths.items() if path.is_file()}, settings

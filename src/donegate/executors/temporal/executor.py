@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import itertools
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -35,6 +36,7 @@ SILENCE = 30.0  # Seconds without a heartbeat, after which a worker's step is ta
 FIRST_WAIT = 30.0  # For a kind of worker that this run has not seen.
 PATIENCE = 600.0  # For a worker, a server or a remote that was there before.
 _TIDY_EVERY = 100  # Steps. Each push reads the list of all the remote's refs.
+_BETWEEN_STEPS = 0.3  # Seconds in which the coordinator starts the next.
 _T = TypeVar("_T")
 
 
@@ -50,16 +52,28 @@ class TemporalExecutor:
         self._served: set[str] = set()  # Roles for which a worker was there when another step had been taken.
         self._met: set[str] = set()  # Only a task's first step here can have been left in flight by an earlier run.
         self._flights: dict[str, Flight] = {}
+        self._merging: dict[str, float] = {}  # For each repository, until when its merge queue is at work.
         self._said: dict[str, float] = {}
         self._steps, self._tidying = itertools.count(1), threading.Lock()
 
     @property
     def jobs(self) -> int | None:
-        return self._jobs or max(1, sum(member.slots for member in self._ours()))
+        """A merge queue at work has a slot kept for it. Else each of its steps would wait for some build to end."""
+        slots = sum(member.slots for member in self._ours())
+        kept = sum(time.monotonic() < until for until in list(self._merging.values()))
+        return self._jobs or max(slots - kept, min(slots, 2), 1)
 
     def execute(self, step: Step, on_action: Callable[[str], None]) -> Event:
-        if step.name not in ROLE_OF:
-            return self._local.execute(step, on_action)
+        repo, is_merging = step.progress.task.repo, step.name == "land" or step.progress.attempt.merging
+        if is_merging:
+            self._merging[repo] = math.inf
+        try:
+            return self._hand_out(step, on_action) if step.name in ROLE_OF else self._local.execute(step, on_action)
+        finally:
+            if is_merging:
+                self._merging[repo] = time.monotonic() + _BETWEEN_STEPS
+
+    def _hand_out(self, step: Step, on_action: Callable[[str], None]) -> Event:
         depot = self._depots[step.progress.task.repo]
         flight = Flight(depot, step, on_action, self._tell)
         self._flights[flight.id] = flight

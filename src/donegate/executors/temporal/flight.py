@@ -4,7 +4,9 @@ import contextlib
 import re
 from collections.abc import Callable, Mapping
 
-from donegate.core.events import Event
+from msgspec.structs import replace
+
+from donegate.core.events import AgentUnavailable, Event
 from donegate.core.step import Step
 from donegate.errors import UserError
 from donegate.executors.temporal.depot import Depot
@@ -56,6 +58,8 @@ class Flight:
             raise RuntimeError(f"On worker {outcome.worker}:\n{outcome.bug}")
         if outcome.event is None:
             raise UserError(f"On worker {outcome.worker}: {outcome.error}")
+        if isinstance(outcome.event, AgentUnavailable):  # A login is mended on that machine.
+            return replace(outcome.event, message=f"On worker {outcome.worker}: {outcome.event.message}")
         return outcome.event
 
     def _taken_by(self, worker: str) -> None:

@@ -99,7 +99,7 @@ def _payloads(text: str) -> Payloads:
 class Job:
     def __init__(self, machine: Machine, outpost: Outpost, ticket: Ticket, url: str, lease: Lease) -> None:
         self._machine, self._outpost, self._name, self._lease = machine, outpost, ticket.step, lease
-        self._store, self._remote = outpost.store, Remote(url, ticket.project, outpost.store.git)
+        self._store, self._remote = outpost.store, Remote(url, ticket.project, outpost.store)
         self._action = ""
 
     def do(self) -> Kind:

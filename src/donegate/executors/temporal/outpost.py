@@ -68,7 +68,7 @@ class Outpost:
             self._root.mkdir(parents=True, exist_ok=True)
             self._git("init", "--quiet", "--template=", f"--object-format={ticket.object_format}")
         disk.remove(self._root / ".git/index.lock")  # No other process uses this folder.
-        Remote(url, ticket.project, self._git).fetch_base(_BASE)
+        Remote(url, ticket.project, Store.open(self._root, state)).fetch_base(_BASE)
         self.known = self._git("rev-parse", _BASE)
         self.store = Store.open(self._root, state)
         self._sent: set[str] = set()

@@ -14,15 +14,16 @@ from donegate import process
 from donegate.errors import UserError
 from donegate.executors.temporal.messages import Kind, decode, encode
 from donegate.repo import disk
-from donegate.repo.git import Git
+from donegate.repo.objects import parents_of
 from donegate.repo.refs import read_ref
 from donegate.repo.store import Store
+from donegate.repo.trees import select
 from donegate.text import one_line
 
 _SILENCE = 60.0  # After so long without progress, the link counts as cut.
 _OPTIONS = ("-c", f"core.hooksPath={os.devnull}", "-c", "gc.auto=0", "-c", "maintenance.auto=false")
 _FETCH = ("fetch", "--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-_PROGRESS = re.compile(r"(remote: )?(\w+ing objects|Resolving deltas|Delta compression|Total \d)|To |From ")
+_PROGRESS = re.compile(r"(remote: )?(\w+ing (LFS )?objects|Resolving deltas|Delta compression|Total \d)|To |From ")
 _T = TypeVar("_T")
 
 
@@ -38,6 +39,10 @@ def without_password(url: str) -> str:
 def located(url: str, folder: Path) -> str:
     """A path is taken from the folder of the file that names it."""
     return url if re.match(r"[^/]+:", url) else os.path.abspath(folder / os.path.expanduser(url))
+
+
+def _is_attributes(path: str) -> bool:
+    return path.endswith(".gitattributes")
 
 
 def pack(store: Store, message: Struct, commits: Iterable[str], files: Mapping[str, bytes]) -> str:
@@ -68,11 +73,12 @@ class Remote:
 
     url: str
     project: str
-    git: Git
+    store: Store
 
     def send(self, step: str, kind: Kind, parcel: str) -> None:
         """A result that is there already stays, and this one is dropped."""
         ref = self._ref(f"{step}/{kind}")
+        self._send_large_files(parcel)
         if kind != "result":
             return self._push(["--force"], [f"{parcel}:{ref}"])
         try:
@@ -90,9 +96,12 @@ class Remote:
         try:
             # The store is quickest with loose objects.
             self._run("-c", "fetch.unpackLimit=10000", *_FETCH, f"--negotiation-tip={known}", "--", self.url, *wanted)
-            return {kind: parcel for kind in kinds if (parcel := read_ref(self.git.path, f"{here}/{kind}"))}
+            found = {kind: parcel for kind in kinds if (parcel := read_ref(self.store.git.path, f"{here}/{kind}"))}
         finally:
-            disk.remove(self.git.path / here)
+            disk.remove(self.store.git.path / here)
+        if commits := [commit for parcel in found.values() for commit in self._with_large_files(parcel)]:
+            self._lfs(self.store.git.path, "fetch", *commits)
+        return found
 
     def steps(self) -> dict[str, list[str]]:
         """The refs of each step that has parcels."""
@@ -107,7 +116,32 @@ class Remote:
         self._push(["--force"], [f"{base}:{self._ref('base')}", *(f":{ref}" for ref in spent)])
 
     def fetch_base(self, ref: str) -> None:
-        self._run(*_FETCH, "--update-shallow", "--", self.url, f"+{self._ref('base')}:{ref}")
+        """Into the checkout from which the store borrows."""
+        into = ("-C", str(self.store.checkout.root))
+        self._run(*into, *_FETCH, "--update-shallow", "--", self.url, f"+{self._ref('base')}:{ref}")
+
+    def _with_large_files(self, parcel: str) -> list[str]:
+        """Git LFS keeps their content apart from the commits."""
+        trees = map(self.store.tree, parents_of(self.store.objects.read(parcel)))
+        return [t.commit for t in trees if any("filter=lfs" in (t.read(p) or "") for p in select(t, _is_attributes))]
+
+    def _send_large_files(self, parcel: str) -> None:
+        listings = (self.store.git("lfs", "ls-files", "--long", commit) for commit in self._with_large_files(parcel))
+        left = {row[:64] for listing in listings for row in listing.splitlines()}
+        own, checkout = self.store.git.path, self.store.checkout
+        for folder, storage in ((own, own / "lfs"), (checkout.root, checkout.lfs_storage)):
+            here = sorted(name for name in left if (storage / "objects" / name[:2] / name[2:4] / name).exists())
+            left.difference_update(here)
+            for start in range(0, len(here), 1000):
+                self._lfs(folder, "push", "--object-id", *here[start : start + 1000])
+
+    def _lfs(self, folder: Path, way: str, *args: str) -> None:
+        """The server is spelled out, or a `.lfsconfig` would send a hidden check to the project's own."""
+        url = server = Path(self.url).as_uri() if self.url.startswith("/") else self.url
+        if url.startswith("http"):
+            server = url.rstrip("/").removesuffix(".git") + ".git/info/lfs"
+        settings = ("-c", f"lfs.url={server}", "-c", f"lfs.pushurl={server}", "-c", "lfs.forceprogress=true")
+        self._run("-C", str(folder), *settings, "lfs", way, url, *args)
 
     def _ref(self, name: str) -> str:
         return f"refs/donegate/{self.project}/{name}"
@@ -117,7 +151,7 @@ class Remote:
         self._run("push", *plain, *options, "--", self.url, *specs)
 
     def _run(self, *args: str) -> str:
-        seen, since = 0, time.monotonic()
+        git, seen, since = self.store.git, 0, time.monotonic()
 
         def is_stalled(_: int, printed: int) -> bool:
             nonlocal seen, since
@@ -125,7 +159,7 @@ class Remote:
                 seen, since = printed, time.monotonic()
             return time.monotonic() - since > _SILENCE
 
-        done = process.run(["git", *_OPTIONS, *args], self.git.path, self.git.own_variables(), 86400, watch=is_stalled)
+        done = process.run(["git", *_OPTIONS, *args], git.path, git.own_variables(), 86400, watch=is_stalled)
         if not done.ok:
             said = " ".join(line for line in done.output.splitlines() if not _PROGRESS.match(line))
             why = one_line(without_password(said), 400) or f"no answer in {_SILENCE:.0f} s"
