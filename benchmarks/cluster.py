@@ -183,9 +183,8 @@ def main() -> None:
             faults_in_namespaces()
         if "speed" in asked:
             ratio = work(folder / "one", 1) / work(folder / "four", 4)
-            print(
-                f"four workers are {ratio:.2f} times sooner (target at least 3.2: {'met' if ratio >= 3.2 else 'MISSED'})"
-            )
+            verdict = "met" if ratio >= 3.2 else "MISSED"
+            print(f"four workers are {ratio:.2f} times sooner (target at least 3.2: {verdict})")
     return None
 
 
