@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import uuid
 
 import pytest
@@ -91,6 +92,14 @@ def test_a_conversation_goes_on_in_the_sandbox(bench, workspace):
     assert bench.server.prompts == ["Do it.", "Mend it."]
     assert marker in str(bench.server.requests[1])
     assert bench.files_with(marker.encode()) == []
+
+
+@pytest.mark.parametrize("kind", ["claude"])
+def test_a_program_that_is_a_link_into_another_temporary_folder_is_found(bench, workspace):
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        write_files(folder, {"agent": """#!/bin/sh\necho '{"type": "result", "result": "Found."}'"""})
+        (bench.home / "bin/linked").symlink_to(f"{folder}/agent")
+        assert bench.ask(shell=workspace, settings={"command": ("linked",)}).text == "Found."
 
 
 @built_in

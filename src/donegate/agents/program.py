@@ -151,7 +151,9 @@ class Program(ABC):
 
         with contextlib.closing(Log(call.log, secrets)) as log, _named_pipe(shell, on_stderr) as pipe:
             # Through a pipe of its own, since a Shell hands back stderr only mixed with stdout.
-            argv = ["/bin/sh", "-c", 'exec 2>"$1" && shift && exec "$@"', "sh", pipe, *launcher]
+            # The shell's name is the program's real path, since a sandbox shows of /tmp only what is named.
+            real = os.path.realpath(self.locate() or "sh")
+            argv = ["/bin/sh", "-c", 'exec 2>"$1" && shift && exec "$@"', real, pipe, *launcher]
             argv += [*self.command(shell), *arguments]
             finished = shell.run(
                 argv,
