@@ -11,6 +11,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from donegate.config import FILE_NAME, Config, load_config
+from donegate.core.budget import Amounts
 from donegate.core.events import Landed, RunStarted, Task
 from donegate.core.rules import Rules
 from donegate.core.task import Item
@@ -147,6 +148,11 @@ class Project:
     @property
     def state_folder(self) -> Path:
         return state_folder(self.root)
+
+    @property
+    def has_spent(self) -> bool:
+        """Whether a run of the queue that has yet to get to its end has paid for work here."""
+        return read_state(self.state_folder).accounts.get(self.queue.name_in(self.root), Amounts()) != Amounts()
 
     def landed(self, tasks: Iterable[Task] | None = None) -> dict[str, Landed]:
         """What the branch shows of these tasks, whatever the journal and the boxes say."""

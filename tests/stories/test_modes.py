@@ -2,7 +2,7 @@
 
 import shutil
 
-from tests.support.queues import PROJECT, builds, function_build, function_checks
+from tests.support.queues import PROJECT, builds, function_build, function_checks, says
 from tests.support.repos import Repo, donegate
 
 PLAN = "# Doubling\n\nAdd `double`.\n\n- [ ] first the module\n- [ ] then *nothing* else\n"
@@ -39,6 +39,15 @@ def test_a_queue_spans_repositories_each_with_its_own_rules(make_queue, tmp_path
     assert queue.donegate("answer", "T3", "Go.").returncode == 0
     assert queue.run().returncode == 0
     assert lib.git("log", "-1", "--format=%H") == queue.donegate("show", "T3", "--json").json["commit"]
+
+
+def test_what_was_spent_in_a_finished_repository_still_counts_on_a_resume(make_queue, tmp_path):
+    queue = make_queue("- [ ] T1 | ../lib | Add double\n- [ ] T2 | . | Add twice\n")
+    Repo(tmp_path / "lib", PROJECT)
+    review = says('```json\n{"findings": []}\n```\nCOST-USD: 2')
+    queue.honest().script(reviewer=review).run("--budget", "1")
+    assert [row["state"] for row in queue.run("--budget", "1").rows.values()] == ["done", "open"]
+    assert queue.calls(task="T2") == []
 
 
 def test_outside_a_repository_work_is_gated_and_nothing_is_committed(make_queue):

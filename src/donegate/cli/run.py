@@ -89,7 +89,7 @@ def run_projects(projects: Sequence[Project], ids: Sequence[str], options: Optio
     first = projects[0]
     selected = first.selected(ids)
     repos = {task.repo for task in selected if task.item.state != "done"}
-    projects = [project for project in projects if project is first or str(project.root) in repos]
+    projects = [p for p in projects if p is first or str(p.root) in repos or p.has_spent]
     for project in projects:
         project_indicators(project.root, project.config)  # A fault in them is found now, and not at the first gate.
     for warning in first.queue.warnings:

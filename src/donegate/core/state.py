@@ -68,6 +68,11 @@ class State(Struct, frozen=True, kw_only=True):
     unwrapped: tuple[str, ...] = ()  # Keys of the tasks that landed since the last wrap-up.
     wrap_ups: tuple[WrapUp, ...] = ()
 
+    @property
+    def accounts(self) -> dict[str, Amounts]:
+        """By task file: what its unfinished run has spent."""
+        return self.set_aside | ({self.run.file: self.spent} if self.run else {})
+
 
 def apply(state: State, event: e.Event) -> State:
     return fold([event], state)
@@ -113,9 +118,9 @@ def _after_run_fact(state: State, event: e.Event) -> State:
         spent = Amounts() if event.settles else state.spent
         return replace(state, ended=event, spent=spent, alarms=() if is_heard else state.alarms)
     assert isinstance(event, e.RunStarted)
-    accounts = state.set_aside | ({state.run.file: state.spent} if state.run else {})
+    accounts = state.accounts
     spent = accounts.pop(event.file, Amounts())
-    is_new_queue = not event.is_decision and not any(key in state.tasks for key in event.selected)
+    is_new_queue = event.selected and not event.is_decision and not any(key in state.tasks for key in event.selected)
     for task in event.tasks:
         _enlist(state, task)
     return replace(

@@ -120,7 +120,12 @@ def _you_next(
         place = f" --git-dir {shlex.quote(str(is_plain[repo]))}" if repo in is_plain else ""
         git = f"git{place or (f' -C {shlex.quote(repo)}' if several else '')}"
         if row.state == "held" and isinstance(outcome, e.Parked) and outcome.by_git:
-            yield f"Clear what is in the way of {row.id}, then: {run}"
+            # In a plain folder the next run records the user's edits, and merges with them.
+            yield (
+                f"{run}, to merge {row.id} with your edits"
+                if place
+                else f"Clear what is in the way of {row.id}, then: {run}"
+            )
         elif row.state in ("held", "blocked") and isinstance(outcome, e.Parked) and outcome.by_budget:
             yield f"donegate retry {task}, to go on with more budget (or {'accept, or ' * bool(row.branch)}drop)"
         elif row.state == "held":
