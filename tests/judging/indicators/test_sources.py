@@ -141,3 +141,8 @@ def test_defaults_are_the_commands_and_the_projects_own_indicators(tmp_path):
     lint, tests = default_indicators(tmp_path, load_config(tmp_path))
     assert (lint.run, lint.source, tests.run, tests.kind) == ("mine", "donegate.toml:5", "t", "tests")
     assert read_criteria(tmp_path / "donegate.toml", "donegate.toml") == (lint,)
+
+
+def test_a_column_title_may_offer_alternatives(read):
+    offered = SAME["c.md"].replace("Expected", "Expected value/range").replace("Metric", "Metric / criterion")
+    assert read("c.md", offered) == read("c.md", SAME["c.md"])

@@ -83,7 +83,7 @@ def _cells(line: str) -> list[str]:
 
 def _header(cells: list[str], place: str) -> list[str | None]:
     """The key of each column; nothing for a table that is about something else."""
-    titles = [" ".join(re.findall(r"[^\W_]+", re.sub(r"\(.*\)", "", cell).lower())) for cell in cells]
+    titles = [" ".join(re.findall(r"[^\W_]+", re.sub(r"\(.*\)|/.*", "", cell).lower())) for cell in cells]
     columns = [_COLUMNS.get(title) for title in titles]
     if not {"measurement", "tolerance"} & set(titles) and not _NEEDED.keys() <= set(columns):
         return []
