@@ -67,9 +67,10 @@ class Soak:
         troubles = ["kill"] * self.options.kills + ["full disk"] * self.options.full_disks
         self.draw.shuffle(troubles)
         for number, trouble in enumerate(troubles):
-            # They are spread over the tasks, up to the last few, which might land before the trouble comes.
-            due = number * max(len(self.project.ids) - 8, 0) // len(troubles)
-            self.live(trouble, landings=due - len(self.landed), lines=self.draw.choice((0, *range(4, 20))))
+            # They are spread over the tasks, but for the last fifth, which might land before the trouble comes.
+            due = number * len(self.project.ids) * 4 // 5 // len(troubles)
+            lines = self.draw.choice((0, *range(4, 20))) if due >= len(self.landed) else self.draw.randrange(7)
+            self.live(trouble, landings=due - len(self.landed), lines=lines)
         self.live(None, landings=0, lines=0)
 
     def live(self, trouble: str | None, landings: int, lines: int) -> None:

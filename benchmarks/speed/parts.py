@@ -89,19 +89,19 @@ def jobs(folder: Path) -> bool:
 
 
 def scale(folder: Path) -> bool:
-    before, many, after = (Project(folder / str(n), size).run().seconds / size for n, size in enumerate((50, 500, 50)))
-    few = (before + after) / 2
-    detail = f"{many * 1000:.0f} ms and {few * 1000:.0f} ms"
-    return judged("time per task, 500 tasks / 50", many / few, "at most", 1.25, detail)
+    before, many, after = (Project(folder / str(n), size).run() for n, size in enumerate((50, 500, 50)))
+    ratio = many.seconds / 10 / _median([before, after]).seconds
+    detail = f"500 take {_said(many)}; 50 take {_said(_median([before, after]))}"
+    return judged("time per task, 500 tasks / 50", ratio, "at most", 1.25, detail)
 
 
 def large(folder: Path) -> bool:
     """The whole run counts, with the making of its workspaces."""
     project = Project(folder, 50, files=20_000)
     added = [project.timed("git", "worktree", "add", "-q", "--detach", folder / f"worktree-{n}") for n in range(3)]
-    worktree, task = _median(added).seconds, project.run().seconds / len(project.ids)
-    detail = f"{task:.2f} s and {worktree:.2f} s"
-    return judged("20,000 files, one of 50 tasks / git worktree add", task / worktree, "below", 1, detail)
+    worktree, run = _median(added), project.run()
+    ratio, detail = run.seconds / 50 / worktree.seconds, f"50 take {_said(run)}; a worktree {_said(worktree)}"
+    return judged("20,000 files, one task / git worktree add", ratio, "below", 1, detail)
 
 
 def start(folder: Path) -> bool:
