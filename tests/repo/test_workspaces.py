@@ -1,3 +1,4 @@
+import contextlib
 import subprocess
 import sys
 
@@ -80,3 +81,14 @@ def test_a_sandbox_that_does_not_start_is_a_notice_or_an_error(make_repo, tmp_pa
     assert "hidden checks" in open_pool(repo.path, "auto")[1].notice
     with pytest.raises(UserError, match=r'mode is "on", but bubblewrap'):
         open_pool(repo.path, "on")
+
+
+def test_claimed_work_is_kept_as_soon_as_its_step_fails(make_repo):
+    repo = make_repo({"a": "1"})
+    store, pool = open_pool(repo.path)
+    with contextlib.suppress(LookupError), pool.lease("build") as workspace:
+        workspace.checkout(repo.git("rev-parse", "HEAD"))
+        workspace.claim("work")
+        (workspace.path / "a").write_text("2")
+        raise LookupError
+    assert store.tree(store.kept("work")).read("a") == "2"

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import fcntl
 import functools
 import os
 import shutil
@@ -149,8 +150,15 @@ def create(path: Path | str, content: bytes, *, executable: bool = False) -> Non
     try:
         while rest:
             rest = rest[os.write(handle, rest) :]
+        if executable:
+            fcntl.flock(handle, fcntl.LOCK_EX)
     finally:
         os.close(handle)
+    if executable:
+        # A command that another thread is starting has a copy of the handle for a moment. Until that is closed, and
+        # the lock with it, running the file would fail with "Text file busy".
+        with open(path, "rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH)
 
 
 def write(path: Path | str, content: str | bytes, draft_prefix: str = ".") -> None:

@@ -44,7 +44,13 @@ class Workspaces:
                 if workspace:
                     workspace.salvage()
                     with workspace.in_use():
-                        yield workspace
+                        try:
+                            yield workspace
+                        except Exception:
+                            # Now, since the next try may look for the work while another thread has this workspace.
+                            with contextlib.suppress(OSError, UserError):
+                                workspace.salvage()
+                            raise
                     return
 
     def salvage(self) -> None:
