@@ -158,6 +158,10 @@ def test_squashed_and_rebased_branches_are_merged_until_they_move_on(swarm):
     children["moved-on"].commit({"later.py": "x"})
     children["level"].git("merge", "-q", "main")
     swarm.child("new")
+    followers = {"merge": swarm.child("follower"), "rebase": swarm.child("rebaser")}
+    swarm.git("commit", "-q", "--allow-empty", "-m", "Move on")
+    for verb, follower in followers.items():
+        follower.git(verb, "-q", "main")
     swarm.git("branch", "restored", swarm.git("rev-parse", "main"))
     swarm.bullet("restored — task file tasks/new.md; branch restored")
     swarm.git("merge", "-q", "--ff-only", swarm.child("forwarded", report("done")).git("rev-parse", "HEAD"))

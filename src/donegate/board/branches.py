@@ -1,7 +1,8 @@
 """What git says of the children's branches: a fixed number of commands for all, and one for each worktree."""
 
 import os
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -96,7 +97,7 @@ class Branches:
         graph = Graph(self.git, [*mains.values(), *tips.values(), *theirs.values()])
         ahead = {tip: len(graph.only([tip], mains.values())) for tip in tips.values()}
         copies = copied(self.git, graph, [tip for tip, count in ahead.items() if count], mains.values())
-        new = self._never_moved([branch for branch, tip in tips.items() if not ahead[tip]])
+        new = self._without_work([branch for branch, tip in tips.items() if not ahead[tip]])
         standings = {}
         for branch, tip in tips.items():
             holders = [name for name, main in mains.items() if not graph.only([tip], [main])]
@@ -159,16 +160,24 @@ class Branches:
         is_own = upstream.startswith(_REMOTES) and upstream.split("/", 3)[-1] not in (self.main, self.current)
         return next((ref for ref in [*named, *[upstream] * is_own] if ref in self._refs), "")
 
-    def _never_moved(self, branches: Collection[str]) -> set[str]:
-        """`git branch --merged` lists these too, and only the reflog tells them from a fast-forward."""
+    def _without_work(self, branches: Collection[str]) -> set[str]:
+        """Those that at most followed the main branch. Only the reflog tells them from one that was merged."""
         refs = [_HEADS + branch for branch in branches if _HEADS + branch in self._refs]
         log = self.git.maybe("log", "-g", "--no-show-signature", "--format=%gD %gs", *refs, "--") if refs else None
-        latest: Mapping[str, str] = {
-            _short(line.partition("@{")[0]): line.partition(" ")[2] for line in reversed((log or "").splitlines())
-        }
+        entries: dict[str, list[str]] = {}
+        for line in reversed((log or "").splitlines()):
+            entries.setdefault(_short(line.partition("@{")[0]), []).append(line.partition(" ")[2])
         starts = ("HEAD", self.main, self.current, *(f"{remote}/{self.main}" for remote in self.remotes))
-        created = {f"branch: Created from {prefix}{start}" for start in starts for prefix in ("", _HEADS, _REMOTES)}
-        return {branch for branch, entry in latest.items() if entry in created}
+        main = rf"(?:refs/\w+/)?(?:{'|'.join(re.escape(start) for start in starts if start)})"
+        created = re.compile(rf"branch: Created from {main}")
+        caught_up = re.compile(
+            rf"(?:merge|pull .*) {main}: Fast-forward|reset: moving to {main}|(?:rebase|pull .* {main}) \(finish\): .*"
+        )
+        return {
+            branch
+            for branch, (first, *later) in entries.items()
+            if created.fullmatch(first) and all(map(caught_up.fullmatch, later))
+        }
 
 
 def _short(ref: str) -> str:
