@@ -53,7 +53,9 @@ def test_any_ticks_change_the_statuses_of_those_units_and_no_other_byte(
     assert path.read_bytes().startswith(mark)
     assert STATUSES.sub("", path.read_bytes()[len(mark) :].decode(encoding)) == STATUSES.sub("", text)
     done = {id for unit in ticked for id in unit.members or [unit.id]}
-    tasks = {item.id: "done" if item.id in done else item.state for item in queue.items if item.role == "task"}
+    closing = {id for unit in ticked for id in unit.closing}  # Those wait for other units too.
+    own = (item for item in queue.items if item.role == "task" and item.id not in closing)
+    tasks = {item.id: "done" if item.id in done else item.state for item in own}
     assert {item.id: item.state for item in Queue.read(path).items if item.id in tasks} == tasks
     assert queue.is_only_ticked(path, mark + text.encode(encoding), path.read_bytes(), ticked)
     assert queue.is_only_ticked(path, mark + text.encode(encoding), path.read_bytes(), []) == (not ticked)

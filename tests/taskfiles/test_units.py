@@ -1,5 +1,8 @@
+import json
+
 import pytest
 
+from donegate.taskfiles.clauses import set_clause
 from donegate.taskfiles.step_kinds import kind_of
 from tests.support import task_files as plans
 
@@ -73,6 +76,55 @@ def test_a_checkpoint_of_work_that_was_done_before_is_the_users_and_holds_nothin
     assert [(unit.tags, unit.needs) for unit in queue.runnable[1:]] == [(("manual",), ()), ((), ())]
 
 
+STORIES = (
+    "## Phase 1: User Story 1\n- [ ] T001 [US1] Add export\n## Phase 2: User Story 2\n- [ ] T002 [US2] Add import\n"
+    "## Phase 3: Polish\n- [ ] T003 Run quickstart.md validation\n"
+)
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+def test_a_closing_step_is_ticked_with_the_last_unit_before_it(plan, order):
+    queue = plan(STORIES)
+    first, last = (queue.runnable[index] for index in order)
+    queue.tick(first, "done")
+    queue.tick(last, "blocked")
+    assert queue.reread().items[2].state == "open"
+    queue.tick(last, "done")
+    assert queue.path.read_text() == STORIES.replace("[ ]", "[x]")
+
+
+def test_a_feature_that_starts_with_verify_is_not_ticked_on_a_neighbours_check(plan):
+    features = ["Confirm before deleting a file", "Verify the email address at signup"]
+    text = "- [ ] {}Add export\n  > check: ./export\n- [ ] {}" + features[0] + "\n"
+    loose = plan(text.format("", "") + f"- [ ] {features[1]}\n- [ ] Verify that the tests pass\n", "TODO.md")
+    assert [(unit.title, len(unit.members)) for unit in loose.runnable][1:] == [(features[0], 0), (features[1], 2)]
+    (unit,) = plan("## 1. Files\n" + text.format("1.1 ", "1.2 ")).runnable
+    assert not unit.checks_cover
+
+
+def test_a_cancelled_subtask_holds_up_neither_its_task_nor_what_needs_that(plan):
+    subtasks = [{"id": 1, "title": "Add a", "status": "pending"}, {"id": 2, "title": "Add b", "status": "cancelled"}]
+    tasks = [
+        {"id": 1, "title": "One", "status": "pending", "subtasks": subtasks},
+        {"id": 2, "title": "Two", "status": "pending", "dependencies": [1], "subtasks": subtasks[1:]},
+    ]
+    queue = plan(json.dumps({"tasks": tasks}), "tasks.json")
+    assert shape(queue) == [("1.1", "", ""), ("2", "", "1.1")]
+    queue.tick(queue.runnable[0], "done")
+    assert [item.state for item in queue.reread().items] == ["done", "done", "other", "open", "other"]
+
+
+def test_a_parked_task_of_a_plain_list_gets_no_words(plan):
+    queue = plan("- [~] Add export\n", "TODO.md")
+    assert not set_clause(queue.path, queue.items[0], "blocked: ruling, you: which format?")
+    assert queue.path.read_text() == "- [~] Add export\n"
+
+
+def test_a_checkpoint_of_preparation_goes_where_the_preparation_goes(plan):
+    queue = plan("- [ ] 1. Set up the project\n- [ ] 2. Checkpoint\n- [ ] 3. Add export\n")
+    assert shape(queue) == [("3", "1 2 3", "")]
+
+
 def test_a_unit_that_would_need_itself_through_a_manual_step_is_taken_apart(plan):
     text = "- [ ] 1. Pay\n- [ ] 1.1 Add tests for it\n- [ ] 1.2 Get approval\n  - _Depends: 1.1_\n"
     queue = plan(f"{text}- [ ] 1.3 Add it\n  - _Depends: 1.2_\n- [ ] 2. Add b\n")
@@ -86,7 +138,7 @@ def test_ticking_a_unit_spares_what_is_done_and_closes_its_groups(plan, tmp_path
     assert "Done already:\n- Write a failing test" in unit.grounding
     assert queue.tick(unit, "blocked")
     parked = queue.reread()
-    assert [item.id for item in parked.items if item.state == "blocked"] == ["1", "2.2", "3"]
+    assert [item.id for item in parked.items if item.state == "blocked"] == ["1", "2.2"]
     assert [task.key for task in parked.tasks(tmp_path)] == [task.key for task in queue.tasks(tmp_path)]
     assert parked.tick(parked.runnable[0], "open")
     assert queue.path.read_text() == text
@@ -138,6 +190,7 @@ def test_the_users_checks_cover_a_unit_if_no_step_or_criterion_is_left_out(plan,
         ("build", "Add a manual override;Update the user manual;Allow users to sort manually;Get approval status"),
         ("build", "Create directory listing endpoint;Add test mode;Verify JWT signatures;Write tests and implement X"),
         ("build", "Check for manually edited files;Create PR template;Checkpoint the model;Add dependency injection"),
+        ("build", "Manually added tags survive a sync"),
     ],
 )
 def test_kinds_of_steps(kind, titles):

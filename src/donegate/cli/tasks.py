@@ -14,7 +14,7 @@ from donegate.taskfiles.queue import FORMATS, Queue
 from donegate.text import counted, one_line
 
 _BOXES: dict[Box, str] = {"open": "[ ]", "done": "[x]", "blocked": "[~]", "other": "[-]"}
-_OF_UNITS = ("members", "implied", "checks_cover", "spec")
+_OF_UNITS = ("members", "closing", "implied", "checks_cover", "spec")
 
 
 @click.command("tasks")

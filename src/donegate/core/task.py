@@ -25,6 +25,7 @@ class Item(Struct, frozen=True, kw_only=True):
     checks: tuple[str, ...] = ()  # Commands that the user wrote as its evidence.
     tags: tuple[str, ...] = ()  # Lower case, without brackets: "decision", "fork", "tier: fast", "manual".
     members: tuple[str, ...] = ()  # Where several items run as one unit: the ids of those that it ticks.
+    closing: tuple[str, ...] = ()  # Those of `members` that verify the whole plan so far, and not just this unit.
     implied: tuple[str, ...] = ()  # Those of `needs` that follow from the file's order alone.
     checks_cover: bool = False  # Whether `checks` leave no step or criterion without one.
     spec: str = ""  # What the documents beside the task file say of it.

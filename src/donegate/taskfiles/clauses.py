@@ -64,7 +64,8 @@ def set_clause(path: Path, item: Item, clause: str | None) -> bool:
 
 
 def _is_loop(path: Path) -> bool:
-    return read_tasks(path).format in ("loop", "plain")
+    """In another tool's file, or a plain list, the status is all that changes."""
+    return read_tasks(path).format == "loop"
 
 
 def _blocking(text: str) -> list[re.Match[str]]:

@@ -28,6 +28,7 @@ FORMATS = (*(format.NAME for format in formats.ALL), github.NAME)
 
 _MAX_SPEC = 24_000  # Characters for one unit,
 _MAX_SPECS = 8_000_000  # and for all, since the journal keeps them.
+_ASIDE = frozenset(("manual", "optional"))
 # Why a task is or was parked is no part of what it asks for.
 _BLOCKER = re.compile(r"(?i)(?<!\s)\s*+\((un)?blocked\b[^()]*(\([^()]*\)[^()]*)*\)")
 
@@ -152,8 +153,11 @@ class Queue:
         """Set a unit's status in the file as it is now. False: that task is no longer there."""
         listing = self._listing
         own = listing.by_id.get(item.id)
-        tasks = [listing.by_id[id] for id in item.members if id in listing.by_id]
+        tasks = [listing.by_id[id] for id in item.members if id in listing.by_id and id not in item.closing]
         tasks = tasks or [own if own and own.title == item.title else item]
+        if state != "blocked":
+            closing = self._verified_with(tasks) if state == "done" else item.closing
+            tasks += [listing.by_id[id] for id in closing if id in listing.by_id]
         boxes = [box for task in tasks for box in listing.boxes_of(task)]
         if boxes != tasks or item.members:
             boxes = [box for box in boxes if box.state not in ("done", "other")]
@@ -168,7 +172,7 @@ class Queue:
         ids = {box.id for item in ours for box in listing.boxes_of(item)}
         try:
             versions = [decode(data, "") for data in (old, new)]
-            if self.format in ("loop", "plain"):
+            if self.format == "loop":
                 versions = [decode(each.encode(without_clauses(each.text)), "") for each in versions]
             return Sheet(path, "", formats.named(self.format)).same_but_for_statuses(versions[0], versions[1], ids)
         except UserError:
@@ -187,6 +191,24 @@ class Queue:
                 "Give a path from this file's folder, or `.` for the current repository."
             )
         return folder
+
+    def _verified_with(self, tasks: Collection[Item]) -> list[str]:
+        """The closing steps before which nothing is left to do, once those tasks are done."""
+        found: list[str] = []
+        if not self._has_closing_steps:
+            return found
+        with contextlib.suppress(UserError):
+            now, ticked = self._source.read(), {task.id for task in tasks}
+            for unit in (unit for unit in self.runnable if unit.state != "other" and not _ASIDE & set(unit.tags)):
+                ids = set(unit.members or [unit.id]).difference(ticked, unit.closing) & now.by_id.keys()
+                if any(box.state in ("open", "blocked") for id in ids for box in now.boxes_of(now.by_id[id])):
+                    break
+                found += unit.closing
+        return found
+
+    @cached_property
+    def _has_closing_steps(self) -> bool:
+        return any(unit.closing for unit in self.runnable if unit.state != "done")
 
     @cached_property
     def _unit_of(self) -> dict[str, Item]:

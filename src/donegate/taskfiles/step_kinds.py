@@ -14,7 +14,8 @@ _TRY = r"(?:test|verif|check|validat|confirm|review|inspect|run|try|walk|smoke)\
 _TESTS = r"(?:tests?|test (?:cases?|suites?|files?))"
 _TEST_KINDS = r"(?:unit|contract|integration|e2e|end-to-end|property(?:-based)?|acceptance|regression|failing|negative)"
 _MANUAL = rf"""
-    ^\W*+(?: manual\W*+$ | manual(?:ly)?\s?[:)\]] | (?:human|user\ action|decision\ required)\s?[:)\]] | manually\b
+    ^\W*+(?: manual\W*+$ | manual(?:ly)?\s?[:)\]] | (?:human|user\ action|decision\ required)\s?[:)\]]
+        | manually\b(?!\ \w+ed\b)
         | (?:(?:perform|do|run|conduct|complete|final)\ (?:an?\ |the\ )?(?:\w+\ )?)?
           manual\ (?:[\w/-]++\ )?(?:test|verif|check|validat|qa\b|review(?!\ (?:queue|flow|page))|smoke|walk|step\b)
         | visually\ {_TRY}
@@ -57,6 +58,10 @@ _SCAFFOLD = r"""
 """
 _KINDS: dict[Kind, str] = {"manual": _MANUAL, "verify": _VERIFY, "test": _TEST, "scaffold": _SCAFFOLD}
 _ALSO_BUILDS = re.compile(r"(?i)(?:\band|\bthen|\+) (?:implement|fix|make (?:it|them) pass)")
+_CONFIRM = re.compile(r"(?i)\W*+(?:step [\d.]++\W*+)?(?:verify|confirm)\b")
+_THE_WORK = re.compile(
+    r"(?i)\b(?:(?:verify|confirm)\W*+(?:$|it|everything|the (?:fix|changes?|build))|tests?|suite|lint\w*|works)\b"
+)
 _BEFORE_THE_CODE = re.compile(r"(?i)\b(?:failing|must fail|should fail|red|tdd|first|contract tests?)\b")
 _ENGLISH = re.compile(
     r"(?i)\b(?:add|build|create|implement|update|write|fix|remove|define|make|support|the|and|for|with|to|of|from|in)\b"
@@ -68,6 +73,11 @@ def kind_of(title: str) -> Kind:
     found = [kind for kind, pattern in _KINDS.items() if re.search(pattern, words, re.IGNORECASE | re.VERBOSE)]
     kind: Kind = found[0] if found else "build"
     return "build" if kind != "manual" and _ALSO_BUILDS.search(words) else kind
+
+
+def may_be_a_feature(title: str) -> bool:
+    """As "Confirm before deleting a file" is, and "Verify that the tests pass" is not."""
+    return bool(_CONFIRM.match(title)) and kind_of(title) == "verify" and not _THE_WORK.search(title[:300])
 
 
 def comes_before_the_code(text: str) -> bool:

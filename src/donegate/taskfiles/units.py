@@ -11,7 +11,7 @@ from donegate.core.task import Box, Item
 from donegate.taskfiles.evidence import commands_in
 from donegate.taskfiles.graph import MAX_GROUNDING, MAX_NEEDS, find_cycle, too_large
 from donegate.taskfiles.listing import Listing, Section
-from donegate.taskfiles.step_kinds import Kind, comes_before_the_code, is_english, kind_of
+from donegate.taskfiles.step_kinds import Kind, comes_before_the_code, is_english, kind_of, may_be_a_feature
 from donegate.taskfiles.task_line import Namer
 
 MAX_STEPS = 40  # More than these join only where the plan says so, as in a user story.
@@ -29,6 +29,7 @@ class _Bundle:
     whole: bool = False
     aside: str = ""  # Why the rest of the plan does not wait for it: a tag, or "other".
     notes: list[str] = field(default_factory=list)
+    closing: list[Item] = field(default_factory=list)
 
     @property
     def left(self) -> list[Item]:
@@ -42,6 +43,7 @@ class _Bundle:
     def take(self, other: "_Bundle") -> None:
         self.steps = sorted([*self.steps, *other.steps], key=lambda step: step.line)
         self.notes, self.whole = [*other.notes, *self.notes], True
+        self.closing += other.closing
 
 
 def units_of(listing: Listing, name: str) -> list[Item]:
@@ -104,11 +106,14 @@ class _Planner:
                 host = previous if fits else None
                 if not host and self._listing.kind == "steps":
                     bundle.aside, bundle.whole = "manual", True  # What it verifies was built before this run.
+                elif host and self._listing.kind == "steps":
+                    host.closing += bundle.steps
             else:
                 host = self._host(bundle, kinds, later) if "build" not in kinds else None
             if host:
                 host.take(bundle)
                 gone.add(bundle)
+                previous = host
             elif not bundle.aside:
                 previous = bundle
         return [bundle for bundle in bundles if bundle not in gone]
@@ -130,8 +135,9 @@ class _Planner:
         return {self._unit(bundle, ids[bundle], unit_of): bundle for bundle in bundles}
 
     def _kind(self, step: Item) -> Kind:
-        """A step with a check of its own can be proven."""
-        return "build" if step.checks else self._kinds[step.id]
+        """A step with a check of its own can be proven. In a loose list, the step above is no reason to assume less."""
+        stands_alone = self._listing.kind == "list" and may_be_a_feature(step.title)
+        return "build" if step.checks or stands_alone else self._kinds[step.id]
 
     def _aside(self, step: Item) -> str:
         groups = [group for group in self._listing.ancestors(step) if group.role == "group"]
@@ -172,6 +178,7 @@ class _Planner:
                 text="\n".join([title, "", "Its steps, which are built and proven together:", *map(_listed, left)]),
                 grounding="\n\n".join([*context, *(["\n".join(["Done already:", *finished])] if finished else [])]),
                 members=tuple(step.id for step in steps),
+                closing=tuple(step.id for step in bundle.closing),
             )
         self._size += len(unit.grounding) + len(needs) * (MAX_GROUNDING // MAX_NEEDS)
         if self._size > MAX_GROUNDING:
@@ -182,7 +189,7 @@ class _Planner:
         unit = replace(unit, needs=needs, criteria=criteria, tags=tuple(dict.fromkeys([*unit.tags, *tags])))
         if unit.state == "open" and any(group.state == "blocked" for group in groups):
             unit = replace(unit, state="blocked")
-        provable = [step for step in left if self._kind(step) == "build"] or left
+        provable = [step for step in left if self._kind(step) == "build" or may_be_a_feature(step.title)] or left
         return _with_checks(listing, unit, [*inside, *left], provable)
 
     def _tasks(self, id: str) -> Iterator[str]:

@@ -18,6 +18,7 @@ NAME = "taskmaster"
 PLACES = (".taskmaster/tasks/tasks.json", "tasks/tasks.json")
 
 _STATUSES: dict[State, str] = {"open": "pending", "done": "done", "blocked": "blocked"}
+_CANCELLED = ("cancelled", "canceled")
 _UNDER_WAY = ("in-progress", "in_progress", "review")
 
 
@@ -91,10 +92,11 @@ def _family(
 ) -> Iterator[tuple[Item, Record]]:
     """A task and its subtasks. The task's status decides whether those run."""
     subtasks = task.records("subtasks")
+    wanted = [each for each in subtasks if each.text("status") not in _CANCELLED]
     needs = tuple(prefix + need for need in task.texts("dependencies"))
-    parent = replace(_item(document, task, id), needs=needs, role="group" if subtasks else "task")
+    parent = replace(_item(document, task, id), needs=needs, role="group" if wanted else "task")
     runs = parent.state in ("open", "blocked") or task.text("status") in _UNDER_WAY
-    runs = runs or (parent.state == "done" and {records.state_of(each.text("status")) for each in subtasks} == {"done"})
+    runs = runs or (parent.state == "done" and {records.state_of(each.text("status")) for each in wanted} == {"done"})
     yield parent if runs else replace(parent, role="task"), task
     ids = _ids(document, subtasks, f"{id}.", warnings)
     siblings = set(ids)
@@ -102,7 +104,8 @@ def _family(
         # A bare number names a sibling if there is one, and otherwise a task.
         stated = ((f"{id}.{need}", prefix + need) for need in subtask.texts("dependencies"))
         needs = tuple(near if near in siblings and near != own else far for near, far in stated)
-        item = replace(_item(document, subtask, own), parent=id, needs=needs, role="task" if runs else "note")
+        is_task = runs and subtask.text("status") not in _CANCELLED
+        item = replace(_item(document, subtask, own), parent=id, needs=needs, role="task" if is_task else "note")
         if not runs and item.state == "open" and not prefix:
             warnings.append(f"{document.name}:{item.line}: {own} does not run, since {id} is {task.text('status')}.")
         yield item, subtask
