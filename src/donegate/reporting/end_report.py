@@ -15,6 +15,7 @@ from donegate.reporting import delivery
 from donegate.reporting.end_text import EndReport
 from donegate.reporting.rows import Row, row_of, state_of
 from donegate.taskfiles.queue import DEFAULT_FILE
+from donegate.taskfiles.step_kinds import kind_of
 from donegate.text import one_line
 
 __all__ = ["EndReport", "Row", "end_report", "run_command"]
@@ -58,6 +59,12 @@ def end_report(
         manual_steps=(
             *(f"{row.id}: [!] {step}" for row in rows for step in row.urgent_steps),
             *(f"{p.task.item.id}: {step}" for p in built for step in manual_steps(p.attempt.builds)),
+            *(
+                f"{p.task.item.id}: {c} (the task asks for it)"
+                for p in built
+                for c in p.task.item.criteria
+                if kind_of(c) == "manual"
+            ),
         ),
         you_next=(
             *_you_next(rows, records, stop, run, is_plain),
@@ -89,11 +96,14 @@ def _with_members(tasks: Sequence[e.Task], rows: Sequence[Row], items: Sequence[
     """A row for each task of the file, in the file's order. Tasks that ran as one unit share its result."""
     by_id = {row.id: row for row in rows}
     units = {member: row for task, row in zip(tasks, rows, strict=True) for member in task.item.members}
+    closing = {member for task in tasks for member in task.item.closing}
     shown = set()
     for item in (item for item in items if item.role == "task"):
         if row := units.get(item.id):
             is_own = item.state == "done" and row.state != "done"
             shared = Row(id="", title="", state="done", detail="ticked in the file; not judged") if is_own else row
+            if item.id in closing and item.state != "done" and row.state == "done":
+                shared = Row(id="", title="", state="open", detail="open until all before it is done")
             yield replace(shared, id=item.id, title=item.title, unit=row.id, repo=row.repo)
         elif row := by_id.get(item.id):
             yield row

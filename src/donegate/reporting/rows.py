@@ -57,7 +57,13 @@ def row_of(task: e.Task, progress: Progress | None, landed: Mapping[str, e.Lande
         detail = "done by you" if isinstance(outcome, e.DoneByHand) else "ticked in the file; not judged"
     elif state == "open":
         waits = [need for need in item.needs if need not in done]
-        reason = f"needs {', '.join(waits)}" if waits else "marked [-] in the file" if item.state == "other" else None
+        reason = (
+            f"needs {', '.join(waits)}"
+            if waits
+            else "neither open nor done in the file"
+            if item.state == "other"
+            else None
+        )
         detail = f"open: {reason}" if reason else "open; its work so far is kept" if a.work and not outcome else "open"
     else:
         parked = outcome if isinstance(outcome, e.Parked) else progress.parked if state == "dropped" else None
