@@ -180,7 +180,7 @@ def test_a_model_that_never_answers_is_silence_but_a_slow_tool_is_not(bench, kin
     ):  # A busy machine may need longer to start the program.
         # Of a `command`, only the processes show that it is at work.
         slow = f"for n in $(seq {3 * silence}); do sleep 0.5; done" if kind == "command" else f"sleep {1.5 * silence}"
-        reply = bench.ask(Run(f"{slow}; touch slept"), Hang(), silence=silence)
+        reply = bench.ask(Run(f"{slow}; touch slept"), Hang(), silence=silence, timeout=600)
         if (bench.repo.path / "slept").exists():
             break
     assert (reply.failure.kind, (bench.repo.path / "slept").exists()) == ("silent", True)
@@ -213,6 +213,7 @@ def test_a_conversation_is_paid_for_once_and_one_that_is_gone_starts_afresh(benc
     first = bench.ask(Say("Built."), sessions=bench.sessions)
     later = {"sessions": bench.sessions, "session": first.session, "follow_up": "Mend it."}
     second = bench.ask(Say("Mended."), **later)
+    assert first.model == bench.server.requests[0]["model"]  # Named, though none is configured.
     assert (second.tokens, second.cost) == (1100, first.cost and pytest.approx(first.cost))
     shutil.rmtree(bench.sessions / first.session / "files")
     (bench.sessions / first.session / "files").mkdir()

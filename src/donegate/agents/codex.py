@@ -15,7 +15,7 @@ from donegate.agents.conversations import Conversation, Start, converse
 from donegate.agents.events import Event, EventStream
 from donegate.agents.program import Program
 from donegate.agents.protocol import Call, Reply
-from donegate.process import Access, Shell
+from donegate.process import LINE_BYTES, Access, Shell
 from donegate.sandbox import package_caches, why_unavailable
 
 _HOW_TO_LOG_IN = "Run `codex login`, or set CODEX_API_KEY (for another provider: its own key)."
@@ -30,6 +30,7 @@ _ARGUMENTS = (
 _TRACES = ("sessions", "archived_sessions", "shell_snapshots", "memories", "log")
 _NO_SANDBOX = "--dangerously-bypass-approvals-and-sandbox"
 _TOTAL_TOKENS = re.compile(rb'"total_token_usage":\{[^{}]*"total_tokens":(\d{1,15})')
+_MODEL = re.compile(rb'"type":"turn_context".*?"model":"([\w./:@-]+)"')
 _TOOLS = ("command_execution", "file_change", "web_search", "mcp_tool_call")
 _OTHER_LOGIN = re.compile(r"provider|base_url|profile|API_KEY")
 
@@ -69,7 +70,7 @@ class Codex(Program):
             arguments.append("--ephemeral")
         start = functools.partial(self.run, shell, call, on_action, _Stream(call, conversation), arguments)
         reply = housed(shell, conversation, start)
-        return reply if reply.tokens else replace(reply, tokens=_tokens_in_transcript(conversation))
+        return _with_transcript(reply, conversation)
 
     def _sandbox(self, shell: Shell) -> list[str]:
         environment = shell.environment()
@@ -109,14 +110,16 @@ def _own_model() -> str | None:
     return None
 
 
-def _tokens_in_transcript(conversation: Conversation) -> int | None:
-    """The events count tokens only for a turn that reached its end."""
-    total = 0
+def _with_transcript(reply: Reply, conversation: Conversation) -> Reply:
+    """The events never name the model, and count tokens only for a turn that reached its end."""
+    total, models = 0, []
     for path in conversation.folder.glob("*/*/*/*.jsonl"):
         with contextlib.suppress(OSError), path.open("rb") as file:
-            file.seek(max(path.stat().st_size - 2**22, 0))
-            total = max([total, *map(int, _TOTAL_TOKENS.findall(file.read(2**22)))])
-    return max(total - conversation.tokens, 0) or None
+            while line := file.readline(LINE_BYTES):
+                total = max([total, *map(int, _TOTAL_TOKENS.findall(line))])
+                models += _MODEL.findall(line)
+    model = reply.model or (models[-1].decode() if models else None)
+    return replace(reply, model=model, tokens=reply.tokens or max(total - conversation.tokens, 0) or None)
 
 
 def _may_have_login(environment: Mapping[str, str]) -> bool:
