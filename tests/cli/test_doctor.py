@@ -41,10 +41,16 @@ def test_each_roles_agent_is_checked(make_repo):
     assert "codex is not on PATH" in missing(repo.donegate("doctor", "--json"))["agent"]
 
 
+def test_a_fallback_agent_is_checked(make_repo):
+    repo = make_repo({"donegate.toml": AGENT.replace("[run]", '[run]\nfallback = ["gemini"]')})
+    assert "gemini is not on PATH" in missing(repo.donegate("doctor", "--json"))["agent"]
+
+
 def test_a_bad_config_outside_a_repository(tmp_path):
     write_files(tmp_path, {"donegate.toml": "[run]\njbos = 1\n"})
-    found = missing(donegate("doctor", "--json", cwd=tmp_path))
-    assert "git init" in found["repository"]
+    result = donegate("doctor", "--json", cwd=tmp_path)
+    found = missing(result)
+    assert ("repository" in found, "nothing is committed" in result.stdout) == (False, True)
     assert found["config"].startswith("donegate.toml:2:")
 
 

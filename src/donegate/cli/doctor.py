@@ -98,7 +98,9 @@ def _git(root: Path) -> Need:
 
 def _repository(root: Path | None) -> Need:
     if root is None:
-        return Need("repository", "missing", "This folder is in no git repository. Run `git init`, and commit.")
+        return Need(
+            "repository", "warning", "This is no git repository, so nothing is committed. `git init` makes one."
+        )
     if not Git(root).commit_id("HEAD"):
         return Need("repository", "missing", "It has no commit yet. Run `git add . && git commit -m Start`.")
     return Need("repository", "ok", str(root))
@@ -114,7 +116,7 @@ def _identity(root: Path) -> Need:
 
 def _agents(config: Config, root: Path) -> Iterator[Need]:
     """One line per agent, and per reason for having none."""
-    roles: dict[str, list[Role]] = {}
+    roles: dict[str, list[str]] = {}
     errors = []
     for role in _ROLES:
         try:
@@ -122,8 +124,10 @@ def _agents(config: Config, root: Path) -> Iterator[Need]:
         except UserError as error:
             errors.append(str(error))
     yield from (Need("agent", "missing", error) for error in dict.fromkeys(errors))
+    for name in config.run.fallback:
+        roles.setdefault(name, []).append("fallback")
     for name, played in roles.items():
-        problem = agent_for(config, played[0], root).problem()
+        problem = agent_for(config, "builder", root, name).problem()
         yield Need("agent", "missing", problem) if problem else Need("agent", "ok", f"{name}: {', '.join(played)}")
 
 
