@@ -136,6 +136,22 @@ def test_a_queue_over_two_repositories_shows_both_once(repo, make_repo):
         assert rows() == rows(everywhere=True) == rows(folder=other.path) == expected
 
 
+def test_a_task_file_above_its_repositories_is_on_the_board_of_its_folder(repo):
+    file = repo.path.parent / "night.md"
+    file.write_text(f"- [ ] N1 | {repo.path.name} | Below\n")
+    with run_in(repo.path, str(file), here=file.parent) as (record, key):
+        record(e.StepStarted(key["N1"], "prepare"))
+        assert rows(folder=file.parent) == [("N1", "working", "preparing")]
+
+
+@pytest.mark.parametrize("format", ["document", "deep-plan"])
+def test_a_plan_is_shown_as_its_run_read_it(repo, format):
+    repo.write({"plan.md": "- [ ] P1 | . | Plan\n"})
+    with run_in(repo.path, "plan.md", format=format) as (record, key):
+        record(e.StepStarted(key["P1"], "prepare"))
+        assert rows()[0] == ("P1", "working", "preparing")
+
+
 def test_a_task_file_with_a_fault_is_a_row_and_no_queue_is_a_line(repo, tmp_path):
     repo.write({"loop-tasks.md": "- [ ] T1 | . | One (needs T9)\n"})
     (row,) = read_board().children

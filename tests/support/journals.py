@@ -38,11 +38,12 @@ def checked(key, cost=0.5):
 
 
 @contextlib.contextmanager
-def run_in(root, file="loop-tasks.md", pid=None, here=None):
+def run_in(root, file="loop-tasks.md", pid=None, here=None, format=None):
     """An open journal in which a run of that file has begun, and the tasks' keys by id. The runner is this process."""
     tasks = Project(Queue.read(root / file), root, True, here or root).tasks
     state_folder(root).mkdir(exist_ok=True)
     runner = {"pid": pid or os.getpid(), "pid_since": psutil.Process().create_time()}
     with contextlib.closing(Journal(state_folder(root))) as journal:
-        journal.record(e.RunStarted(file, tasks, tuple(task.key for task in tasks), root=str(root), **runner))
+        keys = tuple(task.key for task in tasks)
+        journal.record(e.RunStarted(file, tasks, keys, format=format, root=str(root), **runner))
         yield (lambda *events: [journal.record(event) for event in events]), {t.item.id: t.key for t in tasks}

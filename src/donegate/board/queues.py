@@ -18,13 +18,14 @@ from donegate.core.state import Progress, State
 from donegate.errors import UserError
 from donegate.home import state_folder
 from donegate.journal.database import all_folders, read_runs, read_state
-from donegate.project import Project
+from donegate.project import Project, runs_from
 from donegate.repo.git import Git, find_root
 from donegate.reporting.end_report import end_report
 from donegate.taskfiles.queue import DEFAULT_FILE, Queue
 from donegate.text import one_line
 
 _RUN = "donegate run"
+_PLANS = ("document", "deep-plan")
 _URGENT = ("The run stopped", "Clear what")
 
 
@@ -66,7 +67,11 @@ class Survey:
                 if run.root or state == own:
                     survey._add_run(replace(run, root=run.root or str(survey.here)), is_latest=run is runs[0])
             if state == own:
-                files = {(Path(run.root or survey.here) / run.file) for run in runs}
+                # The task file may lie here, above the repositories that its tasks are for.
+                below = [run for other, run in runs_from(survey.here).items() if other != own and run.root]
+                for run in below:
+                    survey._add_run(run, is_latest=not runs and run is below[0])
+                files = {(Path(run.root or survey.here) / run.file) for run in (*runs, *below)}
                 for path in dict.fromkeys([folder / DEFAULT_FILE, survey.here / DEFAULT_FILE]):
                     if path not in files and os.path.lexists(path):
                         unrun = RunStarted(str(path), (), (), root=str(survey.here), in_repository=root is not None)
@@ -118,11 +123,11 @@ class Survey:
         is_own = path.is_relative_to(root) or not run.tasks or any(task.item.repo in ("", ".") for task in run.tasks)
         here = root if is_own else find_root(path.parent) or path.parent
         try:
-            if run.format != "document" and os.path.lexists(path):
+            if run.format not in _PLANS and os.path.lexists(path):
                 queue = dataclasses.replace(Queue.find(path, root, run.format), name=name if is_own else str(path))
                 project = Project(queue, root, run.in_repository, here)
                 self.add(project, self._with_those_in_hand(project), is_latest=is_latest)
-            elif run.format == "document" or ":" in run.file or is_running(self.state(state_folder(root)), run.tasks):
+            elif run.format in _PLANS or ":" in run.file or is_running(self.state(state_folder(root)), run.tasks):
                 # A plan is one task, and a tracker is never asked.
                 queue = Queue.empty(path, name if path.exists() else run.file)
                 tasks = list(_as_recorded(run, self.state(state_folder(root))))
