@@ -89,6 +89,7 @@ def test_a_closing_step_is_ticked_with_the_last_unit_before_it(plan, order):
     queue.tick(first, "done")
     queue.tick(last, "blocked")
     assert queue.reread().items[2].state == "open"
+    assert [unit.id for unit in queue.reread().runnable][:2] == [unit.id for unit in queue.runnable]
     queue.tick(last, "done")
     assert queue.path.read_text() == STORIES.replace("[ ]", "[x]")
 

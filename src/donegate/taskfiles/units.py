@@ -123,8 +123,9 @@ class _Planner:
         namer, taken = Namer(listing.by_id), set[str]()
         for bundle in bundles:
             own = listing.by_id.get(bundle.section.id)
-            if len(bundle.steps) == 1 or bundle.aside:
-                ids[bundle] = bundle.steps[0].id
+            # A closing step may be left for later, and the unit has to keep its id then.
+            if len(bundle.steps) - len(bundle.closing) == 1 or bundle.aside:
+                ids[bundle] = next(step.id for step in bundle.steps if step not in bundle.closing)
             elif own and own.id not in taken and (own.role == "group" or own in bundle.steps):
                 ids[bundle] = own.id
             else:
