@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from donegate.home import state_folder
+from tests.docs.test_commands import ROOT, shown
 from tests.support.clusters import Cluster, TemporalServer, free_port, until
 from tests.support.queues import PROJECT, builds, checks, function_build, function_checks, unit_test
 from tests.support.repos import donegate, write_files
@@ -150,3 +151,12 @@ def test_a_server_or_a_remote_that_cannot_be_used_is_exit_2(cluster):
     assert "Namespace absent is not found" in no_namespace.wait(2).said
     assert f"Cannot use Temporal at {cluster.server.address}" in no_tls.wait(2).said
     assert "takes HOST:PORT" in donegate("worker", "--temporal", "localhost", cwd=queue.path).stderr
+
+
+def test_the_commands_of_the_manual_land_a_task(make_queue):
+    queue, port = make_queue().honest(), free_port()
+    script = "\n".join(["trap 'kill $(jobs -p); wait' EXIT", *shown(ROOT / "docs/cluster.md")])
+    script = script.replace(":7233", f":{port}").replace("start-dev", f"start-dev --headless --port {port}")
+    done = subprocess.run(["bash", "-ec", script], cwd=queue.path, capture_output=True, text=True, timeout=600)
+    assert queue.landed() == ["T1"], done.stderr
+    assert "1 worker with 2 slots" in done.stderr

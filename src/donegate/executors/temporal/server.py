@@ -105,7 +105,7 @@ def connected(address: str) -> Iterator[Server]:
 
 
 def _connect(server: Server) -> None:
-    deadline = time.monotonic() + 5  # One that was started a moment ago.
+    deadline = time.monotonic() + 10  # One that was started a moment ago.
     while True:
         try:
             return server.call(asyncio.wait_for(server.connect(), 15))
