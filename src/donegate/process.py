@@ -30,7 +30,7 @@ LINE_BYTES = 2 * 1024 * 1024
 LOG_BYTES = 32 * 1024 * 1024
 LASTING = "donegate-probes-0"  # The entry of a scratch folder that a checkout leaves alone.
 _GRACE_SECONDS = 2.0
-_SHORT_SECONDS = 0.5  # Process ids do not come full circle in this time.
+_FEW_FORKS = 2000  # Process ids do not come full circle within so many new processes.
 _MARK = "DONEGATE_MARK_"
 _SPARED = "spared"
 # Variables by which git is pointed at one repository. A hook that calls donegate has them set.
@@ -208,7 +208,7 @@ def run(
 ) -> Finished:
     """Run a command to its end. Unless `merge_stderr`, `on_line` gets stdout alone."""
     pause(0)
-    started, mark = time.monotonic(), _SELF + os.urandom(8).hex()
+    started, mark, forks = time.monotonic(), _SELF + os.urandom(8).hex(), _forks()
     # A file, not a pipe: a command that never reads its input cannot block the runner.
     with (
         nameless_file(stdin.encode(errors="replace")) as source,
@@ -232,7 +232,7 @@ def run(
                     pipes.register(pipe, selectors.EVENT_READ, pipe is child.stdout)
                 timed_out = _follow(child, pipes, output, started + timeout, watch)
             finally:
-                _end_tree(child, mark, started, patience=3 if watch else 1)
+                _end_tree(child, mark, forks, patience=3 if watch else 1)
             drained_by = time.monotonic() + _GRACE_SECONDS
             while time.monotonic() < drained_by and _read(pipes, output, 0):
                 pass
@@ -337,9 +337,9 @@ class _Output:
             self._log.close()
 
 
-def _end_tree(child: "subprocess.Popen[bytes]", mark: str, started: float, patience: float) -> None:
+def _end_tree(child: "subprocess.Popen[bytes]", mark: str, forks: int, patience: float) -> None:
     def left() -> list["psutil.Process"]:
-        since = child.pid if time.monotonic() - started < _SHORT_SECONDS else 0
+        since = child.pid if 0 < _forks() - forks < _FEW_FORKS else 0
         return [p for p in family if _alive(p)] + _marked(_SELF, mark.__eq__, since)
 
     try:
@@ -408,13 +408,16 @@ def _marked(owner: str, wanted: Callable[[str], bool], since: int = 0) -> list["
 
 def _mentioning(prefix: bytes, wanted: Callable[[str], bool], since: int) -> list[int]:
     """A first look through /proc, since this is asked after every command and nearly always finds nothing."""
-    latest = _proc("loadavg").split()[-1:] if since else []
-    count = int(latest[0]) - since if latest else -1
-    pids = (
-        range(since + 1, since + count + 1) if 0 <= count < 200 else map(int, filter(str.isdigit, os.listdir("/proc")))
-    )
+    pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
+    if since and since <= int(_proc("loadavg").rpartition(b" ")[2] or 0):  # That is the latest id.
+        pids = [pid for pid in pids if pid > since]
     marks = ((pid, _proc(f"{pid}/environ").partition(prefix)[2].partition(b"\0")[0]) for pid in pids)
     return [pid for pid, mark in marks if mark and wanted(os.fsdecode(mark))]
+
+
+def _forks() -> int:
+    """How many processes the machine has started, where it tells."""
+    return int(_proc("stat").partition(b"\nprocesses ")[2].partition(b"\n")[0] or 0)
 
 
 def _proc(name: str) -> bytes:

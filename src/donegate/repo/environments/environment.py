@@ -31,6 +31,7 @@ class Environment:
         self._carried = private / "carried"
         self._layer = self._path / source.venv if source.venv else self.folder / "python"
         self._shelf = Shelf(private, self._path, self._layer)
+        self._is_new = False  # The layer has just been made, and nothing has run.
 
     @cached_property
     def _survey(self) -> Survey:
@@ -93,6 +94,7 @@ class Environment:
         if base := self._source.interpreter:
             if not (self._layer / "pyvenv.cfg").exists():
                 make_layer(self._layer, base, self._startup)
+                self._is_new = True
             sites = [*self._python().glob("lib/*/site-packages"), *map(Path, base.sites)]
             imports.write_startup(self._startup, self._source.root, self._path, base.folders(), sites)
 
@@ -102,6 +104,7 @@ class Environment:
         return self._path / made if made and made in self._shelf.current.made else self._layer
 
     def variables(self) -> dict[str, str]:
+        self._is_new = False
         variables = workspace_variables(self._source.root, self._path)
         programs = [folder for name in ("node_modules/.bin", "vendor/bin") if (folder := self._path / name).is_dir()]
         if self._source.interpreter:
@@ -119,7 +122,8 @@ class Environment:
         needed = "setup" in commands.configured or declared != self._survey.made_for
         setup = commands.setup if needed or self._source.lacks(self._path, tree, commands) else None
         key = digest(self._survey.signature, setup, setup and declared)
-        if self._shelf.current.key != key:
+        is_blank = self._is_new and self._shelf.current == State() and not self._shelf.has(key)
+        if self._shelf.current.key != key and not is_blank:
             self._switch_to(key, tree)
         state = self._shelf.current
         is_whole = all(os.path.lexists(self._path / path) for path in (*state.copied, *state.made))

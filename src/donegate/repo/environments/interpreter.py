@@ -107,12 +107,14 @@ def make_layer(layer: Path, base: Interpreter, startup: Path) -> None:
     # The folders are listed as well as adopted, since pip hides only listed ones from an isolated build.
     lines = [*base.sites, *wheels, str(startup), f"import _donegate; _donegate.redirect.adopt({list(base.sites)!a})"]
     disk.write(site / "zz_donegate.pth", "\n".join(lines) + "\n")
-    scripts = dict(_scripts(base, python))
+    folders = [folder for folder in base.scripts if os.path.isdir(folder)]
+    found = _scripts(base, *((folder, os.stat(folder).st_ctime_ns) for folder in folders))
+    shebang = _shebang(python)
+    scripts = {name: (shebang if is_python else b"") + body for name, is_python, body in found}
     if has_pip or wheels:
-        scripts |= dict.fromkeys(("pip", "pip3", f"pip{minor}"), _shebang(python) + _PIP)
+        scripts |= dict.fromkeys(("pip", "pip3", f"pip{minor}"), shebang + _PIP)
     for name, script in scripts.items():
-        python.with_name(name).write_bytes(script)
-        python.with_name(name).chmod(0o755)
+        disk.create(f"{layer}/bin/{name}", script, executable=True)
     activate = f'export VIRTUAL_ENV={shlex.quote(str(layer))}\nexport PATH="$VIRTUAL_ENV/bin:$PATH"\n'
     disk.write(layer / "bin/activate", activate + "deactivate() { :; }\n")
     # Last, since this file is what says that the layer is whole.
@@ -120,10 +122,16 @@ def make_layer(layer: Path, base: Interpreter, startup: Path) -> None:
     disk.write(layer / "pyvenv.cfg", settings)
 
 
-def _scripts(base: Interpreter, python: Path) -> Iterator[tuple[str, bytes]]:
-    """The base's console scripts for the layer's interpreter, and a launcher for each other program of a venv."""
+@functools.lru_cache(maxsize=8)
+def _scripts(base: Interpreter, *folders: tuple[str, int]) -> list[tuple[str, bool, bytes]]:
+    """Read once for all workspaces. Each folder comes with its time, which an install changes."""
+    return list(_read_scripts(base, [Path(folder) for folder, _ in folders]))
+
+
+def _read_scripts(base: Interpreter, folders: list[Path]) -> Iterator[tuple[str, bool, bytes]]:
+    """The base's console scripts without their first line, and a launcher for each other program of a venv."""
     is_own = base.prefix != base.base_prefix or Path(base.prefix, "conda-meta").is_dir()
-    for folder in filter(Path.is_dir, map(Path, base.scripts)):
+    for folder in folders:
         for program in folder.iterdir():
             if (
                 _NOT_A_TOOL.fullmatch(program.name)
@@ -136,10 +144,10 @@ def _scripts(base: Interpreter, python: Path) -> Iterator[tuple[str, bytes]]:
                 found = _SHEBANG.match(start)
                 named = os.fsdecode(found[1] or found[2]).strip("\"'") if found else ""
                 if found and "python" in named and (is_own or _same_installation(named, base.executable)):
-                    yield program.name, _shebang(python) + start[found.end() :] + file.read()
+                    yield program.name, True, start[found.end() :] + file.read()
                 elif is_own:
                     # Not a link, through which an install could overwrite the user's program.
-                    yield program.name, os.fsencode(f'#!/bin/sh\nexec {shlex.quote(str(program))} "$@"\n')
+                    yield program.name, False, os.fsencode(f'#!/bin/sh\nexec {shlex.quote(str(program))} "$@"\n')
 
 
 def _same_installation(one: str, other: str) -> bool:

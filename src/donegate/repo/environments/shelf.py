@@ -62,6 +62,9 @@ class Shelf:
         else:
             disk.remove(folder)
 
+    def has(self, key: str) -> bool:
+        return (self._folder / key).exists()
+
     def take(self, key: str, tracked: Collection[str]) -> None:
         """Bring back the environment made for `key`, if it is here and as it was made."""
         folder = self._folder / key
