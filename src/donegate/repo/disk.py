@@ -7,6 +7,7 @@ import functools
 import os
 import shutil
 import stat
+import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -98,7 +99,15 @@ def _holds(root: Path, path: str, entry: os.DirEntry[str], content: bytes | None
         return False
     status, mode = entry.stat(follow_symlinks=False), 0o700 if content.startswith(b"#!") else 0o600
     is_alike = stat.S_ISREG(status.st_mode) and (status.st_mode & 0o700, status.st_size) == (mode, len(content))
-    return is_alike and read(f"{root}/{path}") == content
+    # Once a file is older than any disk's tick, a change to it would show in its ctime.
+    is_settled = time.time() - status.st_ctime > 2 and len(content) < 1 << 16
+    reader = _read_as_of if is_settled else _read_as_of.__wrapped__
+    return is_alike and reader(f"{root}/{path}", status.st_ino, status.st_ctime_ns) == content
+
+
+@functools.lru_cache(maxsize=1024)
+def _read_as_of(path: str, _inode: int, _changed: int) -> bytes:
+    return read(path)
 
 
 def parents(paths: Iterable[str]) -> set[str]:

@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import sys
+import time
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -101,12 +102,25 @@ def _probes() -> dict[str, bytes]:
 
 def _shims(folder: Path, path: list[str], preload: str) -> dict[str, bytes]:
     """A shim only for what is installed, so that a script which looks for a program finds what it would have."""
-    shims = {}
+    shims, offers = {}, [(at or ".", _offered(at or ".")) for at in path]
     for name in _SHIMMED:
-        places = (f"{at or '.'}/{name}" for at in path)
+        places = (f"{at}/{name}" for at, names in offers if name in names)
         if found := next((place for place in places if os.access(place, os.X_OK) and os.path.isfile(place)), None):
             shims[f"bin/{name}"] = _shim(name, found, str(folder), preload)
     return shims
+
+
+def _offered(folder: str) -> frozenset[str]:
+    try:
+        changed = os.stat(folder).st_ctime
+        return _listed(folder, changed) if time.time() - changed > 2 else frozenset(_SHIMMED)
+    except OSError:
+        return frozenset()
+
+
+@functools.lru_cache(maxsize=256)
+def _listed(folder: str, _changed: float) -> frozenset[str]:
+    return frozenset(name for name in _SHIMMED if os.path.lexists(f"{folder}/{name}"))
 
 
 @functools.lru_cache(maxsize=256)
