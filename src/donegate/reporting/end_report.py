@@ -99,7 +99,8 @@ def _with_members(tasks: Sequence[e.Task], rows: Sequence[Row], items: Sequence[
     closing = {member for task in tasks for member in task.item.closing}
     shown = set()
     for item in (item for item in items if item.role == "task"):
-        if row := units.get(item.id):
+        # Once the rest has landed, a closing step is a unit of its own.
+        if not (item.id in closing and item.id in by_id) and (row := units.get(item.id)):
             is_own = item.state == "done" and row.state != "done"
             shared = Row(id="", title="", state="done", detail="ticked in the file; not judged") if is_own else row
             if item.id in closing and item.state != "done" and row.state == "done":
