@@ -1,17 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 TOOLS := tests/tools/agents/node_modules/.installed tests/tools/runners/node_modules/.installed
+SYSTEM_TOOLS := tests/tools/planners/node_modules/.installed
 
-.PHONY: demo test test-system lint docs lock bench bench-live bench-proof bench-verify
+.PHONY: setup demo test test-system lint docs lock bench bench-live bench-proof bench-verify
+
+setup: .venv/.installed $(TOOLS) $(SYSTEM_TOOLS)
 
 demo: .venv/.installed
 	$(BIN)/donegate demo
 
 test: .venv/.installed $(TOOLS)
-	$(BIN)/pytest -q -n auto -m "not system"
+	$(BIN)/pytest -q -n auto --dist worksteal -m "not system"
 
-test-system: .venv/.installed $(TOOLS) tests/tools/planners/node_modules/.installed
-	$(BIN)/pytest -q -n auto -m system
+test-system: .venv/.installed $(TOOLS) $(SYSTEM_TOOLS)
+	$(BIN)/pytest -q -n auto --dist worksteal -m system
 
 lint: .venv/.installed
 	$(BIN)/ruff check .

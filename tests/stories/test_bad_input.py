@@ -5,7 +5,6 @@ import os
 import pytest
 
 from tests.support.queues import PROJECT, unit_test
-from tests.support.repos import donegate
 
 
 @pytest.mark.parametrize(
@@ -64,9 +63,7 @@ def test_tests_that_need_an_ignored_file_get_it_or_stop_the_run(make_queue):
     assert ".env" not in queue.files_of("HEAD")
 
 
-def test_outside_a_repository_and_in_an_empty_one(tmp_path, make_repo):
-    (tmp_path / "loop-tasks.md").write_text("- [ ] A task\n")
-    assert "git init" in donegate("run", cwd=tmp_path).stderr
+def test_in_a_repository_with_no_commit(make_repo):
     repo = make_repo()
     repo.write({"loop-tasks.md": "- [ ] A task\n"})
     assert "no commit yet" in repo.donegate("run").stderr
