@@ -2,14 +2,16 @@
 
 import json
 import sqlite3
+import tomllib
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from donegate.config import load_config
 from donegate.errors import UserError
 from donegate.home import state_folder
-from donegate.journal.database import FILE_NAME
+from donegate.journal.database import FILE_NAME, read_events
 from donegate.judging.receipts import read_receipt
 from donegate.repo.git import Git
 from donegate.taskfiles.queue import Queue
@@ -50,3 +52,35 @@ def test_a_version_1_receipt_opens_and_a_newer_one_is_refused(make_repo):
 def test_a_version_1_config_opens():
     config = load_config(V1)
     assert (config.run.check_timeout, config.agents["mine"].fast, len(config.indicator)) == (300, "small", 1)
+
+
+def holds(read, stored):
+    """Whether all that was stored is still there. Later releases may add to it."""
+    if isinstance(stored, dict):
+        return all(key in read and holds(read[key], value) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(read) == len(stored) and all(map(holds, read, stored))
+    return read == stored
+
+
+def test_the_journal_receipt_and_config_of_a_long_run_open_whole(make_repo):
+    night = V1 / "night"
+    repo = make_repo({"loop-tasks.md": (night / "loop-tasks.md").read_text()})
+    state_folder(repo.path).mkdir()
+    journal = sqlite3.connect(state_folder(repo.path) / FILE_NAME)
+    journal.executescript((night / "journal.sql").read_text())
+    stored = [json.loads(event) for (event,) in journal.execute("SELECT event FROM events ORDER BY seq")]
+    repo.git("notes", "--ref=donegate", "add", "-F", str(night / "receipt.json"))
+
+    assert holds(msgspec.to_builtins(list(read_events(state_folder(repo.path)))), stored)
+    receipt = msgspec.to_builtins(read_receipt(Git(repo.path), "HEAD"))
+    assert holds(receipt, json.loads((night / "receipt.json").read_text()))
+    assert holds(msgspec.to_builtins(load_config(night)), tomllib.loads((night / "donegate.toml").read_text()))
+    report = repo.donegate("report", "--json").json
+    assert [(t["state"], t["proof"], t["turns"]) for t in report["tasks"]] == [
+        ("done", "proven", ["fork"]),
+        ("done", "proven", ["escalated"]),
+        ("dropped", None, []),
+        ("done", "proven", []),
+    ]
+    assert (report["manual_steps"], report["deferred"]) == (["T4: [!] Rotate the key."], ["T1: Floats."])
