@@ -127,7 +127,7 @@ def test_a_night_and_the_morning_after(make_repo, tmp_path):
     assert "print" not in lib.read("six.py")
     for task, feedback in (("T6", "It prints."), ("T9", "I1 is not met")):
         first, again = model.prompts[task, "builder"]
-        assert (feedback in again, "You build one task" in again) == (True, False)
+        assert (feedback in again, "## How to work" in again) == (True, False)
         assert first in str(server.requests[server.prompts.index(again)]["messages"][0]["content"][-1]["text"])
     # No builder was ever shown a hidden check of its task.
     for prompt, request in zip(server.prompts, server.requests, strict=True):

@@ -1,5 +1,6 @@
 """The gate: a clean checkout of the very commit that would land, its hidden checks, and the repository's commands."""
 
+import shlex
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -145,9 +146,13 @@ def _of_interference(checks: GreenRun, work: Change, candidate: str, may_change:
 def _of_earlier_tasks(lab: Lab, step: Step, candidate: str) -> Evaluation:
     """The checks of tasks that this one was built without. Those that are tests of the suite have just run with it."""
     findings, base = [], step.progress.attempt.base
-    in_suite = {test.id for test in lab.tests(candidate).tests} if step.earlier and lab.commands.test else set()
+    is_named = any(tests for _, _, tests in step.earlier)
+    in_suite = {test.id for test in lab.tests(candidate).tests} if is_named and lab.commands.test else set()
+    # The merge queue waits for this, so those that go by their exit code are tried in one sandbox first.
+    together = " && ".join(f"sh -c {shlex.quote(check.run)}" for _, check, tests in step.earlier if not tests)
+    all_pass = bool(together) and lab.run(candidate, together).ok
     for task, check, tests in step.earlier:
-        if tests and in_suite.issuperset(tests):
+        if in_suite.issuperset(tests) if tests else all_pass:
             continue
         run = lab.tests(candidate, check.run)
         if _fails(run, tests) and not _fails(lab.tests(base, check.run), tests):
