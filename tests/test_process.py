@@ -31,14 +31,14 @@ STUBBORN = "signal.signal(signal.SIGTERM, signal.SIG_IGN); signal.signal(signal.
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(process, "_GRACE_SECONDS", 0.3)
+    monkeypatch.setattr(process.marks, "_GRACE_SECONDS", 0.3)
     return Folder(tmp_path, tmp_path)
 
 
 @pytest.fixture(autouse=True)
 def fresh_process(monkeypatch):
-    monkeypatch.setattr(process, "_owners", ())
-    monkeypatch.setattr(process, "_abandoned", threading.Event())
+    monkeypatch.setattr(process.marks, "_owners", ())
+    monkeypatch.setattr(process.abandoning, "_abandoned", threading.Event())
 
 
 def is_running(pid):
@@ -63,7 +63,7 @@ def test_a_command_that_ignores_signals_still_times_out(folder):
 
 
 def test_memory_and_log_are_bounded_and_keep_both_ends(folder, monkeypatch):
-    monkeypatch.setattr(process, "LOG_BYTES", 1 << 20)
+    monkeypatch.setattr(process.output, "LOG_BYTES", 1 << 20)
     lengths, log = [], folder.path / "logs/out"
     tracemalloc.start()
     command = "echo first; head -c 100000000 /dev/zero; echo; echo last"

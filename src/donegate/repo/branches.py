@@ -4,8 +4,8 @@ import itertools
 import re
 from dataclasses import dataclass
 
+from donegate import disk
 from donegate.errors import UserError
-from donegate.repo import disk
 from donegate.repo.git import Git, GitError
 from donegate.repo.refs import branch_tip, current_branch
 from donegate.text import one_line

@@ -12,8 +12,9 @@ import shutil
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+from donegate import disk
 from donegate.errors import UserError
-from donegate.repo import disk, litter, refs
+from donegate.repo import litter, refs
 from donegate.repo.git import Git, GitError
 from donegate.repo.gitdir import CONVERSION, FOLDERS
 from donegate.repo.objects import Entry, is_valid_path

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from donegate.repo import disk
+from donegate import disk
 from donegate.repo.git import Git
 
 Setting = tuple[str, str]

@@ -2,7 +2,7 @@
 
 import re
 
-from donegate.repo import disk
+from donegate import disk
 from donegate.repo.git import Git
 from donegate.repo.gitdir import FALLBACK_IDENTITY
 from donegate.repo.objects import ID, parents_of, read_loose

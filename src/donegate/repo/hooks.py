@@ -12,8 +12,8 @@ from pathlib import Path
 
 import msgspec
 
+from donegate import disk
 from donegate.process import Shell
-from donegate.repo import disk
 from donegate.repo.clone import Clone
 from donegate.repo.git import Git
 from donegate.repo.store import Store, nul_ended

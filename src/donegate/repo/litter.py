@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from donegate.repo import disk
+from donegate import disk
 
 INCLUDE_FILE = ".worktreeinclude"
 # These rank below the repository's own rules, so a `!pattern` there brings a path back.

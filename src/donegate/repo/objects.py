@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from donegate.repo import disk
+from donegate import disk
 from donegate.repo.git import Git, GitError
 
 Entry = tuple[str, str]  # A mode and an object id.

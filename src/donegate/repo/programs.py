@@ -1,5 +1,6 @@
 """Which programs a shell line starts, and which of them a checkout lacks."""
 
+import itertools
 import os
 import re
 import shlex
@@ -9,13 +10,28 @@ from pathlib import Path
 
 from donegate import process
 
-_BEFORE_A_COMMAND = {"if", "then", "else", "elif", "while", "until", "do", "!", "{", "exec", "env", "time"}
+_BEFORE_A_PROGRAM = re.compile(r"(?s)if|then|else|elif|while|until|do|!|\{|exec|env|time|\w+=.*")
 _BUILT_IN = {
     *("fi", "done", "}", "for", "cd", "exit", "export", "set", "unset", "command", "eval", "trap", "ulimit"),
     *("umask", "wait", "echo", "true", "false", "test", "[", ":", "."),
 }
 _PYTHON = re.compile(r"python3?")
 _FIND_MODULE = "import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))"
+
+
+def simple_commands(line: str) -> list[list[str]]:
+    """The words of each command between `;`, `&&`, `|`, brackets and line ends. ValueError if a quote is left open."""
+    # A comment takes its line end with it, so the separator goes after that.
+    lexer = shlex.shlex(line.replace("\\\n", " ").replace("\n", "\n;"), posix=True, punctuation_chars="();|&")
+    lexer.whitespace_split = True
+    commands: list[list[str]] = [[]]
+    for word in lexer:
+        is_redirection = commands[-1] and commands[-1][-1].endswith((">", "<"))  # As in 2>&1.
+        if re.fullmatch(r"[();|&]+", word) and not is_redirection:
+            commands.append([])
+        else:
+            commands[-1].append(word.replace("\n;", "\n"))
+    return list(filter(None, commands))
 
 
 def missing_programs(command: str, root: Path) -> list[str]:
@@ -25,7 +41,8 @@ def missing_programs(command: str, root: Path) -> list[str]:
     search = os.pathsep.join([*map(str, folders), os.environ.get("PATH", os.defpath)])
     optional = re.findall(r"command -v (\S+)", command)
     missing, folder = [], root
-    for program, *arguments in _simple_commands(command):
+    for first, *arguments in _started(command):
+        program = re.split("[<>]", first)[0]
         if program == "cd" and arguments:
             folder = root / arguments[0]
         elif _PYTHON.fullmatch(program):  # A workspace always has one, with pip.
@@ -39,21 +56,16 @@ def missing_programs(command: str, root: Path) -> list[str]:
     return list(dict.fromkeys(missing))
 
 
-def _simple_commands(line: str) -> list[list[str]]:
+def _started(line: str) -> list[list[str]]:
+    """Each program with its arguments."""
     if re.search(r"<<|\$\(|`|\bcase\b|\(\)|\bPATH=(?!\"\$PWD/node_modules)|(^|[;&]\s*)(\.|source) ", line):
         return []  # Only a shell can say what these start.
-    lexer = shlex.shlex(line.replace("\\\n", " ").replace("\n", "\n;"), posix=True, punctuation_chars=True)
-    lexer.whitespace_split = True
-    commands: list[list[str]] = [[]]
     try:
-        for word in lexer:
-            if re.fullmatch(r"[();&|]+", word):
-                commands.append([])
-            elif commands[-1] or not (word in _BEFORE_A_COMMAND or re.match(r"\w+=", word)):
-                commands[-1].append(word)
+        commands = simple_commands(line)
     except ValueError:
         return []
-    return [words for words in commands if words and words[0][:1] not in "-<>"]
+    bare = (list(itertools.dropwhile(_BEFORE_A_PROGRAM.fullmatch, words)) for words in commands)
+    return [words for words in bare if words and not re.match(r"-|\d*[<>]|$", words[0])]
 
 
 def _has_module(module: str, search: str, folder: Path) -> bool:

@@ -5,7 +5,7 @@ import functools
 import os
 from pathlib import Path
 
-from donegate.repo import disk
+from donegate import disk
 from donegate.repo.git import Git
 from donegate.repo.objects import ID
 

@@ -8,7 +8,8 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from donegate.repo import disk, litter, refs
+from donegate import disk
+from donegate.repo import litter, refs
 from donegate.repo.git import Git
 from donegate.repo.gitdir import COPIED, FALLBACK_IDENTITY, FOLDERS, Checkout
 from donegate.repo.objects import SUBMODULE, Entry, Object, Objects, parents_of

@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from donegate.repo import disk
+from donegate import disk
 from donegate.repo.git import Git, GitError
 from donegate.repo.objects import LINK, Entry
 from donegate.repo.store import Store

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Protocol
 
-from donegate.repo import disk
+from donegate import disk
 from donegate.repo.git import Git
 from donegate.repo.objects import SUBMODULE, Entry, Objects
 

@@ -6,12 +6,12 @@ import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Unpack
 
-from donegate import process
+from donegate import disk, process
 from donegate.config import SandboxConfig
 from donegate.home import home
-from donegate.process import Access, Finished, LineReader, Watch
-from donegate.repo import disk
+from donegate.process import Access, Finished, Options
 from donegate.repo.clone import Clone
 from donegate.repo.commands import Commands
 from donegate.repo.environments.environment import Environment
@@ -145,12 +145,8 @@ class Workspace:
         *,
         timeout: float,
         env: Mapping[str, str] | None = None,
-        stdin: str = "",
-        log: Path | None = None,
-        on_line: LineReader | None = None,
-        merge_stderr: bool = True,
         access: Access | None = None,
-        watch: Watch | None = None,
+        **options: Unpack[Options],
     ) -> Finished:
         variables = {**self.environment(), **(env or {}), "PWD": str(self.path)}
         argv, self._is_idle = process.arguments(command), False
@@ -158,7 +154,7 @@ class Workspace:
             argv = self._confinement.wrap(argv, self.path, variables, access or Access())
         # What a command does on a full disk says nothing of the task, and must cost it no round.
         disk.require_room(self._folder)
-        finished = process.run(argv, self.path, variables, timeout, stdin, log, on_line, merge_stderr, watch)
+        finished = process.run(argv, self.path, variables, timeout, **options)
         disk.require_room(self._folder)
         return finished
 

@@ -1,13 +1,13 @@
 """The pools of workspaces. There is one for each purpose, so a builder's has never held a hidden check."""
 
 import contextlib
-import fcntl
 import itertools
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, Literal
 
+from donegate import disk
 from donegate.config import FILE_NAME, SandboxConfig
 from donegate.errors import UserError
 from donegate.repo.environments.source import Source
@@ -62,16 +62,10 @@ class Workspaces:
 
     @contextlib.contextmanager
     def _held(self, folder: Path) -> Iterator[Workspace | None]:
-        """None if someone else has it. The lock ends with its process, however that ends."""
+        """None if someone else has it."""
         folder.mkdir(parents=True, exist_ok=True)
         with (folder / "lock").open("a+b", buffering=0) as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                workspace = None
-            else:
-                workspace = self._mine(folder, lock)
-            yield workspace
+            yield self._mine(folder, lock) if disk.try_lock(lock) else None
 
     def _mine(self, folder: Path, lock: BinaryIO) -> Workspace:
         """The lock file names the last holder. What is remembered of the folder holds only if that was this pool."""

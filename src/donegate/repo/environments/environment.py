@@ -7,8 +7,8 @@ from pathlib import Path
 
 import msgspec
 
+from donegate import disk
 from donegate.process import Finished, Shell, user_environment
-from donegate.repo import disk
 from donegate.repo.clone import Clone
 from donegate.repo.commands import Commands
 from donegate.repo.environments import imports, packages

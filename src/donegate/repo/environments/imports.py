@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from donegate import disk
 from donegate.errors import UserError
 from donegate.process import Shell
-from donegate.repo import disk
 from donegate.repo.environments.interpreter import distributions
 from donegate.repo.environments.requirements import project_name, read
 from donegate.repo.trees import Tree, select

@@ -11,8 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from donegate import process
-from donegate.repo import disk
+from donegate import disk, process
 from donegate.repo.manifests import package_name
 
 VENV_NAMES = (".venv", "venv", "env")

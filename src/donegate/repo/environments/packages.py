@@ -9,8 +9,8 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from donegate import disk
 from donegate.errors import UserError
-from donegate.repo import disk
 
 # What tools keep among the packages. It can hold an earlier tree's code and results.
 CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp", "__pycache__")

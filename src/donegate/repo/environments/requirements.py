@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
-from donegate.repo import disk
+from donegate import disk
 from donegate.repo.documents import Document, dig, load_ini, load_json, load_toml, strings, table
 from donegate.repo.manifests import is_requirements, package_name, requirement_lines
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from donegate.repo import disk
+from donegate import disk
 from donegate.repo.environments import packages
 
 _SHELVED = 3

@@ -12,7 +12,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from donegate.repo import disk, litter, manifests
+from donegate import disk
+from donegate.repo import litter, manifests
 from donegate.repo.commands import Commands
 from donegate.repo.environments import imports, requirements
 from donegate.repo.environments.interpreter import Interpreter, distributions, find_interpreter, venv_name

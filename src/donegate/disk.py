@@ -1,4 +1,4 @@
-"""Removing, copying and writing files in folders that an agent may have left in any state."""
+"""Removing, copying and writing files: safe from a crash, and in folders that an agent may have left in any state."""
 
 import contextlib
 import errno
@@ -10,6 +10,7 @@ import stat
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import IO
 
 _LEAST_ROOM = 1 << 20
 
@@ -193,3 +194,35 @@ def update(path: Path, content: str | bytes) -> None:
         if read(path) == os.fsencode(content):
             return
     write(path, content)
+
+
+def rewrite(path: Path, content: bytes, *, expected: bytes | None = None) -> bool:
+    """`write` for a file of the user's: it keeps its mode, a link to it stays a link, and it outlasts a power cut.
+
+    False, with nothing written, if the file no longer holds `expected`.
+    """
+    path = path.resolve()
+    draft = path.with_name(f".{os.urandom(12).hex()}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with draft.open("xb") as file:
+            with contextlib.suppress(FileNotFoundError):
+                shutil.copymode(path, draft)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if expected is not None and path.read_bytes() != expected:
+            return False
+        draft.replace(path)
+        return True
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def try_lock(file: IO[bytes] | int) -> bool:
+    """False if someone else holds it. The lock ends when the file is closed or its process ends, however that is."""
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -1,0 +1,30 @@
+"""Running commands with bounded memory, and leaving nothing of them behind."""
+
+from donegate.process.abandoning import abandon, abandoned_when, pause
+from donegate.process.marks import hand_back, spared_mark, take_over
+from donegate.process.output import KEPT_BYTES, LINE_BYTES, LOG_BYTES
+from donegate.process.running import Finished, arguments, capture, nameless_file, run, user_environment
+from donegate.process.shell import LASTING, Access, Folder, Options, Shell
+
+__all__ = [
+    "KEPT_BYTES",
+    "LASTING",
+    "LINE_BYTES",
+    "LOG_BYTES",
+    "Access",
+    "Finished",
+    "Folder",
+    "Options",
+    "Shell",
+    "abandon",
+    "abandoned_when",
+    "arguments",
+    "capture",
+    "hand_back",
+    "nameless_file",
+    "pause",
+    "run",
+    "spared_mark",
+    "take_over",
+    "user_environment",
+]

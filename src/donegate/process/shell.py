@@ -1,0 +1,78 @@
+"""A place to run commands."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol, TypedDict, Unpack
+
+from donegate.process.output import LineReader
+from donegate.process.running import Finished, Watch, run, user_environment
+
+LASTING = "donegate-probes-0"  # The entry of a scratch folder that a checkout leaves alone.
+
+
+@dataclass(frozen=True)
+class Access:
+    """What one command needs from a sandbox besides its workspace."""
+
+    writable: tuple[Path, ...] = ()
+    private: tuple[Path, ...] = ()  # Folders that it sees empty and writable; what it puts there is discarded.
+    kept: tuple[tuple[Path, Path], ...] = ()  # Private folders, each with the folder that stands in for it.
+
+
+class Options(TypedDict, total=False):
+    """Those that a Shell passes on to `process.run`."""
+
+    stdin: str
+    log: Path | None
+    on_line: LineReader | None
+    merge_stderr: bool
+    watch: Watch | None
+
+
+class Shell(Protocol):
+    @property
+    def path(self) -> Path:
+        """The folder in which commands start."""
+
+    @property
+    def scratch(self) -> Path:
+        """A folder outside `path` that both donegate and the commands can write, under the same name."""
+
+    def environment(self) -> dict[str, str]:
+        """The variables that commands get."""
+
+    def run(
+        self,
+        command: str | Sequence[str],
+        *,
+        timeout: float,
+        env: Mapping[str, str] | None = None,
+        access: Access | None = None,
+        **options: Unpack[Options],
+    ) -> Finished:
+        """Run a shell line or an argument list, with `env` laid over `environment()`."""
+
+
+@dataclass(frozen=True)
+class Folder:
+    """The plainest Shell: a folder as it is, with no sandbox."""
+
+    path: Path
+    scratch: Path
+    variables: Mapping[str, str] = field(default_factory=user_environment)
+
+    def environment(self) -> dict[str, str]:
+        return dict(self.variables)
+
+    def run(
+        self,
+        command: str | Sequence[str],
+        *,
+        timeout: float,
+        env: Mapping[str, str] | None = None,
+        access: Access | None = None,
+        **options: Unpack[Options],
+    ) -> Finished:
+        variables = {**self.variables, **(env or {}), "PWD": str(self.path)}
+        return run(command, self.path, variables, timeout, **options)
