@@ -13,24 +13,31 @@ from donegate.core.events import Task
 from donegate.core.task import Item
 from donegate.errors import UserError, did_you_mean
 from donegate.taskfiles import formats, github
-from donegate.taskfiles.clauses import without_clauses
+from donegate.taskfiles.clauses import set_clause, without_clauses
 from donegate.taskfiles.discovery import DEFAULT_FILE, discover, file_in
+from donegate.taskfiles.formats import loop
 from donegate.taskfiles.listing import MAX_BYTES, Listing, State
 from donegate.taskfiles.read import checked
 from donegate.taskfiles.sheet import Sheet
-from donegate.taskfiles.sources import Backlog, Source, Whole, open_source
+from donegate.taskfiles.sources import PLAN, Backlog, Source, Whole, open_source
 from donegate.taskfiles.units import units_of
 from donegate.text import decode, read_file
 
-__all__ = ["DEFAULT_FILE", "FORMATS", "Queue"]
+__all__ = ["DEEP_PLAN", "DEFAULT_FILE", "FORMATS", "PLAN", "Queue", "is_tracker"]
 
 FORMATS = (*(format.NAME for format in formats.ALL), github.NAME)
+DEEP_PLAN = "deep-plan"  # In the journal, in place of `PLAN`, the format of a plan from `donegate plan`.
 
 _MAX_SPEC = 24_000  # Characters for one unit,
 _MAX_SPECS = 8_000_000  # and for all, since the journal keeps them.
 _ASIDE = frozenset(("manual", "optional"))
 # Why a task is or was parked is no part of what it asks for.
 _BLOCKER = re.compile(r"(?i)(?<!\s)\s*+\((un)?blocked\b[^()]*(\([^()]*\)[^()]*)*\)")
+
+
+def is_tracker(name: str) -> bool:
+    """Whether a queue's name stands for a tracker's issues, as `github:LABEL` does, and not for a file."""
+    return name.startswith(github.PREFIX)
 
 
 @contextlib.contextmanager
@@ -56,7 +63,7 @@ class Queue:
     @_uncollected()
     def find(cls, file: Path | str | None, root: Path | None, format: str | None = None) -> "Queue":
         """The file or folder that is named, the issues of `github:LABEL`, or else the task file that is there."""
-        if format == github.NAME or str(file).startswith(github.PREFIX):
+        if format == github.NAME or is_tracker(str(file)):
             label = str(file or "").removeprefix(github.PREFIX)
             issues = github.Issues(label, root or Path.cwd())
             return cls._of(github.PREFIX + label, issues, issues.read())
@@ -70,7 +77,7 @@ class Queue:
     @classmethod
     def empty(cls, path: Path, name: str) -> "Queue":
         """Stands in for a file that is gone or broken, where the journal knows the tasks."""
-        return cls(name, (), Sheet(path, name), Listing(format="loop", items=()))
+        return cls(name, (), Sheet(path, name), Listing(format=loop.NAME, items=()))
 
     @classmethod
     def of_plan(cls, path: Path, text: str | None = None) -> "Queue":
@@ -117,8 +124,13 @@ class Queue:
         return beside.with_name(f"{beside.stem}-run.md")
 
     @property
+    def is_plan(self) -> bool:
+        """Whether a whole document is the one task. Nothing is ticked in it, or logged beside it."""
+        return self.format == PLAN
+
+    @property
     def is_logged(self) -> bool:
-        return not isinstance(self._source, Whole)
+        return not self.is_plan
 
     def name_in(self, root: Path) -> str:
         if self.format == github.NAME:
@@ -165,6 +177,10 @@ class Queue:
             boxes += {group for task in tasks for group in listing.ancestors(task) if group.state == "blocked"}
         return not boxes or self._source.tick(boxes, state)
 
+    def set_clause(self, item: Item, clause: str | None) -> bool:
+        """Say on a task's line why it waits. In another tool's file, or a plain list, only statuses ever change."""
+        return self.format == loop.NAME and set_clause(self.path, item, clause)
+
     def is_only_ticked(self, path: Path, old: bytes, new: bytes, units: Collection[Item]) -> bool:
         """Whether two versions of a task file differ only in what donegate writes for those units."""
         listing, handled = self._listing, {id for unit in units for id in (unit.id, *unit.members)}
@@ -172,7 +188,7 @@ class Queue:
         ids = {box.id for item in ours for box in listing.boxes_of(item)}
         try:
             versions = [decode(data, "") for data in (old, new)]
-            if self.format == "loop":
+            if self.format == loop.NAME:
                 versions = [decode(each.encode(without_clauses(each.text)), "") for each in versions]
             return Sheet(path, "", formats.named(self.format)).same_but_for_statuses(versions[0], versions[1], ids)
         except UserError:

@@ -16,6 +16,7 @@ from donegate.taskfiles.listing import Listing, State
 from donegate.taskfiles.sheet import Sheet
 
 MAX_FILES = 20_000
+PLAN = "document"  # The format of a document that is one task.
 
 
 class Source(Protocol):
@@ -94,7 +95,7 @@ class Whole:
     def read(self) -> Listing:
         heading = re.search(r"^#++ ++(.+)", self._text, re.MULTILINE)
         title = heading[1].strip() if heading else self.path.stem
-        return Listing(format="document", items=(Item(id=self.path.stem, title=title, line=1, text=self._text),))
+        return Listing(format=PLAN, items=(Item(id=self.path.stem, title=title, line=1, text=self._text),))
 
     def tick(self, items: Sequence[Item], state: State) -> bool:
         return True
