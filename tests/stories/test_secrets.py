@@ -1,4 +1,4 @@
-"""A key of the environment that agents, checks and the set-up all print, and that a builder writes into its work."""
+"""A secret of the environment that agents, checks and the set-up all print, and that a builder writes into its work."""
 
 from donegate.home import state_folder
 from tests.support.queues import checks, function_build, says, unit_test
@@ -6,7 +6,7 @@ from tests.support.queues import checks, function_build, says, unit_test
 KEY = "sk-live-4f9a0c1d2e3b"
 
 
-def test_a_key_reaches_no_log_journal_receipt_or_commit(make_queue, monkeypatch):
+def test_a_secret_reaches_no_log_journal_receipt_or_commit(make_queue, monkeypatch):
     monkeypatch.setenv("SHOP_API_KEY", KEY)
     queue = make_queue(config='[verify]\nsetup = "echo $SHOP_API_KEY"')
     test = unit_test(
