@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from donegate.judging.syntax import inline, mutants, rules, source, tests
+from donegate.judging.syntax import inline, mutants, rewrite, rules, source, tests, undo
 
 SAMPLES = {
     "a.py": """import os, sys as s\nfrom m import (f, g as h)\nT = "pytest" in s.modules  # noqa\n@d\nclass TestA(B):
@@ -26,14 +26,14 @@ def everything(path, old, new):
     findings = rules.check_added_lines(path, new, lines, is_test=False)
     found = tests.find_tests(path, new)
     tests.compare_tests(path, old, new)
-    tests.without_names(path, new, {"f"})
-    tests.rename_tests(path, new, [test.name for test in found or ()])
+    rewrite.without_names(path, new, {"f"})
+    rewrite.rename_tests(path, new, [test.name for test in found or ()])
     tests.never_passes(path, new)
     tests.syntax_error(path, new)
     inline.swap_inline_tests(path, old, new)
     source.gone_names(path, new, old)
-    source.undo_behaviour(path, old, new)
-    source.undo_behaviour(path, new, old)
+    undo.undo_behaviour(path, old, new)
+    undo.undo_behaviour(path, new, old)
     source.has_symbol(path, new, "A.f")
     assert source.same_code(path, new, new)
     assert all(mutant.text != new for mutant in mutants.mutants(path, new, lines))
@@ -58,4 +58,4 @@ def test_deep_nesting(path, deep):
 
 def test_offsets_survive_characters_outside_ascii():
     text = "\ufeffs = '😀\udcff'\r\ndef test_é(): pass\r\n"
-    assert tests.rename_tests("t.py", text, ["test_é"]) == text.replace("test_é", "test_é_again")
+    assert rewrite.rename_tests("t.py", text, ["test_é"]) == text.replace("test_é", "test_é_again")

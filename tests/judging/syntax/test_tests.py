@@ -1,12 +1,11 @@
 import pytest
 
+from donegate.judging.syntax.rewrite import rename_tests, without_names
 from donegate.judging.syntax.tests import (
     compare_tests,
     find_tests,
     never_passes,
-    rename_tests,
     syntax_error,
-    without_names,
 )
 
 PY = """import pytest

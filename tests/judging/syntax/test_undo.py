@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from donegate.judging.syntax.source import undo_behaviour
+from donegate.judging.syntax.undo import undo_behaviour
 
 
 def run(folder, files, *command):
