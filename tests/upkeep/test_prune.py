@@ -5,7 +5,7 @@ from donegate.home import state_folder
 from donegate.journal.database import read_state
 from donegate.repo.store import Store
 from donegate.reporting.places import log_folder
-from donegate.upkeep.prune import prune
+from donegate.upkeep.prune import prune, prune_worker_project
 from tests.support.queues import function_build, function_checks
 from tests.support.repos import write_files
 
@@ -48,3 +48,16 @@ def test_a_month_later_only_what_unlanded_tasks_need_is_left(make_queue, monkeyp
     assert "proven" in queue.donegate("show", "T1").stdout
     queue.script("T2", builder=function_build("twice")).donegate("answer", "T2", "Any.")
     assert queue.run().rows["T2"]["proof"] == "proven"
+
+
+def test_a_worker_drops_a_project_that_no_step_has_used_for_a_month(tmp_path):
+    workers = tmp_path / "worker"
+    files = ("store.git/HEAD", "results/old", "results/new", "conversations/old/a", "conversations/new/a")
+    write_files(workers, {f"{project}/{name}": "" for project in ("busy", "idle", "half.removed") for name in files})
+    for name in ("idle", "busy/results/old", "busy/conversations/old"):
+        os.utime(workers / name, (1, 1))
+
+    assert [prune_worker_project(workers / name) for name in ("busy", "half.removed", "idle")] == [False, True, True]
+
+    left = {path.relative_to(workers).as_posix() for path in workers.rglob("*") if path.is_file()}
+    assert left == {"busy/store.git/HEAD", "busy/results/new", "busy/conversations/new/a"}

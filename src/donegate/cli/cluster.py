@@ -23,19 +23,16 @@ def require_temporal() -> None:
 @contextlib.contextmanager
 def workers_at(address: str, run: "Run", jobs: int | None) -> Iterator["Executor"]:
     require_temporal()
-    from donegate.executors.temporal.depot import Depot
+    from donegate.executors.temporal.exchange import Exchange
     from donegate.executors.temporal.executor import temporal_executor
 
-    if run.project.companion:
-        raise UserError("A deep plan is one task, whose documents are on this machine. Run it without --temporal.")
-
-    def depot(held: "Session") -> Depot:
+    def exchange(held: "Session") -> Exchange:
         def results(key: str) -> int:
             return progress.results if (progress := held.journal.state.tasks.get(key)) else 0
 
         own = held.project.config.cluster
-        return Depot(held.site, own if own.code or own.checks else run.project.run_config.cluster, results)
+        return Exchange(held.site, own if own.code or own.checks else run.project.run_config.cluster, results)
 
-    depots = {str(held.project.root): depot(held) for held in run.sessions}
-    with temporal_executor(address, depots, run.display.say, jobs or run.project.run_config.run.jobs) as executor:
+    exchanges = {str(held.project.root): exchange(held) for held in run.sessions}
+    with temporal_executor(address, exchanges, run.display.say, jobs or run.project.run_config.run.jobs) as executor:
         yield executor

@@ -6,8 +6,7 @@ from collections.abc import Callable, Mapping
 from msgspec.structs import replace
 
 from donegate.core.decide import Step
-from donegate.core.delivery import Delivery
-from donegate.core.events import Delivered, Event, Paid, Picked, StepName
+from donegate.core.events import Event, Paid, Picked, StepName
 from donegate.steps import arbitrate, build, commit, deliver, gate, land, prepare, record, review, write_checks
 from donegate.steps.site import Site, Unavailable
 
@@ -24,9 +23,7 @@ _STEPS: dict[StepName, Callable[[Site, Step], Event]] = {
     "land": land.land,
     "rebase": land.rebase,
     "park": land.park,
-    "deliver": lambda site, step: (
-        deliver.deliver(site, step) if site.in_repository else Delivered(step.key, Delivery())
-    ),
+    "deliver": deliver.deliver,
     "log": record.log,
     "tick": lambda site, step: replace(record.tick(site, step), shows=site.queue.marks_blocked),
 }

@@ -1,1 +1,1 @@
-"""What keeps an unattended run safe and tidy: keys, notices, the machine awake, and the state folder small."""
+"""What keeps an unattended run safe and tidy: notices, the machine awake, and the state folder small."""

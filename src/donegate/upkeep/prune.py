@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import os
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from donegate.core.events import Landed
@@ -14,6 +15,7 @@ from donegate.reporting.places import log_folder
 
 _DAY = 86400
 RESULT_DAYS, WORKSPACE_DAYS, TASK_DAYS = 2, 7, 30
+_DOOMED = ".removed"
 
 
 def prune(state_folder: Path, state: State, store: Store) -> None:
@@ -25,18 +27,41 @@ def prune(state_folder: Path, state: State, store: Store) -> None:
     spent = [
         *(path for path in _entries(state_folder / "conversations") if path.name in closed),
         *(path for path in _entries(state_folder / "logs") if path.name in old_logs),
-        *(path for path in _entries(state_folder / "results") if _is_older(path, RESULT_DAYS)),
     ]
-    for path in spent:
+    _remove(spent)
+    _prune_caches(state_folder)
+    if landed := {key for key, p in old.items() if isinstance(p.outcome, Landed)}:
         with contextlib.suppress(OSError):
-            disk.remove(path)
+            _forget(store, landed, [p for p in state.tasks.values() if not isinstance(p.outcome, Landed)])
+
+
+def prune_worker_project(folder: Path) -> bool:
+    """Whether all of it went. A worker has no journal and holds no task's only copy for long, so age decides."""
+    if folder.name.endswith(_DOOMED) or _is_older(folder, TASK_DAYS):
+        try:  # Renamed first, so that no step ever finds half of it.
+            doomed = folder.rename(folder.with_suffix(_DOOMED))
+        except OSError:
+            return False
+        _remove([doomed])
+        return True
+    for name in ("conversations", "logs"):
+        _remove(path for path in _entries(folder / name) if _is_older(path, TASK_DAYS))
+    _prune_caches(folder)
+    return False
+
+
+def _prune_caches(state_folder: Path) -> None:
+    _remove(path for path in _entries(state_folder / "results") if _is_older(path, RESULT_DAYS))
     for folder in _entries(state_folder / "workspaces"):
         if _is_older(folder / "lock", WORKSPACE_DAYS):
             with contextlib.suppress(OSError):
                 _empty_workspace(folder)
-    if landed := {key for key, p in old.items() if isinstance(p.outcome, Landed)}:
+
+
+def _remove(paths: Iterable[Path]) -> None:
+    for path in paths:
         with contextlib.suppress(OSError):
-            _forget(store, landed, [p for p in state.tasks.values() if not isinstance(p.outcome, Landed)])
+            disk.remove(path)
 
 
 def _entries(folder: Path) -> list[Path]:

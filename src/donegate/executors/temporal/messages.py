@@ -22,16 +22,17 @@ ROLE_OF: dict[e.StepName, str] = {"prepare": "gate", "red-run": "gate", "gate": 
 # In the order in which a free worker asks, so that tasks are finished before others are begun.
 WORKER_ROLES = ("gate", "reviewer", "arbiter", "builder", "check-writer")
 
-# A step's parcels. Only a result is final: it is never replaced, and no step that has one is run again.
-Kind = Literal["order", "result", "setback", "news", "unfinished"]
-BUSY = "busy"  # A worker's answer, in place of "result" or "setback", when it has no slot left.
+# A step's messages. Only a result is final: it is never replaced, and no step that has one is run again. A failure is a
+# response that is worth another try, a log comes while the step runs, and a stopped builder leaves its unfinished work.
+MessageKind = Literal["request", "result", "failure", "log", "unfinished"]
+BUSY = "busy"  # A worker's answer, in place of "result" or "failure", when it has no slot left.
 
 _T = TypeVar("_T")
 _Name = Annotated[str, Meta(pattern=r"^\w[\w-]*\Z")]
 
 
-class Member(Struct, frozen=True):
-    """A worker. Every version has to be able to read this."""
+class WorkerInfo(Struct, frozen=True):
+    """What a worker says of itself. Every version has to be able to read this."""
 
     name: str
     protocol: str
@@ -39,7 +40,7 @@ class Member(Struct, frozen=True):
     roles: tuple[str, ...]
 
 
-class Ticket(Struct, frozen=True):
+class Header(Struct, frozen=True):
     """All that Temporal sees of a step."""
 
     project: _Name  # Stands for the coordinator's state folder.
@@ -50,8 +51,8 @@ class Ticket(Struct, frozen=True):
     object_format: Literal["sha1", "sha256"]
 
 
-class Order(Struct, frozen=True, kw_only=True):
-    """A step, and what it would ask of the user's checkout. The parcel's files are hooks and ignore rules."""
+class Request(Struct, frozen=True, kw_only=True):
+    """A step, and what it would ask of the user's checkout. The message's files are hooks and ignore rules."""
 
     step: Step
     config: Config
@@ -63,8 +64,8 @@ class Order(Struct, frozen=True, kw_only=True):
     settings: dict[str, str]  # Of git.
 
 
-class Outcome(Struct, frozen=True):
-    """The parcel's files are the step's logs."""
+class Response(Struct, frozen=True):
+    """The message's files are the step's logs."""
 
     worker: str
     event: e.Event | None = None
@@ -73,8 +74,8 @@ class Outcome(Struct, frozen=True):
     action: str = ""  # While it is still running.
 
 
-def encode(message: Struct) -> str:
-    return json.dumps(msgspec.to_builtins(message))  # msgspec's own refuses a file name that is not UTF-8.
+def encode(body: Struct) -> str:
+    return json.dumps(msgspec.to_builtins(body))  # msgspec's own refuses a file name that is not UTF-8.
 
 
 def decode(text: str | bytes, kind: type[_T]) -> _T:
@@ -114,7 +115,7 @@ def _fields(kind: object, seen: set[type]) -> Iterator[str]:
 
 
 def _shape() -> str:
-    names = sorted(_fields(inspect.multi_type_info([Ticket, Order, Outcome]), set()))
+    names = sorted(_fields(inspect.multi_type_info([Header, Request, Response]), set()))
     return hashlib.sha256(" ".join(names).encode()).hexdigest()[:6]
 
 

@@ -1,4 +1,4 @@
-"""Parcels on a git remote. A parcel is a commit: a message, some files, and as parents the commits that it names."""
+"""Messages on a git remote. A message is a commit: a JSON body, some files, and as parents the commits it names."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from donegate import process
 from donegate.errors import UserError
-from donegate.executors.temporal.messages import Kind, decode, encode
+from donegate.executors.temporal.messages import MessageKind, decode, encode
 from donegate.repo import disk
 from donegate.repo.objects import parents_of
 from donegate.repo.refs import read_ref
@@ -28,7 +28,7 @@ _T = TypeVar("_T")
 
 
 class Unreachable(UserError):
-    """It may pass."""
+    """A remote or the server does not answer, which may pass."""
 
 
 def without_password(url: str) -> str:
@@ -45,13 +45,13 @@ def _is_attributes(path: str) -> bool:
     return path.endswith(".gitattributes")
 
 
-def pack(store: Store, message: Struct, commits: Iterable[str], files: Mapping[str, bytes]) -> str:
+def write_message(store: Store, body: Struct, commits: Iterable[str], files: Mapping[str, bytes]) -> str:
     objects = store.objects
-    contents = {"message": encode(message).encode(), **{f"files/{n}": content for n, content in _numbered(files)}}
+    contents = {"body": encode(body).encode(), **{f"files/{n}": content for n, content in _numbered(files)}}
     entries = {path: ("100644", objects.write("blob", content)) for path, content in contents.items()}
     tree = objects.edit(objects.write("tree", b""), entries)
     people = (f"{role} donegate <donegate@localhost> {int(time.time())} +0000" for role in ("author", "committer"))
-    lines = [f"tree {tree}", *(f"parent {commit}" for commit in dict.fromkeys(commits)), *people, "", "Parcel\n"]
+    lines = [f"tree {tree}", *(f"parent {commit}" for commit in dict.fromkeys(commits)), *people, "", "Message\n"]
     return objects.write("commit", "\n".join(lines).encode())
 
 
@@ -60,11 +60,11 @@ def _numbered(files: Mapping[str, bytes]) -> Iterable[tuple[int, bytes]]:
     return enumerate(os.fsencode(name) + b"\0" + content for name, content in sorted(files.items()))
 
 
-def unpack(store: Store, parcel: str, kind: type[_T]) -> tuple[_T, dict[str, bytes]]:
-    found = store.objects.differences(None, store.objects.tree_id(parcel))
+def read_message(store: Store, message: str, kind: type[_T]) -> tuple[_T, dict[str, bytes]]:
+    found = store.objects.differences(None, store.objects.tree_id(message))
     contents = {file.path: store.objects.read(file.new[1]).content for file in found if file.new}
-    message = decode(contents.pop("message"), kind)
-    return message, {os.fsdecode(name): rest for name, _, rest in (c.partition(b"\0") for c in contents.values())}
+    body = decode(contents.pop("body"), kind)
+    return body, {os.fsdecode(name): rest for name, _, rest in (c.partition(b"\0") for c in contents.values())}
 
 
 @dataclass(frozen=True)
@@ -75,44 +75,44 @@ class Remote:
     project: str
     store: Store
 
-    def send(self, step: str, kind: Kind, parcel: str) -> None:
+    def send(self, step: str, kind: MessageKind, message: str) -> None:
         """A result that is there already stays, and this one is dropped."""
         ref = self._ref(f"{step}/{kind}")
-        self._send_large_files(parcel)
+        self._send_large_files(message)
         if kind != "result":
-            return self._push(["--force"], [f"{parcel}:{ref}"])
+            return self._push(["--force"], [f"{message}:{ref}"])
         try:
-            return self._push([f"--force-with-lease={ref}:"], [f"{parcel}:{ref}"])
+            return self._push([f"--force-with-lease={ref}:"], [f"{message}:{ref}"])
         except Unreachable:
             if not self._run("ls-remote", "--", self.url, ref).count(f"\t{ref}"):
                 raise
         return None
 
-    def receive(self, step: str, known: str, kinds: Collection[Kind]) -> dict[Kind, str]:
-        """Those of the parcels that exist. `known` is a commit that need not be sent."""
+    def receive(self, step: str, known: str, kinds: Collection[MessageKind]) -> dict[MessageKind, str]:
+        """Those of the messages that exist. `known` is a commit that need not be sent."""
         here = f"refs/incoming/{os.urandom(8).hex()}"
         # A pattern may match nothing, where a plain name would be an error.
         wanted = (f"+{self._ref(f'{step}/{kind}')}*:{here}/{kind}*" for kind in kinds)
         try:
             # The store is quickest with loose objects.
             self._run("-c", "fetch.unpackLimit=10000", *_FETCH, f"--negotiation-tip={known}", "--", self.url, *wanted)
-            found = {kind: parcel for kind in kinds if (parcel := read_ref(self.store.git.path, f"{here}/{kind}"))}
+            found = {kind: message for kind in kinds if (message := read_ref(self.store.git.path, f"{here}/{kind}"))}
         finally:
             disk.remove(self.store.git.path / here)
-        if commits := [commit for parcel in found.values() for commit in self._with_large_files(parcel)]:
+        if commits := [commit for message in found.values() for commit in self._with_large_files(message)]:
             self._lfs(self.store.git.path, "fetch", *commits)
         return found
 
     def steps(self) -> dict[str, list[str]]:
-        """The refs of each step that has parcels."""
+        """The refs of each step that has messages."""
         found: dict[str, list[str]] = {}
         listed = self._run("ls-remote", "--", self.url, self._ref("*"))
         for ref, step in re.findall(rf"\t({self._ref('')}([\w-]+)/\w+)", listed):
             found.setdefault(step, []).append(ref)
         return found
 
-    def settle(self, base: str, spent: Iterable[str] = ()) -> None:
-        """Remove those refs. The history stays up to `base`, so that parcels are small and new workers can start."""
+    def tidy(self, base: str, spent: Iterable[str] = ()) -> None:
+        """Remove those refs. The history stays up to `base`, so that messages are small and new workers can start."""
         self._push(["--force"], [f"{base}:{self._ref('base')}", *(f":{ref}" for ref in spent)])
 
     def fetch_base(self, ref: str) -> None:
@@ -120,13 +120,13 @@ class Remote:
         into = ("-C", str(self.store.checkout.root))
         self._run(*into, *_FETCH, "--update-shallow", "--", self.url, f"+{self._ref('base')}:{ref}")
 
-    def _with_large_files(self, parcel: str) -> list[str]:
+    def _with_large_files(self, message: str) -> list[str]:
         """Git LFS keeps their content apart from the commits."""
-        trees = map(self.store.tree, parents_of(self.store.objects.read(parcel)))
+        trees = map(self.store.tree, parents_of(self.store.objects.read(message)))
         return [t.commit for t in trees if any("filter=lfs" in (t.read(p) or "") for p in select(t, _is_attributes))]
 
-    def _send_large_files(self, parcel: str) -> None:
-        listings = (self.store.git("lfs", "ls-files", "--long", commit) for commit in self._with_large_files(parcel))
+    def _send_large_files(self, message: str) -> None:
+        listings = (self.store.git("lfs", "ls-files", "--long", commit) for commit in self._with_large_files(message))
         left = {row[:64] for listing in listings for row in listing.splitlines()}
         own, checkout = self.store.git.path, self.store.checkout
         for folder, storage in ((own, own / "lfs"), (checkout.root, checkout.lfs_storage)):

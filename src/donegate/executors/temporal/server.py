@@ -22,13 +22,13 @@ from temporalio.service import RPCError
 
 from donegate import process
 from donegate.errors import UserError
-from donegate.executors.temporal.messages import PROTOCOL, Member, decode, encode
+from donegate.executors.temporal.messages import PROTOCOL, WorkerInfo, decode, encode
 from donegate.text import one_line
 
 RPC = timedelta(seconds=5)
 # Workers of every version poll this queue, which never has a task: Temporal then lists them, busy or not.
-_ROLL_CALL = TaskQueue(name="donegate-workers")
-_ROLL_SECONDS = 12.0
+_PRESENCE = TaskQueue(name="donegate-workers")
+_PRESENCE_POLL_SECONDS = 12.0
 _PRESENT_SECONDS = 30.0
 _T = TypeVar("_T")
 
@@ -57,14 +57,14 @@ class Server:
         request = api.PollActivityTaskQueueRequest(namespace=self.client.namespace, task_queue=queue, identity=identity)
         return await self.client.workflow_service.poll_activity_task_queue(request, timeout=timedelta(seconds=seconds))
 
-    async def answer_roll_call(self, member: Member) -> None:
-        await self.poll(_ROLL_CALL, encode(member), _ROLL_SECONDS)
+    async def announce(self, worker: WorkerInfo) -> None:
+        await self.poll(_PRESENCE, encode(worker), _PRESENCE_POLL_SECONDS)
 
-    async def members(self) -> list[Member]:
+    async def workers(self) -> list[WorkerInfo]:
         """Temporal lists a worker for minutes after its end, and its clock may differ from this machine's."""
         request = api.DescribeTaskQueueRequest(
             namespace=self.client.namespace,
-            task_queue=_ROLL_CALL,
+            task_queue=_PRESENCE,
             task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_ACTIVITY,
         )
         present = []
@@ -73,8 +73,9 @@ class Server:
             before, heard = self._heard.get(poller.identity, (polled, min(polled, time.time())))
             heard = heard if polled == before else time.time()
             self._heard[poller.identity] = polled, heard
-            with contextlib.suppress(ValueError, msgspec.ValidationError):
-                present += [decode(poller.identity, Member)] if time.time() - heard < _PRESENT_SECONDS else []
+            if time.time() - heard < _PRESENT_SECONDS:
+                with contextlib.suppress(ValueError, msgspec.ValidationError):
+                    present.append(decode(poller.identity, WorkerInfo))
         return present
 
     async def connect(self) -> None:
@@ -82,7 +83,7 @@ class Server:
         settings["target_host"] = self.address
         # Its own logs would repeat, many times a second, what is said once here.
         self.client = await Client.connect(**settings, runtime=Runtime(telemetry=TelemetryConfig(logging=None)))
-        await self.members()
+        await self.workers()
 
 
 @contextlib.contextmanager

@@ -22,28 +22,32 @@ from temporalio.service import RPCError
 from donegate import process
 from donegate.config import load_config
 from donegate.errors import UserError
-from donegate.executors.temporal.job import Job, Lease
-from donegate.executors.temporal.messages import BUSY, PROTOCOL, WORKER_ROLES, Member, Ticket, decode
-from donegate.executors.temporal.outpost import Machine, Outpost
+from donegate.executors.temporal.lease import Lease
+from donegate.executors.temporal.messages import BUSY, PROTOCOL, WORKER_ROLES, Header, WorkerInfo, decode
+from donegate.executors.temporal.project_copy import Machine, ProjectCopy
 from donegate.executors.temporal.remote import Unreachable, located
 from donegate.executors.temporal.server import Server, connected, queue_of
+from donegate.executors.temporal.step_run import StepRun
 from donegate.home import home, state_folder
 from donegate.text import counted, one_line
+from donegate.upkeep.prune import prune_worker_project
 
 _STAGGER = 0.02  # Between the polls of a slot that has come free, so that the first queue with a step gets it.
+_PRUNE_SECONDS = 86400
 _REST = 10.0  # After a remote was out of reach. Another worker may do better.
 
 
 class Worker:
-    def __init__(self, server: Server, machine: Machine, state: Path, member: Member) -> None:
-        self._server, self._machine, self._state, self._member = server, machine, state, member
+    def __init__(self, server: Server, machine: Machine, state: Path, info: WorkerInfo) -> None:
+        self._server, self._machine, self._state, self._info = server, machine, state, info
         self._held: dict[str, tuple[Lease, threading.Thread]] = {}  # By step. Only the event loop adds to it.
-        self._outposts: dict[str, Outpost] = {}
+        self._copies: dict[str, ProjectCopy] = {}
         self._opening = threading.Lock()
         self._rests_until = 0.0
 
     def run(self) -> None:
         """Until it is interrupted. Then its steps are handed back, a builder's with the work so far."""
+        threading.Thread(target=self._prune_daily, daemon=True).start()
         polling = self._server.start(self._poll())
         try:
             polling.result()
@@ -58,16 +62,16 @@ class Worker:
 
     @property
     def _has_room(self) -> bool:
-        return len(self._held) < self._member.slots and time.monotonic() >= self._rests_until
+        return len(self._held) < self._info.slots and time.monotonic() >= self._rests_until
 
     async def _poll(self) -> None:
-        await asyncio.gather(self._be_present(), *map(self._poll_for, self._member.roles))
+        await asyncio.gather(self._be_present(), *map(self._poll_for, self._info.roles))
 
     async def _be_present(self) -> None:
         is_cut_off = False
         while True:
             try:
-                await self._server.answer_roll_call(self._member)
+                await self._server.announce(self._info)
                 is_cut_off = False
             except RPCError as error:
                 if not is_cut_off:
@@ -82,35 +86,35 @@ class Worker:
             await asyncio.sleep(_STAGGER * 2 * WORKER_ROLES.index(role))
             try:
                 if self._has_room:
-                    task = await self._server.poll(TaskQueue(name=queue_of(role)), self._member.name)
+                    task = await self._server.poll(TaskQueue(name=queue_of(role)), self._info.name)
                     if task.task_token:
                         await self._take(task, role)
             except RPCError:
                 await asyncio.sleep(1)
 
     async def _take(self, task: api.PollActivityTaskQueueResponse, role: str) -> None:
-        lease = Lease(self._server, task, self._member.name)
+        lease = Lease(self._server, task, self._info.name)
         try:
-            ticket = msgspec.structs.replace(decode(lease.input(), Ticket), role=role)
+            header = msgspec.structs.replace(decode(lease.input(), Header), role=role)
         except (ValueError, TypeError, msgspec.ValidationError):
-            return await lease.fail("its ticket cannot be read")
-        name = f"{ticket.project}/{ticket.step}"
+            return await lease.fail("its header cannot be read")
+        name = f"{header.project}/{header.step}"
         if earlier := self._held.get(name):
             earlier[0].lose()
         # A poll cannot be called off without the risk of losing a step, so one may be answered with no slot left.
         if earlier or not self._has_room:
             return await lease.complete(BUSY)
-        thread = threading.Thread(target=self._work, args=(name, lease, ticket), daemon=True)
+        thread = threading.Thread(target=self._work, args=(name, lease, header), daemon=True)
         self._held[name] = lease, thread
         return thread.start()
 
-    def _work(self, name: str, lease: Lease, ticket: Ticket) -> None:
+    def _work(self, name: str, lease: Lease, header: Header) -> None:
         machine = self._machine
-        own = machine.config.cluster.code if ticket.role == "builder" else machine.config.cluster.checks
-        url = located(own, machine.folder) if own else ticket.remote
+        own = machine.config.cluster.code if header.role == "builder" else machine.config.cluster.checks
+        url = located(own, machine.folder) if own else header.remote
         try:
             with lease.kept_alive():
-                answer = Job(machine, self._outpost(ticket, url, lease), ticket, url, lease).do()
+                answer = StepRun(machine, self._copy(header, url, lease), header, url, lease).run()
             last_word = lease.complete(answer)
         except KeyboardInterrupt:
             last_word = lease.fail(f"{machine.name} was stopped")
@@ -126,11 +130,20 @@ class Worker:
         finally:
             del self._held[name]
 
-    def _outpost(self, ticket: Ticket, url: str, lease: Lease) -> Outpost:
+    def _copy(self, header: Header, url: str, lease: Lease) -> ProjectCopy:
         with self._opening, process.abandoned_when(lease.over):
-            if ticket.project not in self._outposts:
-                self._outposts[ticket.project] = Outpost(self._machine, self._state / ticket.project, ticket, url)
-            return self._outposts[ticket.project]
+            if header.project not in self._copies:
+                self._copies[header.project] = ProjectCopy(self._machine, self._state / header.project, header, url)
+            os.utime(self._state / header.project)  # Pruning goes by this.
+            return self._copies[header.project]
+
+    def _prune_daily(self) -> None:
+        while True:
+            for folder in filter(Path.is_dir, list(self._state.glob("*"))):
+                with self._opening:
+                    if prune_worker_project(folder):
+                        self._copies.pop(folder.name, None)
+            time.sleep(_PRUNE_SECONDS)
 
 
 def serve(address: str, folder: Path, slots: int, roles: Sequence[str], say: Callable[[str], None]) -> None:
@@ -141,7 +154,7 @@ def serve(address: str, folder: Path, slots: int, roles: Sequence[str], say: Cal
             os.environ.pop(name, None)  # Agents and checks inherit the rest.
         process.take_over(state_folder(state).name[-10:])
         say(f"Worker {machine.name} has {counted(slots, 'slot')} for: {', '.join(roles)}. Its files are in {state}")
-        Worker(server, machine, state, Member(machine.name, PROTOCOL, slots, roles)).run()
+        Worker(server, machine, state, WorkerInfo(machine.name, PROTOCOL, slots, roles)).run()
 
 
 @contextlib.contextmanager

@@ -12,14 +12,14 @@ _RETRIES = RetryPolicy(maximum_attempts=12, maximum_interval=timedelta(seconds=6
 
 
 @workflow.defn(name="donegate-step", sandboxed=False)
-class CarryStep:
+class StepWorkflow:
     @workflow.run
-    async def run(self, ticket: str, queue: str, silence: float) -> str:
+    async def run(self, header: str, queue: str, silence: float) -> str:
         answer = BUSY
         while answer == BUSY:
             answer = await workflow.execute_activity(
                 "step",
-                ticket,
+                header,
                 task_queue=queue,
                 heartbeat_timeout=timedelta(seconds=silence),
                 # So that a step whose coordinator is gone does not wait to be paid for next week.

@@ -9,41 +9,44 @@ from msgspec.structs import replace
 from donegate.core.events import AgentUnavailable, Event
 from donegate.core.step import Step
 from donegate.errors import UserError
-from donegate.executors.temporal.depot import Depot
-from donegate.executors.temporal.messages import PROTOCOL, Outcome
+from donegate.executors.temporal.exchange import Exchange
+from donegate.executors.temporal.messages import PROTOCOL, Response
 from donegate.executors.temporal.remote import Unreachable
 from donegate.repo import disk
 from donegate.text import one_line
 
 
-class Flight:
-    def __init__(self, depot: Depot, step: Step, on_action: Callable[[str], None], say: Callable[[str], None]) -> None:
-        self.ticket = depot.ticket(step)
-        self.id = f"donegate-{PROTOCOL}-{self.ticket.project}-{self.ticket.step}"
+class RemoteStep:
+    def __init__(
+        self, exchange: Exchange, step: Step, on_action: Callable[[str], None], say: Callable[[str], None]
+    ) -> None:
+        self.header = exchange.header(step)
+        self.id = f"donegate-{PROTOCOL}-{self.header.project}-{self.header.step}"
         self.title = f"`{step.name}` of {step.progress.task.item.id}"
         self.worker = ""  # While one has it.
-        self._depot, self._step, self._on_action, self._say = depot, step, on_action, say
-        self._log = depot.site.log(step)
+        self._exchange, self._step, self._on_action, self._say = exchange, step, on_action, say
+        self._log = exchange.site.log(step)
         # The log has a part for each worker that tried, after whatever an earlier try left.
         self._parts = {"": self._log.read_bytes() if self._log.exists() else b""}
-        self._news, self._failed = b"", 0
+        self._heartbeat, self._failed = b"", 0
 
     def waits(self) -> None:
         self._taken_by("")
         self._on_action("waiting for a free worker")
 
-    def runs(self, worker: str, news: bytes) -> None:
-        """`news` changes when the worker has sent some."""
+    def runs(self, worker: str, heartbeat: bytes) -> None:
+        """`heartbeat` changes when the worker has sent more of its log."""
         if worker != self.worker:
             self._taken_by(worker)
             self._write_logs(worker, {self._log.name: b""})
             self._on_action(f"on {worker}")
-        if news != self._news:
-            self._news = news
+        if heartbeat != self._heartbeat:
+            self._heartbeat = heartbeat
             with contextlib.suppress(Unreachable):
-                if found := self._depot.receive(self._step, "news"):
-                    self._write_logs(found[0].worker, found[1])
-                    self._on_action(f"on {worker}  {found[0].action}")
+                if found := self._exchange.receive(self._step, "log"):
+                    so_far, logs = found
+                    self._write_logs(so_far.worker, logs)
+                    self._on_action(f"on {worker}  {so_far.action}")
 
     def fails(self, attempt: int, why: str) -> None:
         if attempt != self._failed:
@@ -51,16 +54,16 @@ class Flight:
             why = one_line(why, 600) or f"{self.worker or 'its worker'} has fallen silent"
             self._say(f"{self._step.progress.task.item.id}    `{self._step.name}` is handed out again, since {why}")
 
-    def end(self, outcome: Outcome, logs: Mapping[str, bytes]) -> Event:
+    def end(self, response: Response, logs: Mapping[str, bytes]) -> Event:
         self._taken_by("")
-        self._write_logs(outcome.worker, logs)
-        if outcome.bug:
-            raise RuntimeError(f"On worker {outcome.worker}:\n{outcome.bug}")
-        if outcome.event is None:
-            raise UserError(f"On worker {outcome.worker}: {outcome.error}")
-        if isinstance(outcome.event, AgentUnavailable):  # A login is mended on that machine.
-            return replace(outcome.event, message=f"On worker {outcome.worker}: {outcome.event.message}")
-        return outcome.event
+        self._write_logs(response.worker, logs)
+        if response.bug:
+            raise RuntimeError(f"On worker {response.worker}:\n{response.bug}")
+        if response.event is None:
+            raise UserError(f"On worker {response.worker}: {response.error}")
+        if isinstance(response.event, AgentUnavailable):  # A login is mended on that machine.
+            return replace(response.event, message=f"On worker {response.worker}: {response.event.message}")
+        return response.event
 
     def _taken_by(self, worker: str) -> None:
         """The board reads this file, since the journal hears of the worker only with the result."""

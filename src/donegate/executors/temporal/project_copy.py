@@ -19,7 +19,7 @@ from donegate.core.events import Timed
 from donegate.core.step import Step
 from donegate.errors import UserError
 from donegate.executors.local import LocalExecutor
-from donegate.executors.temporal.messages import Order, Outcome, Ticket
+from donegate.executors.temporal.messages import Header, Request, Response
 from donegate.executors.temporal.remote import Remote
 from donegate.home import home
 from donegate.repo import disk, litter
@@ -49,45 +49,45 @@ class Machine:
 class _Queue:
     """What these steps ask of a task file, which stays with the user."""
 
-    order: Order
+    request: Request
 
     def bookkeeping(self, root: Path) -> tuple[str, ...]:
-        return self.order.bookkeeping
+        return self.request.bookkeeping
 
     def folder_of(self, item: object, here: Path) -> Path:
-        return here / self.order.task_folder
+        return here / self.request.task_folder
 
 
-class Outpost:
+class ProjectCopy:
     """Its clone stands in for the user's checkout, and gets only the branch. Workspaces can read all that is in it."""
 
-    def __init__(self, machine: Machine, state: Path, ticket: Ticket, url: str) -> None:
-        self._machine, self._state, self._root = machine, state, state / "checkout" / ticket.folder
+    def __init__(self, machine: Machine, state: Path, header: Header, url: str) -> None:
+        self._machine, self._state, self._root = machine, state, state / "checkout" / header.folder
         self._git, self._lock = Git(self._root), threading.Lock()
         if not (self._root / ".git/HEAD").exists():
             self._root.mkdir(parents=True, exist_ok=True)
-            self._git("init", "--quiet", "--template=", f"--object-format={ticket.object_format}")
+            self._git("init", "--quiet", "--template=", f"--object-format={header.object_format}")
         disk.remove(self._root / ".git/index.lock")  # No other process uses this folder.
-        Remote(url, ticket.project, Store.open(self._root, state)).fetch_base(_BASE)
+        Remote(url, header.project, Store.open(self._root, state)).fetch_base(_BASE)
         self.known = self._git("rev-parse", _BASE)
         self.store = Store.open(self._root, state)
         self._sent: set[str] = set()
         self._checked_out: tuple[str, str | None] | None = None
         self._pool: tuple[object, Workspaces] | None = None
 
-    def perform(self, order: Order, files: Mapping[str, bytes], on_action: Callable[[str], None]) -> Outcome:
-        name, step, began = self._machine.name, order.step, time.monotonic()
+    def perform(self, request: Request, files: Mapping[str, bytes], on_action: Callable[[str], None]) -> Response:
+        name, step, began = self._machine.name, request.step, time.monotonic()
         try:
-            site = self._site(order, files)
+            site = self._site(request, files)
             if step.role and (problem := self._problem(site, step)):
                 raise UserError(problem)
             event = LocalExecutor({step.progress.task.repo: site}).execute(step, on_action)
         except (UserError, OSError) as error:
-            return Outcome(name, error=str(error))
+            return Response(name, error=str(error))
         except Exception:
-            return Outcome(name, bug=traceback.format_exc())
+            return Response(name, bug=traceback.format_exc())
         assert isinstance(event, Timed)
-        return Outcome(name, replace(event, worker=name, seconds=round(time.monotonic() - began, 3)))
+        return Response(name, replace(event, worker=name, seconds=round(time.monotonic() - began, 3)))
 
     def logs(self, step: Step) -> list[Path]:
         return sorted(log_folder(self._state, step.progress.task).glob(f"{Path(log_name(step)).stem}*"))
@@ -106,47 +106,47 @@ class Outpost:
     def _problem(site: Site, step: Step) -> str | None:
         return agent_for(site.config, cast(Role, step.role), site.agents_from, step.agent).problem()
 
-    def _site(self, order: Order, files: Mapping[str, bytes]) -> Site:
+    def _site(self, request: Request, files: Mapping[str, bytes]) -> Site:
         """The run says which agent is asked. This machine may say how that is started, and what it may write."""
         own, folder = self._machine.config, self._machine.folder
-        sandbox = order.config.sandbox
+        sandbox = request.config.sandbox
         if own.sandbox != SandboxConfig():
             writable = tuple(str(folder / os.path.expanduser(path)) for path in own.sandbox.writable)
             sandbox = SandboxConfig("on" if sandbox.mode == "on" else own.sandbox.mode, writable)
-        agents = dict(order.config.agents)
+        agents = dict(request.config.agents)
         for name, agent in own.agents.items():
             agents[name] = replace(agents.get(name, agent), kind=agent.kind, command=agent.command)
-        config = replace(order.config, agents=agents, sandbox=sandbox)
+        config = replace(request.config, agents=agents, sandbox=sandbox)
         with self._lock:
-            self._follow_branch(order, files)
-            if not self._pool or self._pool[0] != (sandbox, order.settings, files):
-                self._set_up_git(order.settings, files)
+            self._follow_branch(request, files)
+            if not self._pool or self._pool[0] != (sandbox, request.settings, files):
+                self._set_up_git(request.settings, files)
                 self.store = Store.open(self._root, self._state)
                 pool = Workspaces(self._root, self._state, self.store, sandbox)
-                self._pool = (sandbox, order.settings, files), pool
+                self._pool = (sandbox, request.settings, files), pool
                 if pool.notice:
                     self._machine.say(pool.notice)
             return Site(
-                *(self._root, self._state, config, cast(Queue, _Queue(order)), Target(self._git, order.tip)),
-                *(self.store, self._pool[1], order.rules, folder if order.step.agent in own.agents else self._root),
+                *(self._root, self._state, config, cast(Queue, _Queue(request)), Target(self._git, request.tip)),
+                *(self.store, self._pool[1], request.rules, folder if request.step.agent in own.agents else self._root),
             )
 
-    def _follow_branch(self, order: Order, files: Mapping[str, bytes]) -> None:
-        for commit in {order.tip, order.step.progress.attempt.base or order.tip} - self._sent:
+    def _follow_branch(self, request: Request, files: Mapping[str, bytes]) -> None:
+        for commit in {request.tip, request.step.progress.attempt.base or request.tip} - self._sent:
             self.store.send(commit)
             self._sent.add(commit)
-        if self._checked_out == (order.tip, order.branch):
+        if self._checked_out == (request.tip, request.branch):
             return
-        where = ("-B", order.branch) if order.branch else ("--detach",)
-        self._git(*_NO_HOOKS, "checkout", "--quiet", "--force", *where, order.tip, env={"GIT_LFS_SKIP_SMUDGE": "1"})
+        where = ("-B", request.branch) if request.branch else ("--detach",)
+        self._git(*_NO_HOOKS, "checkout", "--quiet", "--force", *where, request.tip, env={"GIT_LFS_SKIP_SMUDGE": "1"})
         if (self._root / ".gitmodules").exists():
-            self._set_up_git(order.settings, files)
+            self._set_up_git(request.settings, files)
             update = ["git", *_NO_HOOKS, "submodule", "update", "--init", "--recursive", "--force"]
-            done = process.run(update, self._root, self._git.own_variables(), order.config.run.check_timeout)
+            done = process.run(update, self._root, self._git.own_variables(), request.config.run.check_timeout)
             if not done.ok:
                 raise UserError(f"Its submodules cannot be fetched. Give this machine access.\n{done.output[-1000:]}")
         self._copy_included()
-        self.known, self._checked_out = order.tip, (order.tip, order.branch)
+        self.known, self._checked_out = request.tip, (request.tip, request.branch)
 
     def _copy_included(self) -> None:
         """The files that `.worktreeinclude` names are often secret, so they do not travel: each machine has its own."""

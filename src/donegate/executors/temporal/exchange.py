@@ -1,4 +1,4 @@
-"""The coordinator's end of one repository's remotes: orders go out, and outcomes come in."""
+"""The coordinator's end of one repository's remotes: requests go out, and responses come in."""
 
 import hashlib
 import os
@@ -12,8 +12,16 @@ from donegate.config import FILE_NAME, ClusterConfig, Config
 from donegate.core import events as e
 from donegate.core.step import Step
 from donegate.errors import UserError
-from donegate.executors.temporal.messages import ROLE_OF, Kind, Order, Outcome, Ticket, commits_of, without_checks
-from donegate.executors.temporal.remote import Remote, located, pack, unpack, without_password
+from donegate.executors.temporal.messages import (
+    ROLE_OF,
+    Header,
+    MessageKind,
+    Request,
+    Response,
+    commits_of,
+    without_checks,
+)
+from donegate.executors.temporal.remote import Remote, located, read_message, without_password, write_message
 from donegate.repo import disk
 from donegate.repo.history import identity, users_commit
 from donegate.repo.hooks import Hooks
@@ -22,7 +30,7 @@ from donegate.steps.site import Site
 _NO_PART_OF_A_COMMIT = re.compile(r".*\.sample|pre-push.*|post-.*")
 
 
-class Depot:
+class Exchange:
     def __init__(self, site: Site, remotes: ClusterConfig, results: Callable[[str], int]) -> None:
         """`results`: how many steps of the task with that key the journal has."""
         if not remotes.code or not remotes.checks:
@@ -46,17 +54,17 @@ class Depot:
         self._signs = git.maybe("config", "--type=bool", "commit.gpgSign") == "true"
 
     def tidy(self) -> None:
-        """Remove the parcels of the steps that the journal has."""
+        """Remove the messages of the steps that the journal has."""
         for remote in (self._code, self._checks):
             steps = ((re.match(r"(\w+)-(\d+)-", name), refs) for name, refs in remote.steps().items())
             spent = [ref for step, refs in steps if step and int(step[2]) < self._results(step[1]) for ref in refs]
-            remote.settle(self.site.target.tip, spent)
+            remote.tidy(self.site.target.tip, spent)
 
-    def ticket(self, step: Step) -> Ticket:
+    def header(self, step: Step) -> Header:
         """The same after a crash as before."""
         p = step.progress
         since = hashlib.sha256(ascii(p.attempt.last and p.attempt.last.at).encode()).hexdigest()[:6]
-        return Ticket(
+        return Header(
             self.project,
             f"{step.key}-{p.results}-{step.name}-{since}",
             ROLE_OF[step.name],
@@ -69,7 +77,7 @@ class Depot:
         site, config = self.site, self.site.config
         folder = site.queue.folder_of(step.progress.task.item, site.root)
         files, settings = self._git_setup()
-        order = Order(
+        request = Request(
             step=without_checks(step) if step.name == "build" else step,
             config=Config(
                 verify=config.verify,
@@ -86,24 +94,24 @@ class Depot:
             task_folder=folder.relative_to(site.root).as_posix() if site.root in folder.parents else "",
             settings=settings,
         )
-        parcel = pack(site.store, order, [order.tip, *commits_of(order.step.progress.attempt)], files)
-        self._remote(step).send(self.ticket(step).step, "order", parcel)
+        message = write_message(site.store, request, [request.tip, *commits_of(request.step.progress.attempt)], files)
+        self._remote(step).send(self.header(step).step, "request", message)
 
-    def receive(self, step: Step, kind: Kind) -> tuple[Outcome, dict[str, bytes]] | None:
+    def receive(self, step: Step, kind: MessageKind) -> tuple[Response, dict[str, bytes]] | None:
         """With the step's logs."""
         store = self.site.store
-        parcel = self._remote(step).receive(self.ticket(step).step, self.site.target.tip, [kind]).get(kind)
-        if parcel is None:
+        message = self._remote(step).receive(self.header(step).step, self.site.target.tip, [kind]).get(kind)
+        if message is None:
             return None
-        outcome, logs = unpack(store, parcel, Outcome)
-        event = outcome.event
+        response, logs = read_message(store, message, Response)
+        event = response.event
         if event and not (isinstance(event, e.TaskFact) and event.key == step.key and _may_answer(step, event)):
-            raise UserError(f"Worker {outcome.worker} answered `{step.name}` with the result of another step. Stop it.")
+            raise UserError(f"Worker {response.worker} answered `{step.name}` with another step's result. Stop it.")
         if isinstance(event, e.Gated | e.Committed):
             event = replace(event, candidate=self._as_the_users(step, event.candidate))
         for number, commit in enumerate(commits_of(event)):
             store.keep(f"{step.key}/{step.progress.results}/{number}", commit)
-        return replace(outcome, event=event), logs
+        return replace(response, event=event), logs
 
     def _remote(self, step: Step) -> Remote:
         return self._code if step.name == "build" else self._checks

@@ -13,9 +13,9 @@ from donegate.core.state import Progress
 from donegate.core.step import Step
 from donegate.core.verdict import Evaluation
 from donegate.errors import UserError
-from donegate.executors.temporal.depot import Depot
-from donegate.executors.temporal.messages import Outcome
-from donegate.executors.temporal.remote import Remote, pack, without_password
+from donegate.executors.temporal.exchange import Exchange
+from donegate.executors.temporal.messages import Response
+from donegate.executors.temporal.remote import Remote, without_password, write_message
 from donegate.project import Project
 from donegate.session import session
 from tests.support.clusters import Cluster
@@ -30,37 +30,39 @@ def held(tmp_path, monkeypatch):
 
 @pytest.fixture
 def building(held):
-    """A step, its depot, and a worker's way to answer it."""
+    """A step, its exchange, and a worker's way to answer it."""
     site = held.site
     step = Step("build", Progress(task=held.project.tasks[0], attempt=Attempt(base=site.target.tip)))
-    depot = Depot(site, site.config.cluster, lambda _: 0)
-    remote = Remote(site.config.cluster.code, depot.project, site.store)
+    exchange = Exchange(site, site.config.cluster, lambda _: 0)
+    remote = Remote(site.config.cluster.code, exchange.project, site.store)
 
     def answer(event, logs=None):
-        remote.send(depot.ticket(step).step, "result", pack(site.store, Outcome("w", event), [], logs or {}))
+        remote.send(
+            exchange.header(step).step, "result", write_message(site.store, Response("w", event), [], logs or {})
+        )
 
-    return step, depot, answer
+    return step, exchange, answer
 
 
 def test_the_first_result_stands_and_outlasts_tidying_until_the_journal_has_it(held, building):
-    step, depot, answer = building
+    step, exchange, answer = building
     first = e.Built(step.key, held.site.target.tip, True, "ready", {"SUMMARY": "caf\udce9"})
     logs = {"00-build.log": b"\0\xff" + b"long " * 2**20}
-    assert depot.receive(step, "result") is None
+    assert exchange.receive(step, "result") is None
     answer(first, logs)
     answer(replace(first, status="blocked"))
-    depot.tidy()
-    assert depot.receive(step, "result") == (Outcome("w", first), logs)
+    exchange.tidy()
+    assert exchange.receive(step, "result") == (Response("w", first), logs)
 
-    Depot(held.site, held.site.config.cluster, lambda _: 1).tidy()
-    assert depot.receive(step, "result") is None
+    Exchange(held.site, held.site.config.cluster, lambda _: 1).tidy()
+    assert exchange.receive(step, "result") is None
 
 
 def test_a_builders_machine_cannot_answer_with_a_verdict(held, building):
-    step, depot, answer = building
+    step, exchange, answer = building
     answer(e.Gated(step.key, held.site.target.tip, Evaluation(), "proven"))
-    with pytest.raises(UserError, match="the result of another step"):
-        depot.receive(step, "result")
+    with pytest.raises(UserError, match="another step"):
+        exchange.receive(step, "result")
 
 
 @pytest.mark.parametrize(
@@ -73,7 +75,7 @@ def test_a_builders_machine_cannot_answer_with_a_verdict(held, building):
 )
 def test_the_checks_need_a_remote_of_their_own(held, remotes, said):
     with pytest.raises(UserError, match=said):
-        Depot(held.site, remotes, lambda _: 0)
+        Exchange(held.site, remotes, lambda _: 0)
 
 
 @pytest.mark.parametrize(
