@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -120,11 +121,32 @@ def test_all_files_of_this_repository_and_with_all_every_repository(repo, make_r
     (state_folder(broken.path) / FILE_NAME).write_bytes(b"not a database" * 100)
 
     assert [row[:2] for row in rows()] == [("B1", "blocked on operator"), ("A1", "waiting")]
-    assert read_board().you_next[0].endswith("--file more.md")
+    assert read_board().you_next[0] == 'B1: Why? → donegate answer B1 "…" --file more.md (or retry, or drop)'
     board = read_board(everywhere=True)
     assert [row.state for row in board.children] == ["blocked on operator"] * 2 + ["unknown", "waiting"]
     assert board.you_next[1].startswith(f"In {other.path}: T1: Why? → donegate answer T1")
     assert "? other loop-tasks.md T1" in unstyle("\n".join(board_lines(board)))
+
+
+def test_every_decision_on_an_earlier_runs_file_names_that_file(repo):
+    repo.write({"more.md": "- [ ] T1 | . | Sign it (manual)\n- [ ] T2 | . | Dear\n"})
+    with run_in(repo.path, "more.md") as (record, key):
+        record(e.Parked(key["T1"], "blocked", "manual"), e.Parked(key["T2"], "blocked", "spent", by_budget=True))
+    with run_in(repo.path) as (record, key):
+        record(e.Parked(key["T1"], "blocked", "still failing"), e.RunEnded())
+    expected = [
+        "Do T1 yourself, then: donegate accept T1 --file more.md",
+        "donegate retry T2 --file more.md, to go on with more budget (or drop)",
+    ]
+    assert list(read_board().you_next[1:]) == expected == repo.donegate("report", "more.md", "--json").json["you_next"]
+
+
+def test_a_unit_is_not_done_because_its_last_step_is(repo):
+    steps = [{"id": n, "title": "Add it", "status": s} for n, s in enumerate(["pending", "in-progress", "done"], 1)]
+    repo.write({"loop-tasks.md": "", "t.json": json.dumps({"tasks": [{"id": 1, "title": "All", "subtasks": steps}]})})
+    with run_in(repo.path, "t.json") as (record, _):
+        record(e.RunEnded())
+    assert [row[:2] for row in rows()] == [("1", "waiting"), ("1.2", "waiting")]
 
 
 def test_a_queue_over_two_repositories_shows_both_once(repo, make_repo):

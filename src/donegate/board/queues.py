@@ -2,8 +2,7 @@
 
 import dataclasses
 import os
-import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -12,21 +11,18 @@ from msgspec.structs import replace
 
 from donegate.board.rows import ORDER, Board, Queued, Row
 from donegate.board.tasks import is_running, task_row
-from donegate.core.events import RunStarted, Task
-from donegate.core.schedule import records_of
+from donegate.core.events import Landed, RunStarted, Task
 from donegate.core.state import Progress, State
 from donegate.errors import UserError
 from donegate.home import state_folder
 from donegate.journal.database import all_folders, read_runs, read_state
 from donegate.project import Project, runs_from
+from donegate.repo.folder import git_folder
 from donegate.repo.git import Git, find_root
-from donegate.reporting.end_report import end_report
-from donegate.taskfiles.queue import DEFAULT_FILE, Queue
+from donegate.reporting.actions import Action, actions_for
+from donegate.reporting.results import Results
+from donegate.taskfiles.queue import DEEP_PLAN, DEFAULT_FILE, PLAN, Queue, is_tracker
 from donegate.text import one_line
-
-_RUN = "donegate run"
-_PLANS = ("document", "deep-plan")
-_URGENT = ("The run stopped", "Clear what")
 
 
 @dataclass(frozen=True)
@@ -88,29 +84,30 @@ class Survey:
         if not tasks:
             return
         self._seen.update((task.repo, task.key) for task in tasks)
-        is_unborn = project.in_repository and Git(project.root).commit_id("HEAD") is None
-        report = end_report(tasks, State(), {}, project.queue.name) if is_unborn else project.report(tasks)
-        # Tasks that ran as one unit are one row, with the result of the last of them.
-        results = {result.unit or result.id: result for result in report.tasks}
+        results = self._results(project, tasks)
         folders = {repo: state_folder(Path(repo)) for repo in {task.repo for task in tasks}}
         running = {repo: is_running(self.state(folder), tasks) for repo, folder in folders.items()}
-        records: dict[tuple[str, str], Progress | None] = {}
-        for repo, folder in folders.items():
-            own = [task for task in tasks if task.repo == repo]
-            records.update(zip(((repo, task.key) for task in own), records_of(self.state(folder), own), strict=True))
         entries = []
-        for task in tasks:
-            state, result = self.state(folders[task.repo]), results[task.item.id]
-            progress = records[task.repo, task.key] or Progress(task=task)
+        for task, progress, result in results.units:
             if result.state != "dropped":
-                row = task_row(task, result, progress, state, running[task.repo], folders[task.repo])
-                entries.append(Entry(row, progress, folders[task.repo]))
+                folder = folders[task.repo]
+                row = task_row(task, result, progress, self.state(folder), running[task.repo], folder)
+                entries.append(Entry(row, progress, folder))
         self.closed += len(tasks) - len(entries)
         self.entries += entries
         where = "" if project.here == self.here else f"In {project.here}: "
-        file = "" if is_latest else f"; name the file with --file {shlex.quote(project.queue.name)}"
-        for rank, action in _actions(report.you_next, [entry.row for entry in entries], any(running.values())):
-            self.actions.append((rank, where + action + (file if "(or retry" in action else "")))
+        actions, rows = actions_for(results, is_latest=is_latest), [entry.row for entry in entries]
+        self.actions += [(rank, where + text) for rank, text in _ranked(actions, rows, any(running.values()))]
+
+    def _results(self, project: Project, tasks: Sequence[Task]) -> Results:
+        if project.in_repository and Git(project.root).commit_id("HEAD") is None:
+            return Results(tasks, project.queue.name, [State()], {})
+        landed: dict[str, Landed] = {}
+        for part in project.family:
+            if own := [task for task in tasks if task.repo == str(part.root)]:
+                landed |= part.landed(own)
+        plain = {str(part.root): git_folder(part.root) for part in project.family if not part.in_repository}
+        return Results(tasks, project.queue.name, [self.state(p.state_folder) for p in project.family], landed, plain)
 
     def _add_run(self, run: RunStarted, *, is_latest: bool) -> None:
         root = Path(run.root)
@@ -122,12 +119,13 @@ class Survey:
         # A queue for several repositories is run from the one that holds its file.
         is_own = path.is_relative_to(root) or not run.tasks or any(task.item.repo in ("", ".") for task in run.tasks)
         here = root if is_own else find_root(path.parent) or path.parent
+        is_plan = run.format in (PLAN, DEEP_PLAN)
         try:
-            if run.format not in _PLANS and os.path.lexists(path):
+            if not is_plan and os.path.lexists(path):
                 queue = dataclasses.replace(Queue.find(path, root, run.format), name=name if is_own else str(path))
                 project = Project(queue, root, run.in_repository, here)
                 self.add(project, self._with_those_in_hand(project), is_latest=is_latest)
-            elif run.format in _PLANS or ":" in run.file or is_running(self.state(state_folder(root)), run.tasks):
+            elif is_plan or is_tracker(run.file) or is_running(self.state(state_folder(root)), run.tasks):
                 # A plan is one task, and a tracker is never asked.
                 queue = Queue.empty(path, name if path.exists() else run.file)
                 tasks = list(_as_recorded(run, self.state(state_folder(root))))
@@ -155,17 +153,22 @@ def _as_recorded(run: RunStarted, state: State) -> Iterator[Task]:
         yield replace(task, repo=run.root, item=replace(task.item, state="blocked") if is_parked else task.item)
 
 
-def _actions(you_next: Sequence[str], rows: Sequence[Queued], is_running: bool) -> Iterator[tuple[int, str]]:
-    """The end report's, but for a run that goes on or has died."""
-    stalled = ", ".join(row.id for row in rows if row.state == "stalled")
-    parked = {f"donegate answer {shlex.quote(row.id)}": row for row in rows}
-    for action in you_next:
-        if row := parked.get(action.partition(' "…"')[0]):
-            why = one_line((row.reason or "").removeprefix("blocked: "), 200)
-            yield ORDER.index(row.state), f"{row.id}: {why} → {action}"
-        elif not action.startswith(_RUN):
-            yield 0 if action.startswith(_URGENT) or "donegate accept" in action else len(ORDER), action
-        elif stalled and not is_running:
-            yield ORDER.index("stalled"), f"{action} (it goes on with {one_line(stalled, 80)}; nothing is lost)"
-        elif not is_running:
-            yield len(ORDER) + 1, action
+def _ranked(actions: Iterable[Action], rows: Sequence[Queued], is_running: bool) -> Iterator[tuple[int, str]]:
+    """Each with its place in the board's order. A run that goes on need not be started."""
+    by_id = {row.id: row for row in rows}
+    stalled = one_line(", ".join(row.id for row in rows if row.state == "stalled"), 80)
+    for kind, text, task in actions:
+        match kind:
+            case "urgent":
+                yield 0, text
+            case "question":
+                why = one_line((by_id[task].reason or "").removeprefix("blocked: "), 200)
+                yield ORDER.index(by_id[task].state), f"{task}: {why} → {text}"
+            case "decision":
+                yield ORDER.index(by_id[task].state), text
+            case "later":
+                yield len(ORDER), text
+            case "run" if stalled and not is_running:
+                yield ORDER.index("stalled"), f"{text} (it goes on with {stalled}; nothing is lost)"
+            case "run" if not is_running:
+                yield len(ORDER) + 1, text

@@ -10,20 +10,9 @@ from donegate.board.rows import Queued, RowState
 from donegate.core import events as e
 from donegate.core.state import Attempt, Progress, State
 from donegate.reporting.places import log_folder
-from donegate.reporting.rows import Row as Result
+from donegate.reporting.results import Result
+from donegate.reporting.wording import round_of, step_text
 from donegate.text import one_line
-
-STEPS: dict[e.StepName, str] = {
-    "prepare": "preparing",
-    "write-checks": "writing checks",
-    "red-run": "red run",
-    "build": "building",
-    "gate": "gate",
-    "arbitrate": "arbiter",
-    "review": "review",
-    "land": "landing",
-    "rebase": "rebasing",
-}
 
 
 def is_running(state: State, tasks: Iterable[e.Task]) -> bool:
@@ -91,9 +80,7 @@ def _open(result: Result, progress: Progress, state: State, running: bool) -> tu
     a, step = progress.attempt, progress.running
     if not step and (progress.outcome or a.last is None or isinstance(a.last, e.Reopened)):
         return "waiting", result.reason
-    doing = STEPS.get(step.step, step.step) if step else "between steps"
-    if step and (step.step == "build" or (step.step == "gate" and a.unjudged)):
-        doing += f", round {len(a.rounds) + 1}"
+    doing = step_text(step.step, round_of(step.step, a)) if step else "between steps"
     is_selected = state.run is not None and progress.task.key in state.run.selected
     if running and is_selected:
         setback = None if step else next(iter(state.setbacks.values()), None)

@@ -9,27 +9,18 @@ from typing import TYPE_CHECKING
 from donegate.core import events as e
 from donegate.core.decide import Step
 from donegate.core.state import Attempt, Progress, State
-from donegate.reporting.wording import cost_text, duration, proof_text
+from donegate.reporting.wording import cost_text, duration, proof_text, round_of, step_text
 from donegate.text import counted, one_line, plain
 
 if TYPE_CHECKING:
     from rich.live import Live
     from rich.text import Text
 
-_DOING: dict[e.StepName, str] = {
-    "prepare": "running the repository's commands on the base",
-    "write-checks": "writing checks",
-    "red-run": "red run",
-    "build": "building",
-    "gate": "gate",
-    "arbitrate": "arbiter",
-    "review": "review",
-    "rebase": "rebasing, since the branch has moved",
-}
+_ANNOUNCED = ("prepare", "write-checks", "red-run", "build", "gate", "arbitrate", "review", "rebase")
 
 
 @dataclass
-class _Flight:
+class _Running:
     task: str
     doing: str
     since: float
@@ -41,7 +32,7 @@ class Display:
         self.began = time.monotonic()
         self.calls: list[e.AgentCall] = []
         self._live: Live | None = None
-        self._flights: dict[str, _Flight] = {}
+        self._running: dict[str, _Running] = {}
         self._announced: set[str] = set()
         self._waiting: tuple[float, str] | None = None
 
@@ -68,22 +59,20 @@ class Display:
                 print(plain(line), file=sys.stderr, flush=True)
 
     def action(self, key: str, text: str) -> None:
-        if flight := self._flights.get(key):
-            flight.action = one_line(text)
+        if running := self._running.get(key):
+            running.action = one_line(text)
 
     def started(self, step: Step) -> None:
         item, a = step.progress.task.item, step.progress.attempt
-        if step.name not in _DOING:
+        if step.name not in _ANNOUNCED:
             return
-        is_new_round = step.name == "build" or (step.name == "gate" and (a.unjudged or step.rival))
-        doing = _DOING[step.name] + (f", round {len(a.rounds) + 1}" if is_new_round else "")
-        doing += f", builder {step.rival} of 2" if step.rival else ""
+        doing = step_text(step.name, round_of(step.name, a, step.rival), step.rival)
         if step.key not in self._announced:
             self._announced.add(step.key)
             self.say(f"{item.id}  {one_line(item.title, 70)}")
         if step.why and step.rival < 2:
             self.say(f"{item.id}    {'fork, since ' if step.rival else ''}{one_line(step.why)}")
-        self._flights[step.key] = _Flight(item.id, doing, time.monotonic())
+        self._running[step.key] = _Running(item.id, doing, time.monotonic())
         if not self._live:
             self.say(f"{item.id}    {doing}")
 
@@ -95,7 +84,7 @@ class Display:
 
     def finished(self, event: e.Event, state: State) -> None:
         assert isinstance(event, e.TaskFact)
-        self._flights.pop(event.key, None)
+        self._running.pop(event.key, None)
         if isinstance(event, e.Paid):
             self.calls += event.calls
         news = _news(event, state.tasks[event.key])
@@ -109,10 +98,10 @@ class Display:
 
         now, text = time.monotonic(), Text(no_wrap=True, overflow="ellipsis")
         spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"[int(now * 4) % 10]
-        for flight in list(self._flights.values()):
-            text.append(f"{spinner} {one_line(flight.task)} ", "bold")
-            text.append(f"{flight.doing} · {duration(now - flight.since)}")
-            text.append(f"  {flight.action}\n", "dim")
+        for running in list(self._running.values()):
+            text.append(f"{spinner} {one_line(running.task)} ", "bold")
+            text.append(f"{running.doing} · {duration(now - running.since)}")
+            text.append(f"  {running.action}\n", "dim")
         return text.append(f"  run: {duration(now - self.began)}, {cost_text(self.calls)}", "dim")
 
 
@@ -148,6 +137,8 @@ def _outcome(event: e.Event, a: Attempt) -> str | None:
     match event:
         case e.Landed():
             return f"✓ landed as {event.commit[:7]}, {proof_text(a)}"
+        case e.BranchMoved():
+            return "the branch has moved"
         case e.Rebased() if event.conflicts:
             return f"it conflicts with the branch in {', '.join(event.conflicts)}"
         case e.Parked():

@@ -4,11 +4,13 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 
 from msgspec import Struct
 
 from donegate.core import events as e
-from donegate.reporting.rows import Row
+from donegate.reporting.results import Result
+from donegate.reporting.wording import spent_text
 from donegate.text import counted, one_line
 
 LINES, COLUMNS = 24, 80
@@ -16,19 +18,22 @@ _MARKS = {"done": "✓", "held": "!", "blocked": "?", "dropped": "-", "open": "�
 
 
 class EndReport(Struct, frozen=True, kw_only=True):
-    tasks: tuple[Row, ...]
+    """The JSON of `run` and `report`: add fields, and rename none."""
+
+    tasks: tuple[Result, ...]
     manual_steps: tuple[str, ...]  # The urgent ones first.
     you_next: tuple[str, ...]
     stopped: e.Stop | None = None
     earlier: tuple[str, ...] = ()  # The ids of the tasks that were settled before the latest run.
     notes: tuple[str, ...] = ()
+    follow_ups: tuple[str, ...] = ()
     deferred: tuple[str, ...] = ()
     not_tried: tuple[str, ...] = ()
     corrections: tuple[str, ...] = ()
     memory_fixes: tuple[str, ...] = ()
 
     def text(self, spent: str = "") -> str:
-        lines = [self._headline(spent), "", *self._table(self.tasks, courses=True), *self.notes]
+        lines = [self._headline(spent), "", *self._table(self.tasks, in_full=True), *self.notes]
         for heading, _, entries in self._claims():
             lines += ["", heading, *(f"{number}. {entry}" for number, entry in enumerate(entries, 1))]
         return "\n".join([*lines, *self._for_the_user()])
@@ -37,9 +42,9 @@ class EndReport(Struct, frozen=True, kw_only=True):
         """As much as fits on a screen. What the user has to do is never left out."""
         earlier = set(self.earlier)
         rows = [row for row in self.tasks if row.id not in earlier or row.state not in ("done", "dropped")]
-        proven = [row for row in rows if row.state == "done" and row.proof == "proven" and not row.changed_tests]
-        listed = [*self._table(rows, courses=False)]
-        folded = [*_folded(proven), *self._table([row for row in rows if row not in proven], courses=False)]
+        listed = [*self._table(rows, in_full=False)]
+        others = [row for row in rows if not _is_routine(row)]
+        folded = [*_folded([row for row in rows if _is_routine(row)]), *self._table(others, in_full=False)]
         more = ", ".join(counted(len(entries), noun) for _, noun, entries in self._claims())
         notes = [re.sub(r"(change notes?) in .*", r"\1", note) for note in self.notes]
         rest = [*notes, "Details: donegate report" + (f" ({more})" if more else ""), *self._for_the_user()]
@@ -52,7 +57,7 @@ class EndReport(Struct, frozen=True, kw_only=True):
     def _claims(self) -> list[tuple[str, str, tuple[str, ...]]]:
         sections = [
             ("Not tried by the builders, so yours to try", "untried check", self.not_tried),
-            ("Follow-ups that the builders deferred", "follow-up", self.deferred),
+            ("Follow-ups that the builders deferred", "follow-up", self.follow_ups),
             ("Corrections to the task file", "correction", self.corrections),
             ("Memory to correct (donegate memory --apply)", "memory correction", self.memory_fixes),
         ]
@@ -77,13 +82,14 @@ class EndReport(Struct, frozen=True, kw_only=True):
         parts["stopped early"] = bool(self.stopped and counts["open"])
         return ", ".join(part for part, shown in parts.items() if shown) + (f" · {spent}" if spent else "")
 
-    def _table(self, rows: Sequence[Row], *, courses: bool) -> Iterator[str]:
+    def _table(self, rows: Sequence[Result], *, in_full: bool) -> Iterator[str]:
         id_width = max((len(row.id) for row in rows), default=0)
         title_width = min(max((len(row.title) for row in rows), default=0), 36)
-        repo_width = max(len(row.repo) for row in rows) if len({row.repo for row in self.tasks}) > 1 and rows else 0
+        names = {path: PurePath(path).name for path in {row.repository for row in self.tasks}}
+        name_width = max((len(names[row.repository]) for row in rows), default=0)
         earlier, told = set(self.earlier), set()
         for row in rows:
-            columns = [row.id.ljust(id_width), row.repo.ljust(repo_width) if repo_width else ""]
+            columns = [row.id.ljust(id_width), names[row.repository].ljust(name_width) if len(names) > 1 else ""]
             columns += [one_line(row.title, title_width).ljust(title_width)]
             columns += [row.commit[:7] if row.commit and row.state == "done" else ""]
             start = f"{_MARKS[row.state]} {'  '.join(filter(None, columns))}"
@@ -92,17 +98,33 @@ class EndReport(Struct, frozen=True, kw_only=True):
                 continue
             told.add((row.unit, row.detail))
             remarks = ["before this run"] if row.id in earlier and row.proof else []
-            yield " · ".join([f"{start}  {row.detail}", *remarks, *(() if courses else row.turns)])
-            below = [*row.changed_tests, *([row.course] if courses and row.course else [])]
+            yield " · ".join([f"{start}  {row.detail}", *remarks, *(() if in_full else row.interventions)])
+            below = [*row.changed_tests, *([_course(row)] if in_full and _has_course(row) else [])]
             yield from (f"  {'':<{id_width}}  {line}" for line in below)
 
 
-def _folded(rows: Sequence[Row]) -> list[str]:
-    units = {row.unit or row.id: row for row in rows}
-    words = (
-        " ".join(filter(None, [name, (row.commit or "")[:7], f"({', '.join(row.turns)})" * bool(row.turns)]))
-        for name, row in units.items()
-    )
+def _has_course(row: Result) -> bool:
+    return bool(row.rounds or row.cost is not None or row.calls_without_cost)
+
+
+def _course(row: Result) -> str:
+    """Such as: 2 checks, 3 rounds, not first pass · standard tier (opus), escalated, review fix · $1.20"""
+    passed = {True: ", first pass", False: ", not first pass", None: ""}[row.first_pass]
+    checks = f"{counted(row.checks, 'check')}, {counted(row.rounds, 'round')}{passed}"
+    builder = ", ".join([f"{row.tier} tier" + (f" ({row.model})" if row.model else ""), *row.interventions])
+    return f"{checks} · {builder} · {spent_text(row.cost, row.calls_without_cost)}"
+
+
+def _is_routine(row: Result) -> bool:
+    return row.state == "done" and row.proof == "proven" and not row.changed_tests
+
+
+def _folded(rows: Sequence[Result]) -> list[str]:
+    """Proven tasks, several to a line."""
+    words = []
+    for name, row in {row.unit or row.id: row for row in rows}.items():
+        interventions = f"({', '.join(row.interventions)})" if row.interventions else ""
+        words.append(" ".join(filter(None, [name, (row.commit or "")[:7], interventions])))
     # Each task stays on one line.
     whole = ", ".join(entry.replace(" ", "\0") for entry in words)
     lines = textwrap.wrap(whole, COLUMNS, initial_indent="✓ proven: ", subsequent_indent="  ", break_on_hyphens=False)

@@ -1,11 +1,31 @@
-"""Phrases that the display, the run log and the end report share."""
+"""Phrases that the display, the run log, the end report and the board share."""
 
 from collections.abc import Collection
 
 from donegate.core.decide import why_unproven
-from donegate.core.events import AgentCall, total_cost
-from donegate.core.state import Attempt, Progress
+from donegate.core.events import AgentCall, StepName, total_cost
+from donegate.core.state import Attempt
 from donegate.text import counted, one_line
+
+_STEPS: dict[StepName, str] = {
+    "prepare": "preparing",
+    "write-checks": "writing checks",
+    "red-run": "red run",
+    "build": "building",
+    "arbitrate": "arbiter",
+    "land": "landing",
+    "rebase": "rebasing",
+}
+
+
+def step_text(step: StepName, round: int = 0, rival: int = 0) -> str:
+    """Such as: building, round 2, builder 1 of 2"""
+    return _STEPS.get(step, step) + f", round {round}" * bool(round) + f", builder {rival} of 2" * bool(rival)
+
+
+def round_of(step: StepName, a: Attempt, rival: int = 0) -> int:
+    """The round that a step in flight builds or judges; 0 for any other step."""
+    return len(a.rounds) + 1 if step == "build" or (step == "gate" and (a.unjudged or rival)) else 0
 
 
 def proof_text(a: Attempt) -> str:
@@ -29,31 +49,14 @@ def first_pass(a: Attempt) -> bool | None:
     return a.rounds[0].evaluation.verdict == "PASS" and all(built.tier == a.tier for built in a.builds)
 
 
-def course_text(progress: Progress) -> str:
-    """Such as: 2 checks, 3 rounds, not first pass · standard tier (opus), escalated, review fix · $1.20"""
-    a = progress.attempt
-    passed = {True: ", first pass", False: ", not first pass", None: ""}[first_pass(a)]
-    model = next((call.model for call in reversed(progress.calls) if call.role == "builder"), None)
-    checks = f"{counted(len(a.reds or ()), 'check')}, {counted(len(a.rounds), 'round')}{passed}"
-    builder = ", ".join([f"{a.tier} tier" + (f" ({model})" if model else ""), *turns_of(a)])
-    return f"{checks} · {builder} · {cost_text(progress.calls)}"
-
-
-def turns_of(a: Attempt) -> tuple[str, ...]:
-    turns = {
-        "escalated": any(built.why.startswith("escalated") for built in a.builds),
-        "hand-off": any(built.why.startswith("hand-off") for built in a.builds),
-        "fork": bool(a.rivals),
-        "review fix": any(review.feedback for review in a.reviews[:-1]),
-    }
-    return tuple(words for words, happened in turns.items() if happened)
-
-
 def cost_text(calls: Collection[AgentCall]) -> str:
-    total = total_cost(calls)
-    if total is None:
-        return "cost unknown" if calls else "no cost"
-    return f"${total:.2f}" if all(call.cost is not None for call in calls) else f"at least ${total:.2f}"
+    return spent_text(total_cost(calls), sum(call.cost is None for call in calls))
+
+
+def spent_text(cost: float | None, calls_without_cost: int) -> str:
+    if cost is None:
+        return "cost unknown" if calls_without_cost else "no cost"
+    return f"at least ${cost:.2f}" if calls_without_cost else f"${cost:.2f}"
 
 
 def duration(seconds: float) -> str:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from donegate.board.git import Onlooker
 from donegate.board.queues import Entry
-from donegate.board.tasks import STEPS
 from donegate.core import events as e
 from donegate.core.verdict import Finding
 from donegate.judging.receipts import Receipt, read_receipt, receipt_of
 from donegate.reporting.places import log_folder
+from donegate.reporting.wording import step_text
 from donegate.text import counted
 from donegate.web.logs import log_text
 from donegate.web.timeline import Span, Timeline, spans
@@ -82,11 +82,8 @@ def _scenes(steps: list[Span], logs: Path, is_withheld: bool) -> Iterator[Scene]
         push = result.delivery.push if isinstance(result, e.Delivered) else None
         if step in _ROUTINE and not (push and push.state != "kept"):
             continue
-        title = STEPS.get(step, step).capitalize()
-        if step == "build" or (step == "gate" and is_submitted):
-            title += f", round {rounds + 1}"
-        if rival := getattr(result, "rival", 0):
-            title += f", builder {rival} of 2"
+        is_round, rival = step == "build" or (step == "gate" and is_submitted), getattr(result, "rival", 0)
+        title = step_text(step, rounds + 1 if is_round else 0, rival).capitalize()
         scene = Scene(span.started.at, title, span.kind, span, calls=getattr(result, "calls", ()))
         if result:
             _tell(scene, result, is_withheld)

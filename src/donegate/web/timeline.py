@@ -4,9 +4,8 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from donegate.board.tasks import STEPS
 from donegate.core import events as e
-from donegate.reporting.wording import duration
+from donegate.reporting.wording import duration, step_text
 
 _MOST_LANES = 40
 _LONGEST_GAP = 0.04  # Of the axis: a night between two attempts must not squeeze them to nothing.
@@ -36,7 +35,7 @@ class Span:
     @property
     def label(self) -> str:
         worker = f" on {self.result.worker}" if self.result and self.result.worker else ""
-        return f"{STEPS.get(self.started.step, self.started.step)}{worker}, {duration(self.seconds)}"
+        return f"{step_text(self.started.step)}{worker}, {duration(self.seconds)}"
 
 
 def spans(events: Iterable[e.Event], *, is_working: bool) -> Iterator[Span]:

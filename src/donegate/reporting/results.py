@@ -1,0 +1,192 @@
+"""What became of each task, by its box, the journal and what the branch shows. The end report and the board use it."""
+
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from donegate.core import events as e
+from donegate.core.schedule import records_of
+from donegate.core.state import Attempt, Progress, State, TaskState
+from donegate.core.task import Item
+from donegate.core.verdict import Proof
+from donegate.judging.gate import ALLOWED
+from donegate.reporting.wording import first_pass, proof_text
+from donegate.taskfiles.clauses import blockers_of
+from donegate.text import one_line
+
+_NOT_JUDGED = "ticked in the file; not judged"
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    """One entry of `tasks` in the JSON of `run` and `report`: add fields, and rename none."""
+
+    id: str
+    title: str
+    state: TaskState
+    proof: Proof | None = None
+    commit: str | None = None
+    reason: str | None = None
+    detail: str = ""  # The state in words, with the proof or the reason.
+    branch: str | None = None
+    repository: str = ""
+    unit: str | None = None  # The id under which it ran together with others.
+    checks: int = 0
+    rounds: int = 0
+    first_pass: bool | None = None
+    tier: e.Tier = "standard"
+    model: str | None = None  # Of its last builder.
+    interventions: tuple[str, ...] = ()
+    cost: float | None = None
+    calls_without_cost: int = 0
+    changed_tests: tuple[str, ...] = ()  # Old tests that were allowed to change or to fail.
+    urgent_steps: tuple[str, ...] = ()
+    repo: str = ""
+    turns: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Results:
+    """Of one queue."""
+
+    tasks: Sequence[e.Task]
+    file: str  # As the user would name it.
+    states: Sequence[State]  # Of each of its repositories.
+    landed: Mapping[str, e.Landed]  # What their branches show, by key.
+    git_folders: Mapping[str, Path] = field(default_factory=dict)  # Of those of them that are plain folders.
+
+    @cached_property
+    def units(self) -> list[tuple[e.Task, Progress, Result]]:
+        """Each task as it runs, what the journal has of it, and its result."""
+        known, *others = self.states
+        if others:
+            known = replace(known, tasks={key: p for state in self.states for key, p in state.tasks.items()})
+        records = (p or Progress(task=t) for t, p in zip(self.tasks, records_of(known, self.tasks), strict=True))
+        found = [(task, p, self._state(task, p)) for task, p in zip(self.tasks, records, strict=True)]
+        done = {task.item.id for task, _, state in found if state == "done"}
+        return [(task, p, self._result(task, p, state, done)) for task, p, state in found]
+
+    def by_item(self, items: Sequence[Item]) -> Iterator[Result]:
+        """One for each task of the file, in its order. The members of a unit share the unit's result."""
+        by_id = {result.id: result for _, _, result in self.units}
+        unit_of = {member: result for task, _, result in self.units for member in task.item.members}
+        closing = {member for task in self.tasks for member in task.item.closing}
+        shown = set()
+        for item in (item for item in items if item.role == "task"):
+            # Once the rest has landed, a closing step is a unit of its own.
+            if item.id in unit_of and not (item.id in closing and item.id in by_id):
+                shown.add(unit_of[item.id].id)
+                yield _of_member(item, unit_of[item.id], is_closing=item.id in closing)
+            elif item.id in by_id:
+                shown.add(item.id)
+                yield by_id[item.id]
+        yield from (result for result in by_id.values() if result.id not in shown)
+
+    @cached_property
+    def stop(self) -> e.Stop | None:
+        """Why the latest run ended early, if that was a run of this queue."""
+        ends = [(state.ended, state.run) for state in self.states if state.ended]
+        ended, run = max(ends, key=lambda pair: pair[0].at, default=(None, None))
+        return ended.stop if ended and run and any(task.file == run.file for task in self.tasks) else None
+
+    def is_earlier(self, progress: Progress) -> bool:
+        """Whether it was settled before the latest run."""
+        return progress.outcome is not None and progress.outcome.at < max(state.since for state in self.states)
+
+    def _state(self, task: e.Task, progress: Progress) -> TaskState:
+        if task.key in self.landed or task.item.state == "done":
+            return "done"
+        is_reopened = progress.marked and task.item.state == "open"
+        if progress.state != "done" and not is_reopened and (progress.outcome or progress.entries):
+            return progress.state
+        return "blocked" if task.item.state == "blocked" else "open"
+
+    def _result(self, task: e.Task, progress: Progress, state: TaskState, done: Container[str]) -> Result:
+        a = progress.attempt
+        result = Result(
+            id=task.item.id,
+            title=task.item.title,
+            state=state,
+            repository=task.repo,
+            checks=len(a.reds or ()),
+            rounds=len(a.rounds),
+            first_pass=first_pass(a),
+            tier=a.tier,
+            model=next((call.model for call in reversed(progress.calls) if call.role == "builder"), None),
+            interventions=_interventions(a),
+            cost=e.total_cost(progress.calls),
+            calls_without_cost=sum(call.cost is None for call in progress.calls),
+            urgent_steps=progress.urgent,
+            repo=task.repo.rpartition("/")[2],
+            turns=_interventions(a),
+        )
+        if state == "done":
+            result = _done(result, progress, self.landed.get(task.key))
+        elif state == "open":
+            result = _open(result, progress, task.item, done)
+        else:
+            result = _parked(result, progress, task.item)
+        if result.commit and a.gated:
+            allowed = (finding for finding in a.gated.evaluation.findings if finding.remediation == ALLOWED)
+            result = replace(result, changed_tests=tuple(f"{f.kind}, allowed: {f.test or f.location}" for f in allowed))
+        return replace(result, commit=None) if task.repo in self.git_folders else result
+
+
+def _done(result: Result, progress: Progress, on_branch: e.Landed | None) -> Result:
+    a, outcome = progress.attempt, progress.outcome
+    if isinstance(outcome, e.Landed):
+        return replace(result, proof=a.proof, commit=(on_branch or outcome).commit, detail=proof_text(a))
+    if on_branch:
+        proof = on_branch.proof or "unproven"
+        return replace(result, proof=proof, commit=on_branch.commit, detail=f"{proof}, by its receipt")
+    return replace(result, detail="done by you" if isinstance(outcome, e.DoneByHand) else _NOT_JUDGED)
+
+
+def _open(result: Result, progress: Progress, item: Item, done: Container[str]) -> Result:
+    if waits := [need for need in item.needs if need not in done]:
+        reason = f"needs {', '.join(waits)}"
+    elif item.state == "other":
+        reason = "it does not run, since the file marks it as neither open nor done"
+    else:
+        is_begun = progress.attempt.work and not progress.outcome
+        return replace(result, detail="open; its work so far is kept" if is_begun else "open")
+    return replace(result, reason=reason, detail=f"open: {reason}")
+
+
+def _parked(result: Result, progress: Progress, item: Item) -> Result:
+    outcome = progress.outcome
+    if result.state == "dropped":
+        branch = progress.parked.branch if progress.parked else None
+        return replace(result, reason="dropped by you", detail="dropped", branch=branch)
+    if not isinstance(outcome, e.Parked):
+        result = replace(result, reason="; ".join(blockers_of(item)) or "marked as blocked in the file")
+    elif result.state == "held":
+        proof = progress.attempt.proof
+        result = replace(result, reason=outcome.reason, branch=outcome.branch, proof=proof, commit=outcome.commit)
+    else:
+        result = replace(result, reason=outcome.reason, branch=outcome.branch)
+    return replace(result, detail=f"{result.state}: {one_line(result.reason or '', 300)}")
+
+
+def _of_member(item: Item, unit: Result, *, is_closing: bool) -> Result:
+    if item.state == "done" and unit.state != "done":
+        own = Result(id=item.id, title=item.title, state="done", detail=_NOT_JUDGED)
+    elif is_closing and item.state != "done" and unit.state == "done":
+        own = Result(id=item.id, title=item.title, state="open", detail="open until all before it is done")
+    else:
+        own = replace(unit, id=item.id, title=item.title)
+    return replace(own, unit=unit.id, repository=unit.repository, repo=unit.repo)
+
+
+def _interventions(a: Attempt) -> tuple[str, ...]:
+    """What it took, beyond one builder's rounds."""
+    happened = {
+        "escalated": a.builds and a.builds[0].tier != a.tier,
+        "hand-off": "handoff" in [built.status for built in a.builds[:-1]],
+        "fork": a.rivals,
+        "review fix": [review for review in a.reviews[:-1] if review.feedback],
+    }
+    return tuple(name for name in happened if happened[name])
