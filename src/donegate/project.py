@@ -10,6 +10,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from donegate.agents.choose import agent_for
+from donegate.agents.protocol import Agent, Role
 from donegate.config import FILE_NAME, Config, load_config
 from donegate.core.budget import Amounts
 from donegate.core.events import Landed, RunStarted, Task
@@ -27,6 +29,8 @@ from donegate.repo.rules import read_rules
 from donegate.reporting.end_report import EndReport, end_report
 from donegate.steps.companion import Companion
 from donegate.taskfiles.queue import Queue
+
+_ROLES: tuple[Role, ...] = ("builder", "check-writer", "reviewer", "arbiter")
 
 
 @dataclass(frozen=True)
@@ -116,9 +120,9 @@ class Project:
         # A repository's commands and rules are its own. The agents may be the queue's.
         shared = load_config(self.here)
         if not (self.root / FILE_NAME).exists():
-            return replace(own, run=shared.run, budget=shared.budget, **_staff(shared)), self.here
+            return replace(own, run=shared.run, budget=shared.budget, **_agent_settings(shared)), self.here
         run = replace(own.run, agent=shared.run.agent, fallback=shared.run.fallback)
-        return replace(own, run=run, **_staff(shared)), self.here
+        return replace(own, run=run, **_agent_settings(shared)), self.here
 
     @property
     def config(self) -> Config:
@@ -127,6 +131,17 @@ class Project:
     @property
     def agents_from(self) -> Path:
         return self._settings[1]
+
+    @cached_property
+    def agents_by_role(self) -> dict[str, list[Agent]]:
+        """In order of preference."""
+        config, folder = self.config, self.agents_from
+        further = [agent_for(config, "builder", folder, name) for name in config.run.fallback]
+        return {role: _distinct([agent_for(config, role, folder), *further]) for role in _ROLES}
+
+    @property
+    def agents(self) -> list[Agent]:
+        return _distinct(agent for listed in self.agents_by_role.values() for agent in listed)
 
     @cached_property
     def run_config(self) -> Config:
@@ -199,7 +214,11 @@ def runs_from(root: Path) -> dict[Path, RunStarted]:
     return dict(sorted(found, key=lambda pair: -pair[1].at))
 
 
-def _staff(config: Config) -> dict[str, object]:
+def _distinct(agents: Iterable[Agent]) -> list[Agent]:
+    return list({agent.name: agent for agent in agents}.values())
+
+
+def _agent_settings(config: Config) -> dict[str, object]:
     return {"agents": config.agents, "roles": config.roles, "sandbox": config.sandbox}
 
 

@@ -1,8 +1,7 @@
 """A run from its start to its end, over the repositories that it holds: all that goes around the coordinator."""
 
 import contextlib
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
@@ -14,11 +13,11 @@ from donegate.core import events as e
 from donegate.core.delivery import WrapUp
 from donegate.core.state import Progress, State
 from donegate.core.task import Box
-from donegate.delivery.blockers import blocker_words, recheck
+from donegate.delivery.blockers import recheck
 from donegate.errors import UserError
 from donegate.executors import Executor
 from donegate.executors.local import LocalExecutor
-from donegate.journal.inbox import Letter
+from donegate.journal.inbox import UserDecision
 from donegate.journal.several import Journals
 from donegate.reporting.display import Display
 from donegate.reporting.end_report import EndReport
@@ -37,7 +36,7 @@ class Run:
 
     sessions: Sequence[Session]
     display: Display
-    wanted: Collection[str] = ()  # The ids that the user asked for. None: it only carries out a decision.
+    wanted: Collection[str] = ()  # The ids that the user asked for. Empty: it only carries out a decision.
     reopened: set[str] = field(default_factory=set)  # Once a run is enough: a task may block on the same thing again.
 
     def __post_init__(self) -> None:
@@ -45,8 +44,8 @@ class Run:
         self._sessions = {str(held.project.root): held for held in self.sessions}
         begun = {t.item.id: t for held in self.sessions if held.journal.state.run for t in held.journal.state.run.tasks}
         tasks = {task.item.id: task for task in self.project.all_tasks} | begun
-        parts = {repo: (held.journal, held.project.state_folder) for repo, held in self._sessions.items()}
-        self.journals = Journals(parts, list(tasks.values()), self._wants)
+        journals = {repo: held.journal for repo, held in self._sessions.items()}
+        self.journals = Journals(journals, list(tasks.values()), self._wants)
 
     @property
     def selected(self) -> list[Progress]:
@@ -69,16 +68,12 @@ class Run:
 
     def recheck_blocked(self, *, quietly: bool = False) -> bool:
         """Test each blocked line again, and take up those that nothing blocks any more. Whether there are such."""
+        if not any(p.task.item.state == "blocked" or p.state == "blocked" for p in self.journals.state.tasks.values()):
+            return False
         now = self.project.reread()
         cleared, waiting = {}, []
-        for task in now.all_tasks:
-            item = task.item
-            if item.state != "blocked" or item.id not in self.wanted or item.id in self.reopened:
-                continue
-            progress = self.journals.state.tasks.get(task.key)
-            if progress and progress.entries and (progress.state != "blocked" or not blockers_of(item)):
-                continue
-            site = self._sessions[task.repo].site if task.repo in self._sessions else self.sessions[0].site
+        for task in filter(self._may_have_cleared, now.all_tasks):
+            item, site = task.item, self._sessions.get(task.repo, self.sessions[0]).site
             found = recheck(now.queue, item, site.root, site.config)
             if found.cleared and task.repo in self._sessions:
                 now.queue.tick(item, "open")
@@ -86,18 +81,30 @@ class Run:
                 cleared[item.line] = found.cleared
             else:
                 waiting.append(f"{item.id}: {found.waits_for}")
-        ids = []
-        for task in (task for task in now.reread().all_tasks if task.item.line in cleared) if cleared else ():
-            ids.append(task.item.id)
-            self.journals.record(e.Joined(task.key, task, works=True))
-            if self.journals.state.tasks[task.key].outcome:
-                self.journals.record(e.Reopened(task.key, f"It no longer has to wait: {cleared[task.item.line]}."))
-        self.reopened.update(ids)
+        ids = self._take_up(cleared) if cleared else []
         if ids or (waiting and not quietly):
             groups = {f"reopened {', '.join(ids)}": ids, f"still blocked {', '.join(waiting)}": waiting}
             told = "; ".join(words for words, group in groups.items() if group)
             self.display.say(f"Re-checked {len(ids) + len(waiting)} blocked: {told}")
         return bool(ids)
+
+    def _may_have_cleared(self, task: e.Task) -> bool:
+        item, progress = task.item, self.journals.state.tasks.get(task.key)
+        if item.state != "blocked" or item.id not in self.wanted or item.id in self.reopened:
+            return False
+        if progress is None or not progress.entries:  # The user marked it.
+            return True
+        return progress.state == "blocked" and bool(blockers_of(item))
+
+    def _take_up(self, cleared: Mapping[int, str]) -> list[str]:
+        """`cleared` says by line what no longer blocks it. A task may get another id and key with its new clause."""
+        tasks = [task for task in self.project.reread().all_tasks if task.item.line in cleared]
+        for task in tasks:
+            self.journals.record(e.Joined(task.key, task, works=True))
+            if self.journals.state.tasks[task.key].outcome:
+                self.journals.record(e.Reopened(task.key, f"It no longer has to wait: {cleared[task.item.line]}."))
+        self.reopened.update(task.item.id for task in tasks)
+        return [task.item.id for task in tasks]
 
     def report(self) -> EndReport:
         """On the file's tasks as they are now. For those of this run the journal speaks, whatever their lines say."""
@@ -109,17 +116,15 @@ class Run:
             listed[p.task.item.id] = replace(p.task, item=replace(p.task.item, state=box))
         return now.report(list(listed.values()))
 
-    def _wants(self, letter: Letter) -> bool:
-        held = self._sessions[letter.task.repo]
-        if letter.task.file != held.project.queue.name_in(held.project.root):
+    def _wants(self, decision: UserDecision) -> bool:
+        held = self._sessions[decision.task.repo]
+        if decision.task.file != held.project.queue.name_in(held.project.root):
             return False
-        return letter.task.item.id in self.wanted or not isinstance(letter.event, e.Reopened | e.Acknowledged)
+        return decision.task.item.id in self.wanted or not isinstance(decision.event, e.Reopened | e.Acknowledged)
 
     def _observe(self, event: e.Event, state: State) -> None:
         if self.project.companion:
             self.project.companion.observe(event, state)
-        if isinstance(event, e.Ticked) and self.project.queue.format != "document":
-            self._write_blocker(state.tasks[event.key])
         if isinstance(event, e.Parked) and self.wanted:
             task = state.tasks[event.key].task.item.id
             row = {"id": task, "state": event.state, "reason": event.reason}
@@ -131,23 +136,12 @@ class Run:
         for warning in notify(self.project.run_config, event, text, report):
             self.display.say(f"warning: {warning}")
 
-    def _write_blocker(self, p: Progress) -> None:
-        item, path = p.task.item, self.project.queue.path
-        if isinstance(p.outcome, e.Parked) and not p.outcome.by_git:
-            reason = re.sub(r"^(still failing[^:]*):.*", r"\1", p.outcome.reason)
-            set_clause(path, item, f"blocked: {blocker_words(reason, item)}")
-        elif p.state == "dropped" and (p.entries[1:] or blockers_of(item)):
-            set_clause(path, item, "blocked: dropped by you")
-        elif p.state == "done" and (p.parked or blockers_of(item)) and "(unblocked" not in item.text:
-            set_clause(path, item, None)
-
     def _end(self, stop: e.Stop | None) -> None:
         for held in self.sessions:
-            # The file may lie in one repository, and its ticks be for another's tasks.
-            file = held.project.queue.name_in(held.project.root)
-            ours = {key: replace(p, task=replace(p.task, file=file)) for key, p in self.journals.state.tasks.items()}
             if held.project.in_repository:
-                commit_bookkeeping(held.site, replace(held.journal.state, tasks={**held.journal.state.tasks, **ours}))
+                file = held.project.queue.name_in(held.project.root)
+                earlier = {key: p for key, p in held.journal.state.tasks.items() if p.task.file == file}
+                commit_bookkeeping(held.site, {**earlier, **self.journals.state.tasks}.values())
                 if (done := wrap_up(held.site, held.journal.state)) != WrapUp() or held.journal.state.unwrapped:
                     held.journal.record(e.WrappedUp(done))
             held.journal.record(e.RunEnded(stop, settles=stop is None and bool(self.wanted)))

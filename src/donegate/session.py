@@ -6,8 +6,6 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from donegate import process
-from donegate.agents.choose import agent_for
-from donegate.agents.protocol import Agent, Role
 from donegate.core.budget import UNLIMITED, Amounts
 from donegate.core.events import Joined, Policy, RunStarted, Task
 from donegate.core.schedule import is_workable, reconcile
@@ -21,10 +19,6 @@ from donegate.repo.git import Git
 from donegate.repo.store import Store
 from donegate.repo.workspaces import Workspaces
 from donegate.steps.site import Site
-
-__all__ = ["Limits", "Project", "Session", "agents_of", "require_landable", "session"]
-
-_ROLES: tuple[Role, ...] = ("builder", "check-writer", "reviewer", "arbiter")
 
 
 @dataclass(frozen=True)
@@ -64,11 +58,9 @@ class Session:
 
     def resume(self, tasks: Collection[Task], limits: Limits) -> None:
         """Start a run on those of the tasks that have something left to do, from wherever each of them stands."""
-        for path, letter in inbox.letters(self.project.state_folder):
-            if letter.applies_to(self.journal.state.tasks.get(letter.task.key)):
-                self.journal.record(Joined(letter.task.key, letter.task, works=False))
-                self.journal.record(letter.event)
-            path.unlink()
+        for decision in inbox.take(self.journal):
+            self.journal.record(Joined(decision.task.key, decision.task, works=False))
+            self.journal.record(decision.event)
         landed, known = self.project.landed(), self.journal.state.tasks
         ours = [task for task in tasks if task.repo == str(self.project.root)]
         for task in ours if not self.project.in_repository else ():
@@ -80,20 +72,10 @@ class Session:
             self.journal.record(event)
 
 
-def agents_of(project: Project) -> dict[str, list[Agent]]:
-    """For each role, in order of preference."""
-    config, folder = project.config, project.agents_from
-    further = [agent_for(config, "builder", folder, name) for name in config.run.fallback]
-    return {
-        role: list({agent.name: agent for agent in (agent_for(config, role, folder), *further)}.values())
-        for role in _ROLES
-    }
-
-
 def _policy(project: Project) -> Policy:
     budget, agents = project.config.budget, {}
     with contextlib.suppress(UserError):  # Landing and dropping need none.
-        agents = {role: tuple(agent.name for agent in listed) for role, listed in agents_of(project).items()}
+        agents = {role: tuple(agent.name for agent in listed) for role, listed in project.agents_by_role.items()}
     allowed = Amounts(budget.task_usd, budget.task_tokens, budget.task_minutes * 60)
     return Policy(land_unproven=project.config.run.land_unproven, agents=agents, task_budget=allowed)
 
@@ -120,8 +102,17 @@ def session(project: Project) -> Iterator[Session]:
         workspaces = Workspaces(root, folder, store, project.config.sandbox)
         workspaces.salvage()
         site = Site(
-            *(root, folder, project.config, project.queue, project.target, store, workspaces, project.rules),
-            *(project.agents_from, project.in_repository, project.companion),
+            root=root,
+            state=folder,
+            config=project.config,
+            queue=project.queue,
+            target=project.target,
+            store=store,
+            workspaces=workspaces,
+            rules=project.rules,
+            agents_from=project.agents_from,
+            in_repository=project.in_repository,
+            companion=project.companion,
         )
         journal = stack.enter_context(contextlib.closing(Journal(folder)))
         require_landable(project, journal.state)

@@ -8,6 +8,7 @@ import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from donegate.core import events as e
 from donegate.core.budget import UNLIMITED, Amounts
@@ -208,10 +209,9 @@ class World:
         return e.Rebased(key, self.tip, self.new("work"), hidden, () if self.lucky() else ("file",))
 
     def park_step(self, step, key, a):
-        assert step.notes[0]
-        assert step.parking == "blocked" or a.candidate or a.accepted
-        branch = "branch" if a.work else None
-        return e.Parked(key, step.parking, step.notes[0], branch, a.work, step.by_git, step.cause, step.by_budget)
+        assert step.parked.reason
+        assert step.parked.state == "blocked" or a.candidate or a.accepted
+        return replace(step.parked, branch="branch" if a.work else None, commit=a.work)
 
     def log_step(self, step, key, a):
         self.log.append((key, step.progress.state))

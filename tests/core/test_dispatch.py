@@ -154,7 +154,7 @@ def test_outages_are_waited_out_ever_longer_and_then_stop_the_run():
     while not night.see(e.AgentUnavailable("A", "outage", "Down.", None, "one")).decision.stop:
         waits.append(night.decision.waiting[0] - night.now)
         night.now += waits[-1]
-    assert (waits, night.decision.stop) == ([5, 15, 60, 300, 900], e.Stop("agent", "Down."))
+    assert (waits, night.decision.stop) == ([5, 15, 60, 300, *[900] * 12], e.Stop("agent", "Down."))
 
 
 def test_calls_that_meet_one_outage_together_count_once():

@@ -61,8 +61,8 @@ def sql(folder, script):
         db.executescript(script)
 
 
-def test_the_state_is_that_of_the_events_wherever_the_checkpoint_falls(tmp_path, monkeypatch):
-    monkeypatch.setattr(database, "CHECKPOINT_EVERY", 5)
+def test_the_state_is_that_of_the_events_wherever_the_cache_falls(tmp_path, monkeypatch):
+    monkeypatch.setattr(database, "CACHE_EVERY", 5)
     work(tmp_path, "a", "b")
     work(tmp_path, "c", file="other.md")
     work(tmp_path, "d", "a")
@@ -72,7 +72,7 @@ def test_the_state_is_that_of_the_events_wherever_the_checkpoint_falls(tmp_path,
     assert len(read_events(tmp_path, since=read_state(tmp_path).since)) == 13
 
 
-def test_opening_decodes_no_event_that_the_checkpoint_covers(tmp_path):
+def test_opening_decodes_no_event_that_the_cache_covers(tmp_path):
     work(tmp_path, "a")
     work(tmp_path, "b")
     sql(tmp_path, "DROP TRIGGER edited; UPDATE events SET event = 'not JSON'")
@@ -82,15 +82,15 @@ def test_opening_decodes_no_event_that_the_checkpoint_covers(tmp_path):
 @pytest.mark.parametrize(
     "change",
     [
-        "UPDATE checkpoint SET made_by = 'another version'; UPDATE checkpoint_tasks SET progress = x'00'",
-        "UPDATE checkpoint SET state = x'00'",
-        "DROP TABLE checkpoint; CREATE TABLE checkpoint (other_columns)",
+        "UPDATE cache SET made_by = 'another version'; UPDATE cache_tasks SET progress = x'00'",
+        "UPDATE cache SET state = x'00'",
+        "DROP TABLE cache; CREATE TABLE cache (other_columns)",
         "DELETE FROM events WHERE seq = (SELECT max(seq) FROM events)",
         "UPDATE events SET event = replace(event, 'Why?', 'How?')",
         """INSERT INTO events (version, event) VALUES (1, '{"type": "Dropped", "key": "a"}')""",
     ],
 )
-def test_a_checkpoint_that_is_stale_or_foreign_never_speaks_for_the_events(tmp_path, change):
+def test_a_cache_that_is_stale_or_foreign_never_speaks_for_the_events(tmp_path, change):
     work(tmp_path, "a")
     work(tmp_path, "b")
     sql(tmp_path, change)

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import msgspec
 
 from donegate.cli.output import print_json, print_text, say
+from donegate.core.events import Landed, Task
 from donegate.core.schedule import is_workable
+from donegate.core.state import Progress
 from donegate.core.task import Item
 from donegate.core.tiers import pick_tier
 from donegate.errors import UserError
@@ -13,7 +15,7 @@ from donegate.journal.database import read_state
 from donegate.project import Project
 from donegate.repo.commands import detect_commands
 from donegate.repo.trees import CommitTree, FolderTree
-from donegate.session import Session, agents_of
+from donegate.session import Session
 from donegate.text import counted, one_line
 
 
@@ -31,9 +33,17 @@ def introduce(sessions: Sequence[Session]) -> None:
             say(notice)
 
 
+def explain_ticks(selected: Sequence[Progress]) -> None:
+    """Someone who opens the box of a landed task wants it done again, and has to hear why it is only ticked again."""
+    for p in selected:
+        if isinstance(p.outcome, Landed) and p.logged:
+            again = "To do it again, revert that commit or reword the task."
+            say(f"{p.task.item.id} has landed as {p.outcome.commit[:7]}, so its box is ticked. {again}")
+
+
 def _summary(project: Project) -> str:
     try:
-        agents = " + ".join(dict.fromkeys(agent.name for listed in agents_of(project).values() for agent in listed))
+        agents = " + ".join(agent.name for agent in project.agents)
     except UserError:
         agents = "none found"
     if project.in_repository:
@@ -45,8 +55,8 @@ def _summary(project: Project) -> str:
     return f"{project.root.name} {place} · agent: {agents} · {commands.summary()} · {rules}"
 
 
-def rehearse(projects: Sequence[Project], ids: Sequence[str], as_json: bool) -> int:
-    report, waiting, tiers = projects[0].report(), [], {}
+def dry_run(projects: Sequence[Project], selected: Sequence[Task], as_json: bool) -> int:
+    report, tiers = projects[0].report(), {}
     done = {row.unit or row.id for row in report.tasks} - {r.unit or r.id for r in report.tasks if r.state != "done"}
     parked = {row.unit or row.id for row in report.tasks if row.state in ("blocked", "dropped")}
     for project in projects:
@@ -55,7 +65,7 @@ def rehearse(projects: Sequence[Project], ids: Sequence[str], as_json: bool) -> 
         for task in project.tasks:
             if task.item.id not in done | parked and is_workable(task, known.get(task.key), landed):
                 tiers[task.item.id] = pick_tier(project.rules, task.item)[0]
-    waiting = [task.item for task in projects[0].selected(ids) if task.item.id in tiers]
+    waiting = [task.item for task in selected if task.item.id in tiers]
     order = []
     while item := next((item for item in waiting if done.issuperset(item.needs)), None):
         order.append(item)

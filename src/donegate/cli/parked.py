@@ -1,9 +1,7 @@
-"""The user's decisions on a task. During a run they are handed to it; otherwise they are carried out at once."""
+"""What `answer`, `retry`, `accept` and `drop` share: whether the task allows that decision, and what to say of it."""
 
 import os
-import time
 from dataclasses import dataclass
-from pathlib import Path
 
 import click
 
@@ -11,19 +9,15 @@ from donegate.cli.output import print_json, print_text
 from donegate.core import events as e
 from donegate.core.schedule import record_of
 from donegate.core.state import Progress
+from donegate.decisions import carry_out
 from donegate.errors import UserError
-from donegate.journal import inbox
 from donegate.journal.database import read_state
-from donegate.journal.lock import Busy
+from donegate.journal.inbox import DecisionEvent, UserDecision
 from donegate.project import Project
-from donegate.reporting.display import Display
 from donegate.reporting.end_report import Row, run_command
-from donegate.runner import Run
-from donegate.session import require_landable, session
-from donegate.taskfiles.clauses import set_clause
+from donegate.session import require_landable
 
 file_option = click.option("--file", metavar="FILE", help="The task file. Default: that of the last run.")
-_HAND_OVER_SECONDS = 3.0
 
 
 def one_task(project: Project, task_id: str) -> e.Task:
@@ -136,51 +130,11 @@ class Parked:
             raise UserError(f"{branch} conflicts with {target}. Rebase it, then accept it again.")
         return e.Accepted(progress.task.key, base, work)
 
-    def _carry_out(self, task: e.Task, event: inbox.Ruling) -> None:
+    def _carry_out(self, task: e.Task, event: DecisionEvent) -> None:
         # The line may have been reworded since the task was parked, and has to be found as it is now.
-        letter, posted = inbox.Letter(e.Task(task.key, task.file, self.task.item, self.task.repo), event), None
-        # A run may end between the two tries. What it leaves in the inbox, the next one finds.
-        for _ in range(2):
-            try:
-                self._carry_out_here(letter, posted)
-                return
-            except Busy:
-                if not self.project.state_folder.exists():  # That run keeps its state elsewhere.
-                    raise
-                if posted is None:
-                    posted = inbox.post(self.project.state_folder, letter)
-                    self._open_box(event)
-                self.is_handed_over = True
-                if _is_taken(posted):
-                    return
-
-    def _carry_out_here(self, letter: inbox.Letter, posted: Path | None) -> None:
-        with session(self.project) as held:
-            self.is_handed_over = False
-            held.begin([letter.task])
-            if (posted is None or posted.exists()) and letter.applies_to(held.journal.state.tasks[letter.task.key]):
-                held.journal.record(letter.event)
-            if posted:
-                posted.unlink(missing_ok=True)
-            self._open_box(letter.event)
-            if isinstance(letter.event, e.Reopened | e.Acknowledged):
-                held.journal.record(e.RunEnded())
-            else:
-                Run([held], Display()).work()
-        if self.project.is_deep:
+        decision = UserDecision(e.Task(task.key, task.file, self.task.item, self.task.repo), event)
+        self.is_handed_over = not carry_out(self.project, decision)
+        if self.project.is_deep and not self.is_handed_over:
             from donegate.planning.chronicle import catch_up_in
 
             catch_up_in(self.project.root)
-
-    def _open_box(self, event: inbox.Ruling) -> None:
-        if isinstance(event, e.Reopened):
-            self.project.queue.tick(self.task.item, "open")
-            if self.project.queue.format != "document":
-                set_clause(self.project.queue.path, self.task.item, None)
-
-
-def _is_taken(letter: Path) -> bool:
-    deadline = time.monotonic() + _HAND_OVER_SECONDS
-    while letter.exists() and time.monotonic() < deadline:
-        time.sleep(0.05)
-    return not letter.exists()

@@ -1,40 +1,17 @@
 """`donegate run`: work through a task list."""
 
-import contextlib
-import importlib
 import math
-import time
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import click
 
-from donegate.cli.opening import introduce, rehearse
-from donegate.cli.output import json_option, print_json, print_text, say
-from donegate.cli.questions import ask_about, can_ask
-from donegate.core.budget import Amounts
-from donegate.core.events import Landed
+from donegate.cli.output import json_option
+from donegate.cli.running import Options, run_projects
 from donegate.errors import UserError
-from donegate.judging.indicators.sources import project_indicators
 from donegate.project import Project
-from donegate.reporting.display import Display
-from donegate.reporting.end_report import EndReport
-from donegate.reporting.wording import cost_text, duration
-from donegate.runner import Run
-from donegate.session import Limits, agents_of, session
 from donegate.taskfiles.queue import FORMATS
 
 _FILE = click.Path(path_type=Path, readable=False)
-
-
-@dataclass(frozen=True)
-class Options:
-    jobs: int | None = None
-    budget: float | None = None
-    dry_run: bool = False
-    as_json: bool = False
-    temporal: str | None = None
 
 
 @click.command("run")
@@ -72,7 +49,9 @@ def command(
     if sum(map(bool, (file or ids or form, plan, deep_plan))) > 1:
         raise UserError("Give a task list, --plan or --deep-plan, and only one of them: a plan is one task.")
     if deep_plan:
-        return int(importlib.import_module("donegate.cli.deep_plan").run_deep_plan(deep_plan, options))
+        from donegate.cli.deep_plan import run_deep_plan
+
+        return run_deep_plan(deep_plan, options)
     if plan:
         return run_projects([Project.of_plan(plan)], (), options)
     if file == "stats" and not Path(file).exists():
@@ -82,83 +61,6 @@ def command(
     if file and _is_id(file):
         ids, file = (file, *ids), None
     return run_projects(Project.find(file, ids, form, remembered=False).family, ids, options)
-
-
-def run_projects(projects: Sequence[Project], ids: Sequence[str], options: Options) -> int:
-    """`projects` are those of one queue."""
-    first = projects[0]
-    selected = first.selected(ids)
-    repos = {task.repo for task in selected if task.item.state != "done"}
-    projects = [p for p in projects if p is first or str(p.root) in repos or p.has_spent]
-    for project in projects:
-        project_indicators(project.root, project.config)  # A fault in them is found now, and not at the first gate.
-    for warning in first.queue.warnings:
-        say(f"warning: {warning}")
-    if options.dry_run:
-        return rehearse(projects, ids, options.as_json)
-
-    display, wanted = Display(), {task.item.id for task in selected}
-    report = _run(projects, ids, options, display)
-    if options.as_json:
-        print_json(report)
-    else:
-        say("")
-        print_text(report.brief(f"{duration(time.monotonic() - display.began)} · {cost_text(display.calls)}"))
-        if can_ask() and ask_about(first.reread(), report, wanted):
-            return run_projects(first.reread().family, ids, options)
-    is_left = any((row.unit or row.id) in wanted and row.state not in ("done", "dropped") for row in report.tasks)
-    return int(is_left or (report.stopped is not None and report.stopped.kind == "urgent"))
-
-
-def _limits(project: Project, options: Options) -> Limits:
-    config = project.run_config
-    usd = config.budget.run_usd if options.budget is None else options.budget
-    return Limits(
-        options.jobs or config.run.jobs or 1, Amounts(usd, config.budget.run_tokens, config.budget.run_minutes * 60)
-    )
-
-
-def _run(projects: Sequence[Project], ids: Sequence[str], options: Options, display: Display) -> EndReport:
-    """A broken set-up is exit 2 while nothing has changed. After that it ends the run, with its report."""
-    selected = projects[0].selected(ids)
-    with contextlib.ExitStack() as stack:
-        sessions = [stack.enter_context(session(project)) for project in projects]
-        for held in sessions:
-            held.resume(selected, _limits(projects[0], options))
-        run = Run(sessions, display, {task.item.id for task in selected})
-        if any(not p.ticked for p in run.selected):
-            introduce(sessions)
-        for p in run.selected:
-            if isinstance(p.outcome, Landed) and p.logged and projects[0].queue.is_logged:
-                again = "To do it again, revert that commit or reword the task."
-                say(f"{p.task.item.id} has landed as {p.outcome.commit[:7]}, so its box is ticked. {again}")
-        run.recheck_blocked()
-        before = {p.task.key: p.entries for p in run.selected}
-        unbuilt = {p.task.repo for p in run.selected if not p.outcome and not p.attempt.candidate}
-        try:
-            executor = None
-            if options.temporal is not None:
-                workers_at = importlib.import_module("donegate.cli.cluster").workers_at
-                executor = stack.enter_context(workers_at(options.temporal, run, options.jobs))
-            for project in (project for project in projects if str(project.root) in unbuilt and not executor):
-                _require_agents(project)
-            if (stop := run.work(executor)) and stop.kind == "login":
-                raise UserError(stop.message)
-        except UserError as error:
-            if all(p.entries == before.get(p.task.key, ()) for p in run.selected):
-                run.tell("needs-you", f"{projects[0].root.name}: the run cannot start. {error}", {"error": str(error)})
-                raise
-            say(f"The run stops here. {error}")
-        report = run.report()
-        if run.selected:
-            run.tell("ended", f"{projects[0].root.name}: {report.brief(cost_text(display.calls))}", report)
-        return report
-
-
-def _require_agents(project: Project) -> None:
-    for agent in {agent.name: agent for listed in agents_of(project).values() for agent in listed}.values():
-        if problem := agent.problem():
-            raise UserError(problem)
 
 
 def _is_id(argument: str) -> bool:

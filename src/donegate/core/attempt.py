@@ -20,13 +20,14 @@ class Rival(Struct, frozen=True):
 
 
 class Attempt(Struct, frozen=True, kw_only=True):
-    """Reopening a task starts another."""
+    """What the steps have produced so far. Reopening a task starts another."""
 
     last: e.Event | None = None  # The result of the latest step.
     base: str = ""
     has_runner: bool = True
     tier: e.Tier = "standard"
-    rung: str = ""
+    first_tier: e.Tier = "standard"
+    rung: str = ""  # What gave the first tier.
 
     checks: Checks | None = None  # The latest readable set. It is in force only while there are `reds`.
     hidden: Hidden | None = None
@@ -78,9 +79,8 @@ def advanced(a: Attempt, event: e.Event) -> Attempt:
     ungated = replace(a, gated=None, candidate=None, proof=None)
     match event:
         case e.Prepared():
-            return replace(
-                a, base=event.base, has_runner=event.has_runner, work=event.work, tier=event.tier, rung=event.rung
-            )
+            prepared = replace(a, base=event.base, has_runner=event.has_runner, work=event.work)
+            return replace(prepared, tier=event.tier, first_tier=event.tier, rung=event.rung)
         case e.ChecksWritten():
             rewritten = replace(ungated, checks=event.checks, hidden=event.hidden, reds=None)
             return replace(rewritten, writes=a.writes + 1, fork_lost=False)

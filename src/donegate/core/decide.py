@@ -47,7 +47,7 @@ def _next_step(state: State, p: Progress, policy: e.Policy) -> Step:
         if a.rivals and not a.picked:
             return Step("pick", p, rival=1)
         reason = f"its budget is used up: {over[1]}. A retry goes on with as much again; see [budget] task_{over[0]}"
-        return replace(_park(p, "held" if a.green else "blocked", reason), by_budget=True)
+        return _park(p, "held" if a.green else "blocked", reason, by_budget=True)
     if step.name == "gate":
         landed = [state.tasks[key] for key in a.overtaken_by if key in state.tasks]
         return replace(step, earlier=tuple(check for other in landed for check in _passed_checks(other)))
@@ -78,6 +78,7 @@ def _advance(p: Progress, land_unproven: e.LandUnproven) -> Step:
         case e.Built():
             return _after_build(p, a.last)
         case e.Picked() if a.green and (a.builds[-1].skipped or (a.builds[-1].unfinished and a.proof != "proven")):
+            # A rival is gated whatever its report says, so what that leaves open is taken up only now.
             return _after_build(p, a.builds[-1])
         case e.Gated() | e.Picked() if a.gated:
             return _after_green(p, a.gated, land_unproven) if a.green else _after_red(p, a.gated)
@@ -211,7 +212,8 @@ def _after_green(p: Progress, gated: e.Gated, land_unproven: e.LandUnproven) -> 
 def _after_review(p: Progress, review: e.Reviewed, land_unproven: e.LandUnproven) -> Step:
     a = p.attempt
     serious = any(f.blocks for f in review.findings)
-    if not review.readable and all(earlier.readable for earlier in a.reviews[:-1][-1:]):
+    was_asked_again = len(a.reviews) > 1 and not a.reviews[-2].readable
+    if not review.readable and not was_asked_again:
         return Step("review", p)
     if not review.readable:
         reason = "the gate is green, but the reviewer gave no readable review"
@@ -261,9 +263,9 @@ def _landing(p: Progress) -> Step:
         case e.BranchMoved() if p.attempt.rebases < REBASES:
             return Step("rebase", p)
         case e.BranchMoved():
-            return Step("park", p, ("the branch kept moving while it was gated",), parking="held", by_git=True)
+            return _park(p, "held", "the branch kept moving while it was gated", by_git=True)
         case e.LandRefused(reason=reason):
-            return Step("park", p, (reason,), parking="held", by_git=True)
+            return _park(p, "held", reason, by_git=True)
     return Step("land", p)
 
 
@@ -286,8 +288,18 @@ def _give_up(p: Progress, reason: str, cause: str = "") -> Step:
     return _park(p, "blocked", reason, cause)
 
 
-def _park(p: Progress, parking: e.Parking, reason: str, cause: str = "") -> Step:
-    return Step("park", p, (reason,), parking=parking, cause=cause)
+def _park(
+    p: Progress,
+    state: e.Parking,
+    reason: str,
+    cause: str = "",
+    *,
+    brief: str = "",
+    by_git: bool = False,
+    by_budget: bool = False,
+) -> Step:
+    parked = e.Parked(p.task.key, state, reason, cause=cause, brief=brief, by_git=by_git, by_budget=by_budget)
+    return Step("park", p, parked=parked)
 
 
 def _is_technical(blocker: str) -> bool:
@@ -312,7 +324,8 @@ def _still_failing(p: Progress, gated: e.Gated) -> Step:
     tried = f"{len(a.rounds)} round{'s' * (len(a.rounds) != 1)}" + (" and a fork" if a.rivals else "")
     is_own = any(f.kind == "check-failed" for f in gated.evaluation.findings) and bool(a.work)
     cause = _agent_failure(p) or ("" if is_own else gated.feedback[0] if a.work else "the builder changes nothing")
-    return _park(p, "blocked", f"still failing after {tried}: {gated.feedback[0]}", cause)
+    brief = f"still failing after {tried}"
+    return _park(p, "blocked", f"{brief}: {gated.feedback[0]}", cause, brief=brief)
 
 
 def failed_in_every_round(a: Attempt) -> list[int]:

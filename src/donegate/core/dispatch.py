@@ -12,7 +12,7 @@ from donegate.core.schedule import done_ids
 from donegate.core.state import Progress, Setback, State
 from donegate.core.step import Decision, Step
 
-OUTAGE_WAITS = (5.0, 15.0, 60.0, 300.0, 900.0)
+OUTAGE_WAITS = (5.0, 15.0, 60.0, 300.0, *[900.0] * 12)
 LIMIT_WAITS = 48
 LIMIT_WAIT = 900.0  # Where the agent does not say when its limit ends.
 SAME_CAUSE = 3  # Tasks in a row that fail for one cause, after which the run stops.
@@ -49,14 +49,14 @@ def dispatch(state: State, now: float, next_step: Callable[[Progress, e.Policy],
             continue
         if lane.startswith("merge") and turns.get(progress.task.repo, step.key) != step.key:
             continue
-        staffed = (halt or _staffed(step, policy, state, now)) if step.role else step
-        if isinstance(staffed, Step):
-            steps.append(staffed)
-            busy.append(lane)
-        elif isinstance(staffed, e.Stop):
-            halt = stop = stop or staffed
-        else:
-            wakes.append(staffed)
+        match (halt or _with_agent(step, policy, state, now)) if step.role else step:
+            case Step() as ready:
+                steps.append(ready)
+                busy.append(lane)
+            case e.Stop() as reason:
+                halt = stop = stop or reason
+            case wake:
+                wakes.append(wake)
     return Decision(tuple(steps), min(wakes, default=None), stop)
 
 
@@ -98,13 +98,15 @@ def _halt(state: State, run: e.RunStarted) -> e.Stop | None:
     return None
 
 
-def _staffed(step: Step, policy: e.Policy, state: State, now: float) -> Step | e.Stop | tuple[float, str]:
+def _with_agent(step: Step, policy: e.Policy, state: State, now: float) -> Step | e.Stop | tuple[float, str]:
     """The step with the first agent that is not out; else when the first is back; else why none will be."""
     names, a = list(policy.agents.get(step.role or "", ("",))), step.progress.attempt
-    last = (a.rivals[-1].built if step.rival == 2 else a.builds[-1] if a.builds else None) if step.role else None
+    last = a.rivals[-1].built if step.rival == 2 else a.builds[-1] if a.builds else None
     before = last.calls[-1].agent if last and last.calls and step.name == "build" else None
-    if step.rival == 2 or step.session:
-        names.sort(key=lambda name: (name == before) == (step.rival == 2))
+    if step.rival == 2:
+        names.sort(key=lambda name: name == before)  # Another agent, if there is one.
+    elif step.session:
+        names.sort(key=lambda name: name != before)  # The one whose conversation it is.
     for name in names:
         if name not in state.setbacks or _back_at(state.setbacks[name]) <= now:
             return replace(step, agent=name or None, session=step.session if name == before else None)

@@ -119,6 +119,8 @@ class StepStarted(TaskFact, frozen=True):
 
 
 class Paid(TaskFact, frozen=True, kw_only=True):
+    """The result of a step that may call an agent."""
+
     calls: tuple[AgentCall, ...] = ()
 
 
@@ -186,7 +188,7 @@ class Gated(Paid, frozen=True):
     proof: Proof | None = None
     greens: tuple[Green, ...] = ()
     feedback: tuple[str, ...] = ()  # For the builder, so with nothing of the hidden checks in it.
-    needs_leave: tuple[str, ...] = ()  # Changed tests and test settings, where those are all that is wrong.
+    needs_leave: tuple[str, ...] = ()  # Changed tests and settings for the arbiter to allow, if all else is well.
     bad_checks: str = ""  # For the check-writer: why they prove nothing though green, or stand in the way.
     unattested: tuple[str, ...] = ()  # The project's manual indicators.
     manifests: tuple[str, ...] = ()  # Those in which the dependencies change.
@@ -249,6 +251,7 @@ class Parked(TaskFact, frozen=True):
     by_git: bool = False  # Git refused to land it, so the next run tries again.
     cause: str = ""  # Where the fault may well be no one task's.
     by_budget: bool = False  # Nothing is wrong with the attempt, so `retry` goes on with it.
+    brief: str = ""  # For the task's line, where the reason quotes a failure.
 
 
 class Delivered(TaskFact, frozen=True):

@@ -17,7 +17,7 @@ ROLES: dict[e.StepName, str] = {
 class Step(Struct, frozen=True):
     name: e.StepName
     progress: Progress
-    notes: tuple[str, ...] = ()  # What the agent is told besides the task; for `park`, the reason.
+    notes: tuple[str, ...] = ()  # What the agent is told besides the task.
     agent: str | None = None
     tier: e.Tier = "standard"
     session: str | None = None  # The conversation that the builder goes on with.
@@ -25,11 +25,8 @@ class Step(Struct, frozen=True):
     rival: int = 0  # In a fork: 1 or 2.
     # For `gate`: the checks of tasks that landed meanwhile, each with its task's id and the tests that it showed.
     earlier: tuple[tuple[str, Check, tuple[str, ...]], ...] = ()
-    question: e.Question = "check"
-    parking: e.Parking = "blocked"
-    by_git: bool = False
-    by_budget: bool = False
-    cause: str = ""
+    question: e.Question = "check"  # For `arbitrate`.
+    parked: e.Parked | None = None  # For `park`: its result, but for the branch.
 
     @property
     def key(self) -> str:

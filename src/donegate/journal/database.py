@@ -15,12 +15,12 @@ from donegate.core.events import Event, RunStarted
 from donegate.core.state import State, apply, fold
 from donegate.errors import UserError
 from donegate.home import home
-from donegate.journal import checkpoint, reading
+from donegate.journal import cache, reading
 
 T = TypeVar("T")
 VERSION = 1
 FILE_NAME = "journal.sqlite"
-CHECKPOINT_EVERY = 200  # Events. A reader folds no more than that.
+CACHE_EVERY = 200  # Events. A reader folds no more than that.
 _IS_RUN = """instr(substr(event, 1, 24), '"RunStarted"') > 0"""
 _DECODER: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
 
@@ -29,7 +29,7 @@ class Journal:
     """The writer's view. Only the holder of the repository's lock opens one."""
 
     def __init__(self, folder: Path) -> None:
-        self._path = folder / FILE_NAME
+        self.folder, self._path = folder, folder / FILE_NAME
         with _explained(self._path):
             self._db = sqlite3.connect(self._path, isolation_level=None, timeout=30)
             _has_events(self._db, self._path)
@@ -55,7 +55,7 @@ class Journal:
         with _explained(self._path):
             added = self._db.execute("INSERT INTO events (version, event) VALUES (?, ?)", (VERSION, stored))
         self.state, self._last = state, added.lastrowid
-        if self._last - self._saved >= CHECKPOINT_EVERY:
+        if self._last - self._saved >= CACHE_EVERY:
             self._save()
         return event
 
@@ -67,7 +67,7 @@ class Journal:
         with contextlib.suppress(sqlite3.Error):  # The events are safe, so a full disk costs only time here.
             # An interrupt may have come between storing an event and applying it.
             if self._saved < self._last == self._db.execute("SELECT max(seq) FROM events").fetchone()[0]:
-                checkpoint.save(self._db, self.state, self._last, afresh=not self._saved)
+                cache.save(self._db, self.state, self._last, afresh=not self._saved)
                 self._saved = self._last
 
 
@@ -115,14 +115,14 @@ def _has_events(db: sqlite3.Connection, path: Path) -> bool:
 
 
 def _load(db: sqlite3.Connection, path: Path, *, whole: bool = False) -> tuple[int, State]:
-    """The last event in the checkpoint, and the state after all events."""
+    """The last event in the cache, and the state after all events."""
 
-    def earlier() -> checkpoint.Rows:
+    def earlier() -> cache.Rows:
         tasks = _read(path.parent, lambda db: _load(db, path, whole=True)[1], State()).tasks
-        return tasks.rows if isinstance(tasks, checkpoint.Tasks) else {}
+        return tasks.rows if isinstance(tasks, cache.Tasks) else {}
 
     (last,) = db.execute("SELECT max(seq) FROM events").fetchone()
-    saved, state = checkpoint.load(db, last, None if whole else earlier)
+    saved, state = cache.load(db, last, None if whole else earlier)
     rows = db.execute("SELECT event FROM events WHERE seq > ? ORDER BY seq", (saved,))
     return saved, fold((_DECODER.decode(stored) for (stored,) in rows), state)
 

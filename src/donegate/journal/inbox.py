@@ -2,21 +2,27 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import msgspec
 
 from donegate.core import events as e
 from donegate.core.state import Progress
+from donegate.errors import UserError
+from donegate.journal.database import Journal
 
-Ruling = e.Reopened | e.Accepted | e.Dropped | e.DoneByHand | e.Acknowledged
+VERSION = 1
+DecisionEvent = e.Reopened | e.Accepted | e.Dropped | e.DoneByHand | e.Acknowledged
 
 
-class Letter(msgspec.Struct, frozen=True):
+class _Versioned(msgspec.Struct, frozen=True, kw_only=True):
+    version: int = VERSION
+
+
+class UserDecision(_Versioned, frozen=True):
     task: e.Task
-    event: Ruling
-    version: int = 1
+    event: DecisionEvent
 
     def applies_to(self, progress: Progress | None) -> bool:
         """It may have been overtaken since it was written, or be read again after a crash."""
@@ -30,21 +36,31 @@ class Letter(msgspec.Struct, frozen=True):
         return progress.state == "dropped" and not isinstance(self.event, e.Dropped)
 
 
-def post(folder: Path, letter: Letter) -> Path:
+def post(folder: Path, decision: UserDecision) -> Path:
     path = folder / "inbox" / f"{time.time_ns()}-{os.getpid()}.json"
     path.parent.mkdir(exist_ok=True)
-    path.with_suffix(".part").write_bytes(msgspec.json.encode(letter))
+    path.with_suffix(".part").write_bytes(msgspec.json.encode(decision))
     return path.with_suffix(".part").replace(path)
 
 
-def letters(folder: Path) -> Iterator[tuple[Path, Letter]]:
-    """Oldest first. Whoever records one removes its file."""
-    try:
-        names = sorted(name for name in os.listdir(folder / "inbox") if name.endswith(".json"))
-    except FileNotFoundError:
-        return
-    for path in (folder / "inbox" / name for name in names):
-        try:
-            yield path, msgspec.json.decode(path.read_bytes(), type=Letter)
-        except (OSError, msgspec.DecodeError):
+def take(journal: Journal, is_busy: Callable[[Progress], bool] = lambda _: False) -> Iterator[UserDecision]:
+    """Those that still apply, oldest first. Each leaves the inbox once the caller has recorded it."""
+    for path in sorted((journal.folder / "inbox").glob("*.json")):
+        if (decision := _read(path)) is None:
             continue
+        progress = journal.state.tasks.get(decision.task.key)
+        if progress and is_busy(progress):
+            continue
+        if decision.applies_to(progress):
+            yield decision
+        path.unlink()
+
+
+def _read(path: Path) -> UserDecision | None:
+    try:
+        stored = path.read_bytes()
+        if (version := msgspec.json.decode(stored, type=_Versioned).version) > VERSION:
+            raise UserError(f"{path}: a newer donegate wrote this decision (format {version}). Upgrade donegate.")
+        return msgspec.json.decode(stored, type=UserDecision)
+    except (OSError, msgspec.DecodeError):
+        return None

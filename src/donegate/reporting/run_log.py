@@ -72,9 +72,7 @@ def builder_facts(progress: Progress) -> Iterator[str]:
     """Who built it and why they, and what followed the landing."""
     a = progress.attempt
     if a.rung:
-        yield f"TIER: {a.tier}" + (
-            f"; at first by {a.rung}" if a.tier != "fast" and "rung 4" in a.rung else f", by {a.rung}"
-        )
+        yield f"TIER: {a.tier}{', by' if a.tier == a.first_tier else '; at first by'} {a.rung}"
     builders = (f"{call.agent} ({call.model or 'default model'})" for call in progress.calls if call.role == "builder")
     if named := ", ".join(dict.fromkeys(builders)):
         yield f"BUILDER: {named}"

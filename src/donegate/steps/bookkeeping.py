@@ -1,9 +1,9 @@
 """The one commit of ticks and run log that ends a run, where those files are tracked and hold nothing of the user's."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from donegate.core.state import State
+from donegate.core.state import Progress
 from donegate.core.task import Item
 from donegate.repo.commit_style import chore_subject
 from donegate.repo.git import Git
@@ -14,17 +14,12 @@ from donegate.steps.site import Site
 _LITERAL = ("--literal-pathspecs", "-c", f"core.hooksPath={os.devnull}")
 
 
-def commit_bookkeeping(site: Site, state: State) -> None:
+def commit_bookkeeping(site: Site, known: Iterable[Progress]) -> None:
+    """`known` are the tasks of the queue's file, in whichever repository they were worked."""
     git, queue = site.target.git, site.queue
-    if (
-        not queue.is_logged
-        or not queue.bookkeeping(site.root)
-        or not site.target.is_checked_out
-        or site.target.busy_with
-    ):
+    if not (queue.is_logged and queue.bookkeeping(site.root) and site.target.is_checked_out) or site.target.busy_with:
         return
-    name = queue.name_in(site.root)
-    handled = [progress for progress in state.tasks.values() if progress.task.file == name and progress.entries]
+    name, handled = queue.name_in(site.root), [progress for progress in known if progress.entries]
     *tasks, log = queue.bookkeeping(site.root)
     tracked = set(git.fields(*_LITERAL, "ls-files", "-z", "--", name)) & set(tasks)
     if not tracked:

@@ -17,7 +17,7 @@ from donegate.text import one_line
 
 
 def commit_accepted(site: Site, step: Step) -> Committed:
-    key, a = step.progress.task.key, step.progress.attempt
+    key, a = step.key, step.progress.attempt
     files = without_keys(site.store, a.base, with_checks(site, a))
     with site.lab(step, a.base, files) as lab:
         try:

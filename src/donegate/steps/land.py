@@ -38,7 +38,7 @@ def land(site: Site, step: Step) -> Landed | BranchMoved | LandRefused:
 
 
 def rebase(site: Site, step: Step) -> Rebased:
-    key, a, store = step.progress.task.key, step.progress.attempt, site.store
+    key, a, store = step.key, step.progress.attempt, site.store
     tip = site.target.tip
     work, conflicts = replay(store, a.base, a.work or a.base, tip)
     store.keep(f"{key}/{step.progress.results}/work", work)
@@ -49,28 +49,30 @@ def rebase(site: Site, step: Step) -> Rebased:
 
 
 def park(site: Site, step: Step) -> Parked | Dropped:
-    parked = replace(_set_aside(site, step), by_git=step.by_git, by_budget=step.by_budget)
+    assert step.parked is not None
+    parked = replace(step.parked, reason=one_line(step.parked.reason, 700), cause=one_line(step.parked.cause, 300))
+    branch, commit = _put_on_branch(site, step.progress, parked)
+    parked = replace(parked, branch=branch, commit=commit)
     return Dropped(step.key, parked) if step.progress.state == "dropped" else parked
 
 
-def _set_aside(site: Site, step: Step) -> Parked:
-    progress, reason = step.progress, one_line(step.notes[0], 700)
-    task, a, before = progress.task, progress.attempt, progress.parked
+def _put_on_branch(site: Site, progress: Progress, parked: Parked) -> tuple[str | None, str | None]:
+    """The branch that holds the task's work, and its tip."""
+    item, a, before = progress.task.item, progress.attempt, progress.parked
     own = (before.branch, before.commit) if before else (None, None)
-    if step.parking == "held" and a.candidate:
+    if parked.state == "held" and a.candidate:
         commit = a.candidate
         _hand_over(site, progress, commit)
     elif a.accepted:
-        return Parked(task.key, step.parking, reason, *own)
+        return own
     elif a.work:
         # No hidden check, and no trailer by which a merge of this branch would count as the task landed.
-        message = f"WIP {task.item.id}: {one_line(task.item.title, 60)}\n\nBlocked: {reason}\n"
+        message = f"WIP {item.id}: {one_line(item.title, 60)}\n\nBlocked: {parked.reason}\n"
         commit = users_commit(site.store, without_keys(site.store, a.base, a.work), a.base, message)
         site.store.send(commit)
     else:
-        return Parked(task.key, step.parking, reason, cause=one_line(step.cause, 300))
-    branch, commit = keep_on_branch(site.target.git, task.item.id, commit, own)
-    return Parked(task.key, step.parking, reason, branch, commit, cause=one_line(step.cause, 300))
+        return None, None
+    return keep_on_branch(site.target.git, item.id, commit, own)
 
 
 def _hand_over(site: Site, progress: Progress, candidate: str) -> None:

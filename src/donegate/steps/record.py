@@ -4,9 +4,13 @@ import os
 from pathlib import Path
 
 from donegate.core.decide import Step
-from donegate.core.events import Logged, Ticked
+from donegate.core.events import Logged, Parked, Ticked
+from donegate.core.state import Progress
+from donegate.delivery.blockers import blocker_words
 from donegate.reporting.run_log import entry_of, header
 from donegate.steps.site import Site
+from donegate.taskfiles.clauses import blockers_of, set_clause
+from donegate.taskfiles.queue import Queue
 
 
 class _Log:
@@ -37,12 +41,25 @@ def log(site: Site, step: Step) -> Logged:
     if queue.is_logged:
         opening, text = (each.encode(errors="replace") for each in (header(queue.path.name), entry))
         _logs.setdefault(queue.log, _Log()).add_once(queue.log, opening, text)
-    return Logged(step.progress.task.key, entry)
+    return Logged(step.key, entry)
 
 
 def tick(site: Site, step: Step) -> Ticked:
-    task = step.progress.task
-    return Ticked(task.key, site.queue.tick(task.item, "done" if step.progress.state == "done" else "blocked"))
+    progress, queue = step.progress, site.queue
+    found = queue.tick(progress.task.item, "done" if progress.state == "done" else "blocked")
+    if queue.format != "document":
+        _say_what_it_waits_for(queue, progress)
+    return Ticked(step.key, found, shows=queue.marks_blocked)
+
+
+def _say_what_it_waits_for(queue: Queue, p: Progress) -> None:
+    item = p.task.item
+    if isinstance(p.outcome, Parked) and not p.outcome.by_git:
+        set_clause(queue.path, item, f"blocked: {blocker_words(p.outcome.brief or p.outcome.reason, item)}")
+    elif p.state == "dropped" and (p.entries[1:] or blockers_of(item)):
+        set_clause(queue.path, item, "blocked: dropped by you")
+    elif p.state == "done" and (p.parked or blockers_of(item)) and "(unblocked" not in item.text:
+        set_clause(queue.path, item, None)
 
 
 def _version(handle: int) -> tuple[int, int, int]:

@@ -1,0 +1,104 @@
+"""A run as the commands show it: its opening lines, its end report and its exit code."""
+
+import contextlib
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from donegate.cli.cluster import workers_at
+from donegate.cli.opening import dry_run, explain_ticks, introduce
+from donegate.cli.output import print_json, print_text, say
+from donegate.cli.questions import ask_about, can_ask
+from donegate.core.budget import Amounts
+from donegate.core.events import Task
+from donegate.errors import UserError
+from donegate.judging.indicators.sources import project_indicators
+from donegate.project import Project
+from donegate.reporting.display import Display
+from donegate.reporting.end_report import EndReport
+from donegate.reporting.wording import cost_text, duration
+from donegate.runner import Run
+from donegate.session import Limits, session
+
+
+@dataclass(frozen=True)
+class Options:
+    jobs: int | None = None
+    budget: float | None = None
+    dry_run: bool = False
+    as_json: bool = False
+    temporal: str | None = None
+
+
+def run_projects(projects: Sequence[Project], ids: Sequence[str], options: Options) -> int:
+    """`projects` are those of one queue."""
+    first = projects[0]
+    selected = first.selected(ids)
+    repos = {task.repo for task in selected if task.item.state != "done"}
+    projects = [p for p in projects if p is first or str(p.root) in repos or p.has_spent]
+    for project in projects:
+        project_indicators(project.root, project.config)  # A fault in them is found now, and not at the first gate.
+    for warning in first.queue.warnings:
+        say(f"warning: {warning}")
+    if options.dry_run:
+        return dry_run(projects, selected, options.as_json)
+
+    display, wanted = Display(), {task.item.id for task in selected}
+    report = _run(projects, selected, options, display)
+    if options.as_json:
+        print_json(report)
+    else:
+        say("")
+        print_text(report.brief(f"{duration(time.monotonic() - display.began)} · {cost_text(display.calls)}"))
+        if can_ask() and ask_about(first.reread(), report, wanted):
+            return run_projects(first.reread().family, ids, options)
+    is_left = any((row.unit or row.id) in wanted and row.state not in ("done", "dropped") for row in report.tasks)
+    return int(is_left or (report.stopped is not None and report.stopped.kind == "urgent"))
+
+
+def _limits(project: Project, options: Options) -> Limits:
+    config = project.run_config
+    usd = config.budget.run_usd if options.budget is None else options.budget
+    return Limits(
+        options.jobs or config.run.jobs or 1, Amounts(usd, config.budget.run_tokens, config.budget.run_minutes * 60)
+    )
+
+
+def _run(projects: Sequence[Project], selected: Sequence[Task], options: Options, display: Display) -> EndReport:
+    """A broken set-up is exit 2 while nothing has changed. After that it ends the run, with its report."""
+    limits = _limits(projects[0], options)
+    with contextlib.ExitStack() as stack:
+        sessions = [stack.enter_context(session(project)) for project in projects]
+        for held in sessions:
+            held.resume(selected, limits)
+        run = Run(sessions, display, {task.item.id for task in selected})
+        if any(not p.ticked for p in run.selected):
+            introduce(sessions)
+        if run.project.queue.is_logged:
+            explain_ticks(run.selected)
+        run.recheck_blocked()
+        before = {p.task.key: p.entries for p in run.selected}
+        unbuilt = {p.task.repo for p in run.selected if not p.outcome and not p.attempt.candidate}
+        try:
+            executor = None
+            if options.temporal is not None:
+                executor = stack.enter_context(workers_at(options.temporal, run, options.jobs))
+            else:
+                _require_agents([project for project in projects if str(project.root) in unbuilt])
+            if (stop := run.work(executor)) and stop.kind == "login":
+                raise UserError(stop.message)
+        except UserError as error:
+            if all(p.entries == before.get(p.task.key, ()) for p in run.selected):
+                run.tell("needs-you", f"{projects[0].root.name}: the run cannot start. {error}", {"error": str(error)})
+                raise
+            say(f"The run stops here. {error}")
+        report = run.report()
+        if run.selected:
+            run.tell("ended", f"{projects[0].root.name}: {report.brief(cost_text(display.calls))}", report)
+        return report
+
+
+def _require_agents(projects: Sequence[Project]) -> None:
+    for agent in (agent for project in projects for agent in project.agents):
+        if problem := agent.problem():
+            raise UserError(problem)

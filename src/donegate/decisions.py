@@ -1,0 +1,62 @@
+"""Carrying out the user's decision on a task: at once, or through the run that holds the repository."""
+
+import time
+from pathlib import Path
+
+from donegate.core import events as e
+from donegate.journal import inbox
+from donegate.journal.lock import Busy
+from donegate.project import Project
+from donegate.reporting.display import Display
+from donegate.runner import Run
+from donegate.session import session
+from donegate.taskfiles.clauses import set_clause
+
+_HAND_OVER_SECONDS = 3.0
+
+
+def carry_out(project: Project, decision: inbox.UserDecision) -> bool:
+    """False: a run is in progress, and the decision is handed to it."""
+    posted = None
+    # That run may end between the two tries. What it leaves in the inbox, the next one finds.
+    for _ in range(2):
+        try:
+            _carry_out_here(project, decision, posted)
+            return True
+        except Busy:
+            if not project.state_folder.exists():  # That run keeps its state elsewhere.
+                raise
+            if posted is None:
+                posted = inbox.post(project.state_folder, decision)
+                _open_box(project, decision)
+            if _is_taken(posted):
+                break
+    return False
+
+
+def _carry_out_here(project: Project, decision: inbox.UserDecision, posted: Path | None) -> None:
+    with session(project) as held:
+        held.begin([decision.task])
+        if (posted is None or posted.exists()) and decision.applies_to(held.journal.state.tasks[decision.task.key]):
+            held.journal.record(decision.event)
+        if posted:
+            posted.unlink(missing_ok=True)
+        _open_box(project, decision)
+        if isinstance(decision.event, e.Reopened | e.Acknowledged):
+            held.journal.record(e.RunEnded())
+        else:
+            Run([held], Display()).work()
+
+
+def _open_box(project: Project, decision: inbox.UserDecision) -> None:
+    if isinstance(decision.event, e.Reopened):
+        project.queue.tick(decision.task.item, "open")
+        if project.queue.format != "document":
+            set_clause(project.queue.path, decision.task.item, None)
+
+
+def _is_taken(posted: Path) -> bool:
+    deadline = time.monotonic() + _HAND_OVER_SECONDS
+    while posted.exists() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return not posted.exists()
