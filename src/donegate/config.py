@@ -1,17 +1,16 @@
-"""donegate.toml: its keys, their defaults, and errors that name the line and the fix."""
+"""donegate.toml: its keys and their defaults."""
 
-import difflib
-import json
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 import msgspec
-from msgspec import Meta, inspect
+from msgspec import Meta
 
+from donegate.config_errors import check_types, dotted
 from donegate.errors import did_you_mean
 from donegate.text import decode, one_line, read_file
-from donegate.toml_source import Key, TomlSource
+from donegate.toml_source import TomlSource
 
 FILE_NAME = "donegate.toml"
 VERSION = 1
@@ -120,7 +119,7 @@ class NotifyConfig(_Table, frozen=True):
     webhook: Annotated[str | None, Meta(description="A URL to which the news is posted as JSON.")] = None
 
 
-class Roles(_Table, frozen=True):
+class RolesConfig(_Table, frozen=True):
     """Another agent than `run.agent`, per role."""
 
     check_writer: Annotated[str | None, Meta(description="Writes the hidden checks.")] = None
@@ -169,7 +168,7 @@ class Config(_Table, frozen=True):
     rules: RulesConfig = RulesConfig()
     deliver: DeliverConfig = DeliverConfig()
     notify: NotifyConfig = NotifyConfig()
-    roles: Roles = Roles()
+    roles: RolesConfig = RolesConfig()
     agents: Annotated[dict[str, AgentConfig], Meta(description="Agents, by name.")] = {}
     sandbox: SandboxConfig = SandboxConfig()
     status: StatusConfig = StatusConfig()
@@ -194,7 +193,7 @@ def parse_config(text: str, name: str) -> Config:
         source.fail(
             ("version",), f"this file is version {version}, and this donegate reads {VERSION}. Upgrade donegate."
         )
-    _check(source, (), document, inspect.type_info(Config))
+    check_types(source, document, Config)
     for agent, table in document.get("agents", {}).items():
         _complete_agent(source, agent, table)
     config = msgspec.convert(document, Config)
@@ -207,108 +206,17 @@ def _clean(text: str, name: str) -> str:
     return re.sub(r"\r+\n?", "\n", decoded.lstrip("\ufeff"))
 
 
-def _check(source: TomlSource, key: Key, value: object, kind: inspect.Type) -> None:
-    kind = _bare(kind)
-    if not _fits(value, kind):
-        shown = (
-            "a table" if isinstance(value, dict) else one_line(json.dumps(value, default=str, ensure_ascii=False), 60)
-        )
-        source.fail(key, f"{_dotted(key)} cannot be {shown}. {_how_to_write(key, value, kind)}")
-    if isinstance(kind, inspect.DictType) and isinstance(value, dict):
-        for name, inner in value.items():
-            _check(source, (*key, name), inner, kind.value_type)
-    elif isinstance(kind, inspect.StructType) and isinstance(value, dict):
-        fields = {field.name: field.type for field in kind.fields}
-        for name, inner in value.items():
-            if name not in fields:
-                where = f" in [{_dotted(key)}]" if key else ""
-                source.fail((*key, name), f"unknown key {_dotted((name,))}{where}. {_nearest(name, inner, [*fields])}")
-            _check(source, (*key, name), inner, fields[name])
-
-
-def _bare(kind: inspect.Type) -> inspect.Type:
-    """The type without its description, and without None, which TOML cannot spell."""
-    if isinstance(kind, inspect.Metadata):
-        return _bare(kind.type)
-    return _bare(kind.types[0]) if isinstance(kind, inspect.UnionType) else kind
-
-
-def _fits(value: object, kind: inspect.Type) -> bool:
-    match kind:
-        case inspect.StrType():
-            return isinstance(value, str) and "\0" not in value
-        case inspect.BoolType():
-            return isinstance(value, bool)
-        case inspect.LiteralType(values=values):
-            return value in values
-        case inspect.IntType() | inspect.FloatType():
-            if isinstance(value, bool) or not isinstance(value, int | float):
-                return False
-            whole = isinstance(value, int) or isinstance(kind, inspect.FloatType)
-            return whole and (value > 0 or value == kind.ge) and value <= (kind.le or 2**31)
-        case inspect.VarTupleType(item_type=item):
-            return isinstance(value, list) and all(_fits(element, item) for element in value)
-    return isinstance(value, dict)
-
-
-def _how_to_write(key: Key, value: object, kind: inspect.Type) -> str:
-    match kind:
-        case inspect.StrType():
-            off = ', or "" to turn it off' if key[0] == "verify" else ""
-            return f"Write one string in quotes{off}."
-        case inspect.LiteralType(values=values):
-            choices = [f'"{choice}"' for choice in values]
-            return f"Write one of {', '.join(choices)}.{did_you_mean(str(value), map(str, values))}"
-        case inspect.BoolType():
-            return "Write true or false, without quotes."
-        case inspect.IntType():
-            return "Write a whole number from 1 up, without quotes."
-        case inspect.FloatType():
-            unit = "" if key[0] == "budget" else " of seconds"
-            return f"Write a number{unit} {'from 0 up' if kind.ge == 0 else 'above 0'}, without quotes."
-        case inspect.VarTupleType(item_type=inspect.StrType()):
-            words = re.findall(r"""'[^']*'|"[^"]*"|[^\s,]+""", value) if isinstance(value, str) else []
-            example = [word.strip("'\"") for word in words] or ["a", "b"]
-            return f"Write a list of strings, such as {one_line(json.dumps(example))}."
-        case inspect.VarTupleType():
-            return f"Start each one with the line [[{_dotted(key)}]]."
-    heading = "agents.NAME" if key[0] == "agents" else _dotted(key)
-    return f"Write it as a table, under the line [{heading}]."
-
-
-def _nearest(name: str, value: object, valid: list[str]) -> str:
-    """The valid name that was most likely meant, in this table or in another."""
-    homes = dict.fromkeys(Config.__struct_fields__, "before the first table")
-    homes |= dict.fromkeys(AgentConfig.__struct_fields__, "under [agents.NAME]")
-    for field in msgspec.structs.fields(Config):
-        homes |= dict.fromkeys(getattr(field.default, "__struct_fields__", ()), f"under [{field.name}]")
-    if isinstance(value, dict):  # A table can only have been meant as a table.
-        homes = {}
-    # A near name in this table is likelier than an equally near one in another.
-    likeness = {other: difflib.SequenceMatcher(None, name.lower(), other).ratio() for other in [*valid, *homes]}
-    meant = max(likeness, key=lambda other: likeness[other] + (0.05 if other in valid else 0))
-    if meant in valid and likeness[meant] >= 0.5:
-        return f"Did you mean {meant}?"
-    if meant not in valid and likeness[meant] >= 0.7:
-        return f"Move it {homes[meant]}." if meant == name else f"Did you mean {meant}? That goes {homes[meant]}."
-    return f"Remove it, or use one of: {', '.join(valid)}."
-
-
-def _dotted(key: Key) -> str:
-    return ".".join(part if re.fullmatch(r"[\w-]+", part) else json.dumps(part) for part in key)
-
-
 def _complete_agent(source: TomlSource, name: str, table: dict[str, Any]) -> None:
     key = ("agents", name)
     if "kind" not in table and name not in get_args(Kind):
         kinds = ", ".join(get_args(Kind))
-        source.fail(key, f'[{_dotted(key)}] has no kind. Add kind = "command", or another of: {kinds}.')
+        source.fail(key, f'[{dotted(key)}] has no kind. Add kind = "command", or another of: {kinds}.')
     kind = table.setdefault("kind", name)
     command = table.get("command")
     if (command and not command[0].strip()) or (not command and kind not in BUILT_IN_AGENTS):
         source.fail(
             key if command is None else (*key, "command"),
-            f'[{_dotted(key)}] is of kind {kind}, and names no program. Add command = ["program", "argument"].',
+            f'[{dotted(key)}] is of kind {kind}, and names no program. Add command = ["program", "argument"].',
         )
 
 
@@ -320,6 +228,6 @@ def _check_agent_names(source: TomlSource, config: Config) -> None:
         if agent is not None and agent not in known:
             source.fail(
                 key,
-                f"{_dotted(key)} names {one_line(agent)!r}, which is no agent.{did_you_mean(agent, known)} "
-                f"Name one of {', '.join(known)}, or add an [{_dotted(('agents', agent or 'NAME'))}] table.",
+                f"{dotted(key)} names {one_line(agent)!r}, which is no agent.{did_you_mean(agent, known)} "
+                f"Name one of {', '.join(known)}, or add an [{dotted(('agents', agent or 'NAME'))}] table.",
             )

@@ -10,7 +10,6 @@ from donegate.project import Project
 from donegate.reporting.display import Display
 from donegate.runner import Run
 from donegate.session import session
-from donegate.taskfiles.clauses import set_clause
 
 _HAND_OVER_SECONDS = 3.0
 
@@ -51,8 +50,7 @@ def _carry_out_here(project: Project, decision: inbox.UserDecision, posted: Path
 def _open_box(project: Project, decision: inbox.UserDecision) -> None:
     if isinstance(decision.event, e.Reopened):
         project.queue.tick(decision.task.item, "open")
-        if project.queue.format != "document":
-            set_clause(project.queue.path, decision.task.item, None)
+        project.queue.set_clause(decision.task.item, None)
 
 
 def _is_taken(posted: Path) -> bool:

@@ -28,7 +28,7 @@ from donegate.repo.history import landed_keys
 from donegate.repo.rules import read_rules
 from donegate.reporting.end_report import EndReport, end_report
 from donegate.steps.companion import Companion
-from donegate.taskfiles.queue import Queue
+from donegate.taskfiles.queue import DEEP_PLAN, PLAN, Queue, is_tracker
 
 _ROLES: tuple[Role, ...] = ("builder", "check-writer", "reviewer", "arbiter")
 
@@ -50,26 +50,22 @@ class Project:
         cls, file: Path | str | None, ids: Sequence[str] = (), format: str | None = None, *, remembered: bool = True
     ) -> "Project":
         """That of the first task that is asked for. With `remembered`, a file is read as its last run read it."""
-        here = find_root(Path.cwd())
-        root = here or Path.cwd().resolve()
+        repository, here = _here()
         if file and remembered:
-            state, path = read_state(state_folder(root)), Path(file).resolve()
+            state, path = read_state(state_folder(here)), Path(file).resolve()
             format, key = state.readings.get(
-                (path.relative_to(root) if path.is_relative_to(root) else path).as_posix(), (format, "")
+                (path.relative_to(here) if path.is_relative_to(here) else path).as_posix(), (format, "")
             )
-            if format in ("document", "deep-plan"):
-                return dataclasses.replace(
-                    cls.of_plan(Path(file), state.tasks[key].task.item.text), is_deep=format == "deep-plan"
-                )
-        return cls._of(Queue.find(file, here, format), here, ids)
+            if format in (PLAN, DEEP_PLAN):
+                plan = cls.of_plan(Path(file), state.tasks[key].task.item.text)
+                return dataclasses.replace(plan, is_deep=format == DEEP_PLAN)
+        return cls._of(Queue.find(file, repository, format), repository, ids)
 
     @classmethod
     def of_plan(cls, path: Path, text: str | None = None, companion: Companion | None = None) -> "Project":
-        root = find_root(Path.cwd())
-        folder = root or Path.cwd().resolve()
-        return cls(
-            Queue.of_plan(path, text), folder, root is not None, folder, companion, is_deep=companion is not None
-        )
+        repository, here = _here()
+        queue = Queue.of_plan(path, text)
+        return cls(queue, here, repository is not None, here, companion, is_deep=companion is not None)
 
     @classmethod
     def _of(cls, queue: Queue, root: Path | None, ids: Sequence[str]) -> "Project":
@@ -84,9 +80,9 @@ class Project:
     @staticmethod
     def last_file() -> Path | str | None:
         """The task file of the current repository's latest run."""
-        root = find_root(Path.cwd()) or Path.cwd().resolve()
+        _, root = _here()
         run = read_state(state_folder(root)).run or next(iter(runs_from(root).values()), None)
-        if run and run.file.startswith("github:"):
+        if run and is_tracker(run.file):
             return run.file
         return Path(relpath(root / run.file)) if run and (root / run.file).exists() else None
 
@@ -161,13 +157,22 @@ class Project:
         return self.targets.setdefault(self.root, Target.current(Git(self.root)))
 
     @property
+    def file(self) -> str:
+        """The task file, as this repository's journal names it."""
+        return self.queue.name_in(self.root)
+
+    @property
+    def format(self) -> str:
+        return DEEP_PLAN if self.is_deep else self.queue.format
+
+    @property
     def state_folder(self) -> Path:
         return state_folder(self.root)
 
     @property
     def has_spent(self) -> bool:
         """Whether a run of the queue that has yet to get to its end has paid for work here."""
-        return read_state(self.state_folder).accounts.get(self.queue.name_in(self.root), Amounts()) != Amounts()
+        return read_state(self.state_folder).accounts.get(self.file, Amounts()) != Amounts()
 
     def landed(self, tasks: Iterable[Task] | None = None) -> dict[str, Landed]:
         """What the branch shows of these tasks, whatever the journal and the boxes say."""
@@ -212,6 +217,12 @@ def runs_from(root: Path) -> dict[Path, RunStarted]:
             runs = (run for run in read_runs(folder) if Path(run.file).is_relative_to(root))
             found += [(folder, run) for run in runs if Path(run.file).exists()][:1]
     return dict(sorted(found, key=lambda pair: -pair[1].at))
+
+
+def _here() -> tuple[Path | None, Path]:
+    """The current repository's root if there is one, and that or else the current folder."""
+    root = find_root(Path.cwd())
+    return root, root or Path.cwd().resolve()
 
 
 def _distinct(agents: Iterable[Agent]) -> list[Agent]:

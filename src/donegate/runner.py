@@ -24,7 +24,7 @@ from donegate.reporting.end_report import EndReport
 from donegate.session import Session
 from donegate.steps.bookkeeping import commit_bookkeeping
 from donegate.steps.deliver import wrap_up
-from donegate.taskfiles.clauses import blockers_of, set_clause
+from donegate.taskfiles.clauses import blockers_of
 from donegate.upkeep.awake import awake
 from donegate.upkeep.notify import notify
 from donegate.upkeep.prune import prune
@@ -77,7 +77,7 @@ class Run:
             found = recheck(now.queue, item, site.root, site.config)
             if found.cleared and task.repo in self._sessions:
                 now.queue.tick(item, "open")
-                set_clause(now.queue.path, item, found.clause(date.today()))
+                now.queue.set_clause(item, found.clause(date.today()))
                 cleared[item.line] = found.cleared
             else:
                 waiting.append(f"{item.id}: {found.waits_for}")
@@ -117,8 +117,7 @@ class Run:
         return now.report(list(listed.values()))
 
     def _wants(self, decision: UserDecision) -> bool:
-        held = self._sessions[decision.task.repo]
-        if decision.task.file != held.project.queue.name_in(held.project.root):
+        if decision.task.file != self._sessions[decision.task.repo].project.file:
             return False
         return decision.task.item.id in self.wanted or not isinstance(decision.event, e.Reopened | e.Acknowledged)
 
@@ -139,8 +138,7 @@ class Run:
     def _end(self, stop: e.Stop | None) -> None:
         for held in self.sessions:
             if held.project.in_repository:
-                file = held.project.queue.name_in(held.project.root)
-                earlier = {key: p for key, p in held.journal.state.tasks.items() if p.task.file == file}
+                earlier = {key: p for key, p in held.journal.state.tasks.items() if p.task.file == held.project.file}
                 commit_bookkeeping(held.site, {**earlier, **self.journals.state.tasks}.values())
                 if (done := wrap_up(held.site, held.journal.state)) != WrapUp() or held.journal.state.unwrapped:
                     held.journal.record(e.WrappedUp(done))

@@ -37,17 +37,17 @@ class Session:
         """Start a run on those tasks, or with no limits a decision. One may since have been reworded in the file."""
         import psutil
 
-        project, queue = self.project, self.project.queue
+        project = self.project
         listed = {task.item.id: task for task in (*project.tasks, *tasks)}
         self.journal.record(
             RunStarted(
-                queue.name_in(project.root),
+                project.file,
                 tuple(listed.values()),
                 tuple(task.key for task in tasks),
                 {str(project.root): _policy(project)},
                 jobs=limits.jobs if limits else 1,
                 budget=limits.budget if limits else UNLIMITED,
-                format="deep-plan" if project.is_deep else queue.format,
+                format=project.format,
                 is_decision=limits is None,
                 root=str(project.root),
                 in_repository=project.in_repository,

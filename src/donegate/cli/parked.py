@@ -64,7 +64,7 @@ class Parked:
         if not work and self.progress and self.progress.task.key != self.task.key:  # The line was reworded since.
             base, work = self.progress.attempt.base or None, self.progress.attempt.work
         self._carry_out(self.task, e.Reopened(self.task.key, answer, base, work))
-        run = run_command(self.project.queue.name, "deep-plan" if self.project.is_deep else self.project.queue.format)
+        run = run_command(self.project.queue.name, self.project.format)
         current = read_state(self.project.state_folder).run if self.is_handed_over else None
         taker = "The run in progress" if current and self.task.key in current.selected else f"`{run}`"
         return f"{self.task.item.id} is open again{', with your answer' if answer else ''}. {taker} takes it up."

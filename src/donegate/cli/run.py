@@ -9,7 +9,7 @@ from donegate.cli.output import json_option
 from donegate.cli.running import Options, run_projects
 from donegate.errors import UserError
 from donegate.project import Project
-from donegate.taskfiles.queue import FORMATS
+from donegate.taskfiles.queue import FORMATS, is_tracker
 
 _FILE = click.Path(path_type=Path, readable=False)
 
@@ -64,5 +64,5 @@ def command(
 
 
 def _is_id(argument: str) -> bool:
-    looks_like_file = "/" in argument or Path(argument).suffix[1:].isalpha() or argument.startswith("github:")
+    looks_like_file = "/" in argument or Path(argument).suffix[1:].isalpha() or is_tracker(argument)
     return not Path(argument).exists() and not looks_like_file

@@ -74,7 +74,7 @@ def _run(projects: Sequence[Project], selected: Sequence[Task], options: Options
         run = Run(sessions, display, {task.item.id for task in selected})
         if any(not p.ticked for p in run.selected):
             introduce(sessions)
-        if run.project.queue.is_logged:
+        if not run.project.queue.is_plan:
             explain_ticks(run.selected)
         run.recheck_blocked()
         before = {p.task.key: p.entries for p in run.selected}

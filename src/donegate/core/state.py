@@ -21,6 +21,7 @@ TaskState = Literal["open", "done", "held", "blocked", "dropped"]
 class Progress(Struct, frozen=True, kw_only=True):
     task: e.Task
     attempt: Attempt = Attempt()
+    past: tuple[Attempt, ...] = ()  # Earlier attempts in which something was built.
     running: e.StepStarted | None = None
     outcome: e.Landed | e.Parked | e.Dropped | e.DoneByHand | None = None
     parked: e.Parked | None = None  # The latest parking, whose branch outlives it.
@@ -221,13 +222,18 @@ def _after_result(progress: Progress, event: e.Event) -> Progress:
             return replace(progress, ticked=True, marked=event.shows)
         case e.Unticked():
             return replace(progress, ticked=False, marked=False)
-        case e.Reopened(answer="") if isinstance(progress.outcome, e.Parked) and progress.outcome.by_budget:
-            return replace(unrecorded, spent=Amounts())
-        case e.Reopened(answer=""):
-            return replace(unrecorded, attempt=Attempt(last=event), spent=Amounts(), urgent=())
         case e.Reopened():
-            asked = progress.outcome.reason if isinstance(progress.outcome, e.Parked) else ""
-            attempt = Attempt(last=event, base=event.base or a.base, work=event.work or a.work)
-            answers = (*progress.answers, (asked, event.answer))
-            return replace(unrecorded, attempt=attempt, answers=answers, spent=Amounts())
+            return _reopened(unrecorded, progress.outcome if isinstance(progress.outcome, e.Parked) else None, event)
     return replace(unrecorded, attempt=advanced(a, event))
+
+
+def _reopened(progress: Progress, parked: e.Parked | None, event: e.Reopened) -> Progress:
+    a, progress = progress.attempt, replace(progress, spent=Amounts())
+    if parked and parked.by_budget and not event.answer:
+        return progress
+    progress = replace(progress, past=(*progress.past, a) if a.builds else progress.past)
+    if not event.answer:
+        return replace(progress, attempt=Attempt(last=event), urgent=())
+    attempt = Attempt(last=event, base=event.base or a.base, work=event.work or a.work)
+    answer = (parked.reason if parked else "", event.answer)
+    return replace(progress, attempt=attempt, answers=(*progress.answers, answer))

@@ -1,12 +1,12 @@
 """One coordinator per repository. The system frees the lock when its holder dies, however that happens."""
 
 import contextlib
-import fcntl
 import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from donegate.disk import try_lock
 from donegate.errors import UserError
 
 
@@ -22,18 +22,10 @@ def held(git_folder: Path) -> Iterator[None]:
     try:
         # A runner that was killed a moment ago may not be gone yet.
         deadline = time.monotonic() + 1
-        while not _try_lock(handle):
+        while not try_lock(handle):
             if time.monotonic() > deadline:
                 raise Busy
             time.sleep(0.05)
         yield
     finally:
         os.close(handle)
-
-
-def _try_lock(handle: int) -> bool:
-    try:
-        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

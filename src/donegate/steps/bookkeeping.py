@@ -17,7 +17,7 @@ _LITERAL = ("--literal-pathspecs", "-c", f"core.hooksPath={os.devnull}")
 def commit_bookkeeping(site: Site, known: Iterable[Progress]) -> None:
     """`known` are the tasks of the queue's file, in whichever repository they were worked."""
     git, queue = site.target.git, site.queue
-    if not (queue.is_logged and queue.bookkeeping(site.root) and site.target.is_checked_out) or site.target.busy_with:
+    if queue.is_plan or not queue.bookkeeping(site.root) or not site.target.is_checked_out or site.target.busy_with:
         return
     name, handled = queue.name_in(site.root), [progress for progress in known if progress.entries]
     *tasks, log = queue.bookkeeping(site.root)

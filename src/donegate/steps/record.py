@@ -9,7 +9,7 @@ from donegate.core.state import Progress
 from donegate.delivery.blockers import blocker_words
 from donegate.reporting.run_log import entry_of, header
 from donegate.steps.site import Site
-from donegate.taskfiles.clauses import blockers_of, set_clause
+from donegate.taskfiles.clauses import blockers_of
 from donegate.taskfiles.queue import Queue
 
 
@@ -38,7 +38,7 @@ _logs: dict[Path, _Log] = {}
 
 def log(site: Site, step: Step) -> Logged:
     queue, entry = site.queue, entry_of(step.progress)
-    if queue.is_logged:
+    if not queue.is_plan:
         opening, text = (each.encode(errors="replace") for each in (header(queue.path.name), entry))
         _logs.setdefault(queue.log, _Log()).add_once(queue.log, opening, text)
     return Logged(step.key, entry)
@@ -47,19 +47,18 @@ def log(site: Site, step: Step) -> Logged:
 def tick(site: Site, step: Step) -> Ticked:
     progress, queue = step.progress, site.queue
     found = queue.tick(progress.task.item, "done" if progress.state == "done" else "blocked")
-    if queue.format != "document":
-        _say_what_it_waits_for(queue, progress)
+    _say_what_it_waits_for(queue, progress)
     return Ticked(step.key, found, shows=queue.marks_blocked)
 
 
 def _say_what_it_waits_for(queue: Queue, p: Progress) -> None:
     item = p.task.item
     if isinstance(p.outcome, Parked) and not p.outcome.by_git:
-        set_clause(queue.path, item, f"blocked: {blocker_words(p.outcome.brief or p.outcome.reason, item)}")
+        queue.set_clause(item, f"blocked: {blocker_words(p.outcome.brief or p.outcome.reason, item)}")
     elif p.state == "dropped" and (p.entries[1:] or blockers_of(item)):
-        set_clause(queue.path, item, "blocked: dropped by you")
+        queue.set_clause(item, "blocked: dropped by you")
     elif p.state == "done" and (p.parked or blockers_of(item)) and "(unblocked" not in item.text:
-        set_clause(queue.path, item, None)
+        queue.set_clause(item, None)
 
 
 def _version(handle: int) -> tuple[int, int, int]:
