@@ -26,8 +26,8 @@ def test_a_rewritten_file_keeps_its_mode_and_its_link(tmp_path):
 def test_a_state_file_that_is_absent_or_damaged_is_none_and_a_newer_one_is_refused(tmp_path):
     path = tmp_path / "new/record.json"
     assert state_file.load(path, Record) is None
-    state_file.save(path, Record(2, "kept"))
-    assert state_file.load(path, Record, version=2) == Record(2, "kept")
+    state_file.save(path, Record(2, "caf\udce9"))
+    assert state_file.load(path, Record, version=2) == Record(2, "caf\udce9")
     with pytest.raises(UserError, match="newer donegate"):
         state_file.load(path, Record, version=1)
     for damaged in (b"", b'{"text": 1}', b'{"text": "\xff"}'):

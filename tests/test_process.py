@@ -5,6 +5,7 @@ import threading
 import tracemalloc
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from queue import SimpleQueue
 
 import psutil
@@ -183,3 +184,9 @@ def test_a_key_reaches_neither_the_output_nor_the_log_even_in_pieces(folder):
 def test_gits_own_variables_are_not_passed_on(monkeypatch):
     monkeypatch.setenv("GIT_INDEX_FILE", "elsewhere")
     assert set(os.environ) - set(process.user_environment()) == {"GIT_INDEX_FILE"}
+
+
+def test_stderr_can_be_read_apart_and_a_full_disk_costs_only_the_log(folder):
+    out, err, full = [], [], Path("/dev/full" if sys.platform == "linux" else os.devnull)
+    done = folder.run("echo a; printf 'b\\nc' >&2", timeout=60, log=full, on_line=out.append, on_stderr=err.append)
+    assert (done.ok, out, err, sorted(done.output.split())) == (True, ["a"], ["b", "c"], ["a", "b", "c"])

@@ -1,5 +1,6 @@
 """The small JSON files in the state folder."""
 
+import json
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,20 +12,21 @@ from donegate.errors import UserError
 _T = TypeVar("_T")
 
 
-class _Versioned(msgspec.Struct):
-    version: int = 0
-
-
 def load(path: Path, kind: type[_T], *, version: int | None = None) -> _T | None:
     """None if it is absent or damaged. One whose `version` field is above `version` is refused."""
     try:
-        data = disk.read(path)
-        if version is not None and msgspec.json.decode(data, type=_Versioned).version > version:
+        stored = json.loads(disk.read(path))
+        if version is not None and msgspec.convert(stored, _Versioned).version > version:
             raise UserError(f"{path} was written by a newer donegate. Upgrade donegate, or remove that file.")
-        return msgspec.json.decode(data, type=kind)
-    except (FileNotFoundError, NotADirectoryError, UnicodeDecodeError, msgspec.DecodeError):
+        return msgspec.convert(stored, kind, str_keys=True)
+    except (FileNotFoundError, NotADirectoryError, ValueError, msgspec.ValidationError):
         return None
 
 
 def save(path: Path, value: object) -> None:
-    disk.write(path, msgspec.json.encode(value))
+    """Not with msgspec's encoder, which refuses a file name that is not UTF-8."""
+    disk.write(path, json.dumps(msgspec.to_builtins(value)))
+
+
+class _Versioned(msgspec.Struct):
+    version: int = 0

@@ -1,5 +1,6 @@
 """What is kept of a command's output, however much it prints."""
 
+import contextlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO
@@ -11,35 +12,18 @@ LINE_BYTES = 2 * 1024 * 1024
 LOG_BYTES = 32 * 1024 * 1024
 
 LineReader = Callable[[str], bool | None]
-"""Gets each line of stdout, without its line end. Returning True ends the command."""
+"""Gets each line, without its line end. Returning True ends the command."""
 
 
-class Output:
-    """Keeps both ends of the output and writes a capped log, both without keys. Cuts stdout into lines."""
+class Lines:
+    """Cuts a stream into lines, each of bounded length, for a reader."""
 
-    def __init__(self, log: Path | None, on_line: LineReader | None, secrets: Secrets) -> None:
-        self.stop = False
-        self._on_line, self._secrets, self._unsure = on_line, secrets, b""
-        self._head, self._tail, self._line = bytearray(), bytearray(), bytearray()
-        self.total = 0
-        self._log: IO[bytes] | None = None
-        if log:
-            log.parent.mkdir(parents=True, exist_ok=True)
-            self._log = log.open("ab", buffering=0)
+    def __init__(self, reader: LineReader | None) -> None:
+        self.wants_end = False
+        self._reader, self._line = reader, bytearray()
 
-    def _keep(self, chunk: bytes) -> None:
-        if self._log:
-            self._log.write(chunk[: max(LOG_BYTES - self.total, 0)])
-        self.total += len(chunk)
-        room = KEPT_BYTES - len(self._head)
-        self._head += chunk[:room]
-        self._tail += chunk[room:]
-        del self._tail[:-KEPT_BYTES]
-
-    def add(self, chunk: bytes, *, is_stdout: bool) -> None:
-        masked, self._unsure = self._secrets.mask_stream(self._unsure + chunk)
-        self._keep(masked)
-        if is_stdout and self._on_line:
+    def add(self, chunk: bytes) -> None:
+        if self._reader:
             *ended, rest = chunk.split(b"\n")
             for piece in ended:
                 self._line += piece
@@ -47,23 +31,53 @@ class Output:
             self._line += rest[: max(LINE_BYTES - len(self._line), 0)]
 
     def end(self) -> None:
-        self._keep(self._unsure)
         if self._line:
             self._deliver()
 
     def _deliver(self) -> None:
         line = self._line.decode(errors="replace").removesuffix("\r")
         self._line.clear()
-        if self._on_line and self._on_line(line):
-            self.stop = True
+        if self._reader and self._reader(line):
+            self.wants_end = True
+
+
+class Output:
+    """Keeps both ends of the output and writes a capped log, both without keys."""
+
+    def __init__(self, log: Path | None, secrets: Secrets) -> None:
+        self.total = 0
+        self._secrets, self._unsure = secrets, b""  # What may be the beginning of a key.
+        self._head, self._tail = bytearray(), bytearray()
+        self._log: IO[bytes] | None = None
+        if log:
+            log.parent.mkdir(parents=True, exist_ok=True)
+            self._log = log.open("ab", buffering=0)
+
+    def add(self, chunk: bytes) -> None:
+        masked, self._unsure = self._secrets.mask_stream(self._unsure + chunk)
+        self._keep(masked)
+
+    def close(self) -> None:
+        self._keep(self._unsure)
+        if self.total > LOG_BYTES:
+            self._write(b"\n[The log is full. The output ended with:]\n" + self._tail)
+        if self._log:
+            self._log.close()
 
     def text(self) -> str:
         cut = self.total - len(self._head) - len(self._tail)
         gap = f"\n[{cut} bytes left out]\n".encode() if cut else b""
         return (self._head + gap + self._tail).decode(errors="replace")
 
-    def close(self) -> None:
-        if self._log:
-            if self.total > LOG_BYTES:
-                self._log.write(b"\n[The log is full. The output ended with:]\n" + self._tail)
-            self._log.close()
+    def _keep(self, chunk: bytes) -> None:
+        self._write(chunk[: max(LOG_BYTES - self.total, 0)])
+        self.total += len(chunk)
+        room = KEPT_BYTES - len(self._head)
+        self._head += chunk[:room]
+        self._tail += chunk[room:]
+        del self._tail[:-KEPT_BYTES]
+
+    def _write(self, chunk: bytes) -> None:
+        if self._log and chunk:
+            with contextlib.suppress(OSError):  # A full disk costs the log, and not the command.
+                self._log.write(chunk)

@@ -14,7 +14,7 @@ from typing import IO
 from donegate.core.secrets import Secrets
 from donegate.process.abandoning import pause
 from donegate.process.marks import Mark
-from donegate.process.output import LineReader, Output
+from donegate.process.output import LineReader, Lines, Output
 
 _DRAIN_SECONDS = 2.0
 # Variables by which git is pointed at one repository. A hook that calls donegate has them set.
@@ -65,18 +65,21 @@ def run(
     env: Mapping[str, str],
     timeout: float,
     stdin: str = "",
+    *,
     log: Path | None = None,
     on_line: LineReader | None = None,
+    on_stderr: LineReader | None = None,
     merge_stderr: bool = True,
     watch: Watch | None = None,
 ) -> Finished:
-    """Run a shell line or an argument list to its end. Unless `merge_stderr`, `on_line` gets stdout alone."""
+    """Run a shell line or an argument list to its end. `on_line` gets stderr too, unless there is `on_stderr`."""
     pause(0)
     argv, started, mark = arguments(command), time.monotonic(), Mark()
+    streams = Lines(on_line), Lines(on_stderr)
     # A file, not a pipe: a command that never reads its input cannot block the runner.
     with (
         nameless_file(stdin.encode(errors="replace")) as source,
-        contextlib.closing(Output(log, on_line, Secrets(env))) as output,
+        contextlib.closing(Output(log, Secrets(env))) as output,
     ):
         try:
             child = subprocess.Popen(
@@ -85,23 +88,25 @@ def run(
                 env={**env, **mark.variables},
                 stdin=source,
                 stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT if merge_stderr else subprocess.PIPE,
+                stderr=subprocess.PIPE if on_stderr or not merge_stderr else subprocess.STDOUT,
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
             return Finished(127, f"{argv[0]}: cannot start this command ({error})", 0.0)
         with child, selectors.PollSelector() as pipes:
             try:
-                for pipe in filter(None, (child.stdout, child.stderr)):
-                    pipes.register(pipe, selectors.EVENT_READ, pipe is child.stdout)
-                timed_out = _follow(child, pipes, output, started + timeout, watch)
+                for pipe, lines in zip((child.stdout, child.stderr), streams, strict=True):
+                    if pipe:
+                        pipes.register(pipe, selectors.EVENT_READ, lines)
+                timed_out = _follow(child, pipes, output, streams, started + timeout, watch)
             finally:
                 mark.end_all(child, patience=3 if watch else 1)
             drained_by = time.monotonic() + _DRAIN_SECONDS
             while time.monotonic() < drained_by and _read(pipes, output, 0):
                 pass
-        output.end()
-        return Finished(child.returncode, output.text(), time.monotonic() - started, timed_out)
+    for lines in streams:
+        lines.end()
+    return Finished(child.returncode, output.text(), time.monotonic() - started, timed_out)
 
 
 def capture(
@@ -110,18 +115,21 @@ def capture(
     """Run one of the user's tools, with `env` laid over their variables. The text is its stdout, whole and unmasked."""
     lines: list[str] = []
     variables = {**user_environment(), **(env or {})}
-    return run(command, cwd, variables, timeout, stdin, on_line=lines.append, merge_stderr=False), "\n".join(lines)
+    return run(command, cwd, variables, timeout, stdin, on_line=lines.append, on_stderr=lambda _: None), "\n".join(
+        lines
+    )
 
 
 def _follow(
     child: "subprocess.Popen[bytes]",
     pipes: selectors.BaseSelector,
     output: Output,
+    streams: Sequence[Lines],
     deadline: float,
     watch: Watch | None,
 ) -> bool:
     """Read until the command itself exits, whoever still holds its pipes. True if time ran out first."""
-    while child.poll() is None and not output.stop:
+    while child.poll() is None and not any(lines.wants_end for lines in streams):
         pause(0)
         if time.monotonic() >= deadline:
             return True
@@ -149,7 +157,8 @@ def _read(pipes: selectors.BaseSelector, output: Output, wait: float) -> bool:
     ready = pipes.select(wait) if pipes.get_map() else []
     for key, _ in ready:
         if chunk := os.read(key.fd, 1 << 16):
-            output.add(chunk, is_stdout=key.data)
+            output.add(chunk)
+            key.data.add(chunk)
         else:
             pipes.unregister(key.fileobj)
     return bool(ready)

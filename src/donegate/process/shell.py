@@ -26,6 +26,7 @@ class Options(TypedDict, total=False):
     stdin: str
     log: Path | None
     on_line: LineReader | None
+    on_stderr: LineReader | None
     merge_stderr: bool
     watch: Watch | None
 

@@ -30,6 +30,7 @@ class Store:
 
     @classmethod
     def open(cls, root: Path, state: Path) -> "Store":
+        state.mkdir(parents=True, exist_ok=True, mode=0o700)  # It will hold copies of private code.
         checkout, path = Checkout.at(root), state.resolve() / "store.git"
         files = checkout.loan(path, "ref: refs/heads/unused", [("core.bare", "true"), *checkout.promisors()])
         for name in FOLDERS:
