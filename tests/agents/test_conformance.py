@@ -185,6 +185,7 @@ def test_a_model_that_never_answers_is_silence_but_a_slow_tool_is_not(bench, kin
             break
     assert (reply.failure.kind, (bench.repo.path / "slept").exists()) == ("silent", True)
     assert "silence_timeout" in reply.failure.message
+    assert kind in ("command", "acp") or reply.tokens >= 1100  # What it used until then is charged.
 
 
 @pytest.mark.parametrize("kind", ["claude", "codex", "gemini", "opencode", "acp"])

@@ -11,19 +11,23 @@ from pathlib import PurePath
 from msgspec.structs import replace
 
 from donegate.agents import claude, codex, gemini, opencode
-from donegate.agents.conversations import Conversation, converse
-from donegate.agents.events import Event, EventStream
-from donegate.agents.program import Program
+from donegate.agents.conversations import Conversation, ConversingProgram, Start
+from donegate.agents.event_stream import EventStream, Json
 from donegate.agents.protocol import Call, Failure, Reply
 from donegate.process import Access, Shell
 
 # The protocol does not say where an agent keeps its login and its transcripts. Of these it is known.
-_HOUSED = {"claude": claude.housed, "codex": codex.housed, "gemini": gemini.housed, "opencode": opencode.housed}
+_CONFINED: dict[str, Callable[[Shell, Conversation, Start], Reply]] = {
+    "claude": claude.confined,
+    "codex": codex.confined,
+    "gemini": gemini.confined,
+    "opencode": opencode.confined,
+}
 _CLIENT = "import sys; sys.path[:] = sys.argv.pop(1).split(':'); from donegate.agents.acp_client import main; main()"
 _NO_LOGIN = -32000  # The protocol's error code.
 
 
-class AcpAgent(Program):
+class AcpAgent(ConversingProgram):
     kind = "acp"
 
     def problem(self) -> str | None:
@@ -31,10 +35,7 @@ class AcpAgent(Program):
             return f'Agent {self.name} needs the acp extra. Run `pip install ".[acp]"` in a clone of donegate.'
         return super().problem()
 
-    def ask(self, shell: Shell, call: Call, on_action: Callable[[str], None]) -> Reply:
-        return converse(self.name, shell, call, functools.partial(self._once, shell, on_action))
-
-    def _once(self, shell: Shell, on_action: Callable[[str], None], call: Call, conversation: Conversation) -> Reply:
+    def ask_once(self, shell: Shell, call: Call, conversation: Conversation, on_action: Callable[[str], None]) -> Reply:
         if conversation.moved:  # Some agents would go on working in the old folder.
             return Reply("", failure=Failure("crash", "cannot move a conversation."))
         # Isolated, since the workspace's environment is that of another Python.
@@ -43,8 +44,8 @@ class AcpAgent(Program):
         stream = _Stream(call, conversation)
         start = functools.partial(self.run, shell, call, on_action, stream, (), launcher=client)
         names = (re.split(r"\W", PurePath(word).name)[0] for word in self.argv)
-        housed = next((_HOUSED[name] for name in names if name in _HOUSED), None)
-        reply = housed(shell, conversation, start) if housed else start({}, Access())
+        confined = next((_CONFINED[name] for name in names if name in _CONFINED), None)
+        reply = confined(shell, conversation, start) if confined else start({}, Access())
         return reply if stream.can_load else replace(reply, session=None)
 
 
@@ -55,7 +56,7 @@ class _Stream(EventStream):
         super().__init__(call, conversation)
         self.can_load = False
 
-    def handle(self, event: Event) -> str | None:
+    def handle(self, event: Json) -> str | None:
         match event:
             case {"session": str(session)}:
                 self.session, self.can_load = session, event["can_load"]
@@ -73,7 +74,7 @@ class _Stream(EventStream):
                 self.tokens = (end.get("usage") or {}).get("totalTokens")
         return None
 
-    def _update(self, update: Event) -> str | None:
+    def _update(self, update: Json) -> str | None:
         match update:
             case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(words)}}:
                 self.say(words)

@@ -5,10 +5,11 @@ import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from donegate.agents.conversations import Conversation, Start, converse
-from donegate.agents.events import USAGE_LIMIT, Event, EventStream, tool_action
+from donegate.agents.conversations import Conversation, ConversingProgram, Start
+from donegate.agents.event_stream import EventStream, Json, tool_action
+from donegate.agents.failures import USAGE_LIMIT
 from donegate.agents.limits import seconds_until
-from donegate.agents.program import Program
+from donegate.agents.program import users_home
 from donegate.agents.protocol import Call, Reply
 from donegate.process import Access, Shell
 
@@ -36,7 +37,7 @@ _USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_token
 _MODEL_USAGE = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens")
 
 
-class ClaudeCode(Program):
+class ClaudeCode(ConversingProgram):
     kind = "claude"
     package = "@anthropic-ai/claude-code"
 
@@ -47,14 +48,11 @@ class ClaudeCode(Program):
     def problem(self) -> str | None:
         if problem := super().problem():
             return problem
-        if not _may_have_login(os.environ) and '"loggedIn": false' in self.answer("auth", "status"):
+        if not _may_have_login(os.environ) and '"loggedIn": false' in self.query("auth", "status"):
             return f"Agent {self.name} is not logged in. {_HOW_TO_LOG_IN}"
         return None
 
-    def ask(self, shell: Shell, call: Call, on_action: Callable[[str], None]) -> Reply:
-        return converse(self.name, shell, call, functools.partial(self._once, shell, on_action))
-
-    def _once(self, shell: Shell, on_action: Callable[[str], None], call: Call, conversation: Conversation) -> Reply:
+    def ask_once(self, shell: Shell, call: Call, conversation: Conversation, on_action: Callable[[str], None]) -> Reply:
         arguments = [*_ARGUMENTS, f"--model={self.model(call.tier)}"]
         if conversation.id:
             arguments.append(f"--resume={conversation.id}")
@@ -65,16 +63,17 @@ class ClaudeCode(Program):
             pointer = f"Before you start, read this project's instructions: {', '.join(files)}."
             arguments += ["--append-system-prompt", pointer]
         start = functools.partial(self.run, shell, call, on_action, _Stream(call, conversation), arguments)
-        return housed(shell, conversation, start)
+        return confined(shell, conversation, start)
 
 
-def housed(shell: Shell, conversation: Conversation, start: Start) -> Reply:
+def confined(shell: Shell, conversation: Conversation, start: Start) -> Reply:
+    """It keeps its login, sees no other conversation, and leaves its transcript only with this one."""
     transcripts, access = _folder(shell.environment()) / "projects", _access(shell.environment())
     return conversation.in_place_of(transcripts, "*/{id}*", shell, access, functools.partial(start, _VARIABLES))
 
 
 def _folder(environment: Mapping[str, str]) -> Path:
-    return Path(environment.get("CLAUDE_CONFIG_DIR") or Path(environment.get("HOME") or Path.home(), ".claude"))
+    return Path(environment.get("CLAUDE_CONFIG_DIR") or users_home(environment) / ".claude")
 
 
 def _access(environment: Mapping[str, str]) -> Access:
@@ -105,7 +104,7 @@ class _Stream(EventStream):
         self._resets_at: float | None = None
         self._cwd = ""
 
-    def handle(self, event: Event) -> str | None:
+    def handle(self, event: Json) -> str | None:
         match event:
             case {"type": "system", "subtype": "init"}:
                 self.model, self._cwd = event.get("model"), event.get("cwd", "")
@@ -113,7 +112,7 @@ class _Stream(EventStream):
             case {"type": "system", "subtype": "api_retry", "error": code}:
                 status, wait = event.get("error_status"), event.get("retry_delay_ms", 0) / 1000
                 words = f"{status} {code}" if status else f"connection failed ({code})"
-                return self.setback(self.diagnose(words, status, wait=wait))
+                return self.retrying(self.diagnose(words, status, wait=wait))
             case {"type": "rate_limit_event", "rate_limit_info": info}:
                 # Not yet a failure: the call may go on as extra usage.
                 self._resets_at = info.get("resetsAt") if info.get("status") == "rejected" else None
@@ -129,8 +128,8 @@ class _Stream(EventStream):
                 self._result(event)
         return None
 
-    def _message(self, message: Event, *, own: bool) -> str | None:
-        self.progress()
+    def _message(self, message: Json, *, own: bool) -> str | None:
+        self.model_answered()
         self.complete, self._error_code = False, ""
         words = "\n".join(block["text"] for block in message["content"] if block["type"] == "text")
         if own:
@@ -150,14 +149,14 @@ class _Stream(EventStream):
                 action = tool_action(block["name"], block["input"]).replace(f": {self._cwd}/", ": ", 1)
         return action
 
-    def _spent(self, event: Event) -> None:
+    def _spent(self, event: Json) -> None:
         if isinstance(cost := event.get("total_cost_usd"), int | float):
             self.spent_in_all(cost)
         if models := event.get("modelUsage"):
             total = sum(usage.get(name) or 0 for usage in models.values() for name in _MODEL_USAGE)
             self.tokens = max(self.tokens or 0, total - self.conversation.tokens)
 
-    def _result(self, event: Event) -> None:
+    def _result(self, event: Json) -> None:
         words = str(event.get("result") or "; ".join(event.get("errors", ())))
         # An API error still has the subtype "success", and older versions flag a usage limit not at all.
         unflagged_limit = not self.text and "\n" not in words and USAGE_LIMIT.match(words.removeprefix("Claude AI "))

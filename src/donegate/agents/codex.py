@@ -11,9 +11,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from donegate.agents.conversations import Conversation, Start, converse
-from donegate.agents.events import Event, EventStream
-from donegate.agents.program import Program
+from donegate.agents.conversations import Conversation, ConversingProgram, Start
+from donegate.agents.event_stream import EventStream, Json
+from donegate.agents.program import is_sandboxed, users_home
 from donegate.agents.protocol import Call, Reply
 from donegate.process import LINE_BYTES, Access, Shell
 from donegate.sandbox import package_caches, why_unavailable
@@ -35,7 +35,7 @@ _TOOLS = ("command_execution", "file_change", "web_search", "mcp_tool_call")
 _OTHER_LOGIN = re.compile(r"provider|base_url|profile|API_KEY")
 
 
-class Codex(Program):
+class Codex(ConversingProgram):
     kind = "codex"
     package = "@openai/codex"
 
@@ -46,20 +46,17 @@ class Codex(Program):
     def problem(self) -> str | None:
         if problem := super().problem():
             return problem
-        if not _may_have_login(os.environ) and "Not logged in" in self.answer("login", "status"):
+        if not _may_have_login(os.environ) and "Not logged in" in self.query("login", "status"):
             return f"Agent {self.name} is not logged in. {_HOW_TO_LOG_IN}"
         # Where its sandbox cannot start, Codex fails every command, prints no event for that, and exits 0.
-        if why_unavailable() and "bwrap: " in self.answer("sandbox", "--", "true"):
+        if why_unavailable() and "bwrap: " in self.query("sandbox", "--", "true"):
             return (
                 f"Agent {self.name} cannot run commands: its sandbox does not start here. Allow user namespaces; or, "
                 f'in a container of its own, set command = ["codex", "{_NO_SANDBOX}"] under [agents.{self.name}].'
             )
         return None
 
-    def ask(self, shell: Shell, call: Call, on_action: Callable[[str], None]) -> Reply:
-        return converse(self.name, shell, call, functools.partial(self._once, shell, on_action))
-
-    def _once(self, shell: Shell, on_action: Callable[[str], None], call: Call, conversation: Conversation) -> Reply:
+    def ask_once(self, shell: Shell, call: Call, conversation: Conversation, on_action: Callable[[str], None]) -> Reply:
         # Without --cd, a resumed conversation would go on in the folder in which it began.
         arguments = [*_ARGUMENTS, *self._sandbox(shell), f"--cd={shell.path}"]
         if model := self.model(call.tier):
@@ -69,13 +66,13 @@ class Codex(Program):
         elif not conversation.keep:
             arguments.append("--ephemeral")
         start = functools.partial(self.run, shell, call, on_action, _Stream(call, conversation), arguments)
-        reply = housed(shell, conversation, start)
+        reply = confined(shell, conversation, start)
         return _with_transcript(reply, conversation)
 
     def _sandbox(self, shell: Shell) -> list[str]:
-        environment = shell.environment()
-        if environment.get("DONEGATE_SANDBOX") == "1":
+        if is_sandboxed(shell):
             return ["--sandbox", "danger-full-access"]  # Its own sandbox does not nest in donegate's.
+        environment = shell.environment()
         caches = list(package_caches(environment))
         for cache in caches:
             with contextlib.suppress(OSError):
@@ -88,18 +85,18 @@ class Codex(Program):
         ]
 
 
-def housed(shell: Shell, conversation: Conversation, start: Start) -> Reply:
+def confined(shell: Shell, conversation: Conversation, start: Start) -> Reply:
     home, variables = _folder(shell.environment()), {}
     access = Access(writable=(home,), private=tuple(home / name for name in _TRACES))
     # Its index of transcripts holds them again. Without a sandbox, a new one would have to read all of the user's.
-    if shell.environment().get("DONEGATE_SANDBOX") == "1":
+    if is_sandboxed(shell):
         variables["CODEX_SQLITE_HOME"] = "/tmp/codex-index"
     start_there = functools.partial(start, variables)
     return conversation.in_place_of(home / "sessions", "*/*/*/*-{id}.jsonl", shell, access, start_there)
 
 
 def _folder(environment: Mapping[str, str]) -> Path:
-    return Path(environment.get("CODEX_HOME") or Path(environment.get("HOME") or Path.home(), ".codex"))
+    return Path(environment.get("CODEX_HOME") or users_home(environment) / ".codex")
 
 
 def _own_model() -> str | None:
@@ -137,10 +134,10 @@ def _may_have_login(environment: Mapping[str, str]) -> bool:
 class _Stream(EventStream):
     how_to_log_in = _HOW_TO_LOG_IN
 
-    def handle(self, event: Event) -> str | None:
+    def handle(self, event: Json) -> str | None:
         match event:
             case {"type": "error", "message": str(words)}:
-                return self.setback(self.diagnose(words))
+                return self.retrying(self.diagnose(words))
             case {"type": "turn.failed", "error": {"message": str(words)}}:
                 self.failure = self.diagnose(words)
             case {"type": "turn.completed"}:
@@ -150,7 +147,7 @@ class _Stream(EventStream):
             case {"type": "thread.started", "thread_id": str(thread)}:
                 self.session = thread
             case {"item": item} if item["type"] != "error":  # An error item is a warning.
-                self.progress()
+                self.model_answered()
                 if item["type"] in _TOOLS:
                     self.tool_started(item["id"])
                     if event["type"] == "item.completed":
@@ -158,7 +155,7 @@ class _Stream(EventStream):
                 return self._item(item)
         return None
 
-    def _item(self, item: Event) -> str | None:
+    def _item(self, item: Json) -> str | None:
         match item:
             case {"type": "agent_message", "text": str(text)}:
                 self.text = text or self.text

@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable
 from pathlib import PurePath
 
+from donegate.agents.failures import unexplained
 from donegate.agents.logs import Tail
-from donegate.agents.program import Program, unexplained
+from donegate.agents.program import REPLY_KEPT, Program
 from donegate.agents.protocol import Call, Failure, Reply
 from donegate.process import Finished, Shell
 from donegate.text import one_line
 
-_REPLY_KEPT = 2**20
 _NOTE = re.compile(r"\s*(COST-USD|RETRY-AFTER):\s*\$?((?:\d{1,12}(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d\d?)?)\s*")
 _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|php")
 _SCRIPT = re.compile(r"[^-].*\.(?:py|[cm]?js|rb|pl|php)")
@@ -38,7 +38,7 @@ class _Stream:
     def __init__(self) -> None:
         self.ended: Failure | None = None
         self.busy: bool | None = None
-        self._text = Tail(_REPLY_KEPT)
+        self._text = Tail(REPLY_KEPT)
         self._notes: dict[str, float] = {}
 
     def read(self, line: str) -> str | None:

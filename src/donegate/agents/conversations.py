@@ -9,6 +9,7 @@ import re
 import shutil
 import tempfile
 import uuid
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from donegate import state_file
+from donegate.agents.program import Program, is_sandboxed
 from donegate.agents.protocol import Call, Reply
 from donegate.process import Access, Shell
 
@@ -56,7 +59,7 @@ class Conversation:
 
         A sandbox shows `folder` in that place. Without one, the files are put there for the call, and taken back.
         """
-        if shell.environment().get("DONEGATE_SANDBOX") == "1":
+        if is_sandboxed(shell):
             return start(Access(access.writable, access.private, ((transcripts, self.folder),)))
         with contextlib.suppress(OSError):  # Then the CLI does not find it, and the call starts afresh.
             if self.id:
@@ -73,51 +76,60 @@ class Conversation:
         return reply
 
 
-def converse(agent: str, shell: Shell, call: Call, once: Callable[[Call, Conversation], Reply]) -> Reply:
-    """Go on with `call.session` if that works, else start afresh. `once` gives the CLI's own id as the session."""
-    sessions = call.sessions if call.role == "builder" else None  # Every other role sees hidden checks.
-    with _room(shell) as folder:
-        if sessions and call.session and (record := _restore(sessions / call.session, agent, folder)):
+class ConversingProgram(Program):
+    """The base of the kinds that can go on with an earlier conversation."""
+
+    @abstractmethod
+    def ask_once(self, shell: Shell, call: Call, conversation: Conversation, on_action: Callable[[str], None]) -> Reply:
+        """The reply's session is the CLI's own id."""
+
+    def ask(self, shell: Shell, call: Call, on_action: Callable[[str], None]) -> Reply:
+        """Go on with `call.session` if that works, else start afresh."""
+        sessions = call.sessions if call.role == "builder" else None  # Every other role sees hidden checks.
+        if sessions and call.session and (reply := self._resume(sessions / call.session, shell, call, on_action)):
+            return reply
+        with _temporary_folder(shell) as folder:
+            conversation = Conversation(folder, keep=sessions is not None)
+            reply = self.ask_once(shell, call, conversation, on_action)
+            if sessions and (reply.text or reply.tokens):
+                return replace(reply, session=self._keep(sessions, shell, conversation, reply))
+            return replace(reply, session=None)
+
+    def _resume(self, kept: Path, shell: Shell, call: Call, on_action: Callable[[str], None]) -> Reply | None:
+        """None if the conversation is gone or another agent's, or if the CLI cannot load it."""
+        with _temporary_folder(shell) as folder:
+            try:
+                record = state_file.load(kept / "record.json", _Record)
+                if record is None or (record.version, record.agent) != (1, self.name):
+                    return None
+                shutil.copytree(kept / "files", folder, symlinks=True, dirs_exist_ok=True)
+            except OSError:
+                return None
             moved = _MOVED.format(old=record.workspace, new=shell.path) if record.workspace != str(shell.path) else ""
             conversation = Conversation(folder, True, record.id, record.cost, record.tokens, bool(moved))
-            reply = once(replace(call, prompt=moved + (call.follow_up or call.prompt)), conversation)
-            if not (reply.failure and reply.failure.kind == "crash") or reply.text or reply.tokens:
-                return replace(reply, session=_keep(sessions, agent, shell, conversation, reply))
-    with _room(shell) as folder:
-        conversation = Conversation(folder, keep=sessions is not None)
-        reply = once(call, conversation)
-        if sessions and (reply.text or reply.tokens):
-            return replace(reply, session=_keep(sessions, agent, shell, conversation, reply))
-        return replace(reply, session=None)
+            call = replace(call, prompt=moved + (call.follow_up or call.prompt))
+            reply = self.ask_once(shell, call, conversation, on_action)
+            if reply.failure and reply.failure.kind == "crash" and not (reply.text or reply.tokens):
+                return None
+            return replace(reply, session=self._keep(kept.parent, shell, conversation, reply))
+
+    def _keep(self, sessions: Path, shell: Shell, conversation: Conversation, reply: Reply) -> str | None:
+        name, own_id = uuid.uuid4().hex[:12], reply.session or ""
+        if not _ID.fullmatch(own_id) or conversation.folder.is_symlink():
+            return None
+        spent = conversation.cost + (reply.cost or 0), conversation.tokens + (reply.tokens or 0)
+        try:
+            # Links stay links: followed from here, they would lead past the sandbox.
+            shutil.copytree(conversation.folder, sessions / name / "files", symlinks=True)
+            state_file.save(sessions / name / "record.json", _Record(self.name, own_id, str(shell.path), *spent))
+        except OSError:
+            shutil.rmtree(sessions / name, ignore_errors=True)
+            return None
+        return name
 
 
 @contextlib.contextmanager
-def _room(shell: Shell) -> Iterator[Path]:
+def _temporary_folder(shell: Shell) -> Iterator[Path]:
     shell.scratch.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="conversation-", dir=shell.scratch, ignore_cleanup_errors=True) as folder:
         yield Path(folder)
-
-
-def _restore(kept: Path, agent: str, folder: Path) -> _Record | None:
-    with contextlib.suppress(OSError, msgspec.DecodeError):
-        record = msgspec.json.decode((kept / "record.json").read_bytes(), type=_Record)
-        if (record.version, record.agent) == (1, agent):
-            shutil.copytree(kept / "files", folder, symlinks=True, dirs_exist_ok=True)
-            return record
-    return None
-
-
-def _keep(sessions: Path, agent: str, shell: Shell, conversation: Conversation, reply: Reply) -> str | None:
-    name, own_id = uuid.uuid4().hex[:12], reply.session or ""
-    if not _ID.fullmatch(own_id) or conversation.folder.is_symlink():
-        return None
-    spent = conversation.cost + (reply.cost or 0), conversation.tokens + (reply.tokens or 0)
-    try:
-        # Links stay links: followed from here, they would lead past the sandbox.
-        shutil.copytree(conversation.folder, sessions / name / "files", symlinks=True)
-        record = _Record(agent, own_id, str(shell.path), *spent)
-        (sessions / name / "record.json").write_bytes(msgspec.json.encode(record))
-    except OSError:
-        shutil.rmtree(sessions / name, ignore_errors=True)
-        return None
-    return name

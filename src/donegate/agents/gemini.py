@@ -9,13 +9,12 @@ import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from donegate.agents.conversations import Conversation, Start, converse
-from donegate.agents.events import Event, EventStream, tool_action
-from donegate.agents.program import Program
+from donegate.agents.conversations import Conversation, ConversingProgram, Start
+from donegate.agents.event_stream import EventStream, Json, tool_action
+from donegate.agents.program import users_home
 from donegate.agents.protocol import Call, Failure, Reply
 from donegate.process import LINE_BYTES, Access, Finished, Shell
 
-_HOW_TO_LOG_IN = "Run `gemini` and sign in, or set GEMINI_API_KEY."
 _ARGUMENTS = ("--output-format=stream-json", "--approval-mode=yolo", "--skip-trust")
 _TRACES = ("tmp", "history", "projects.json")
 _NO_LOGIN = 41  # Its exit code.
@@ -24,25 +23,22 @@ _LAST_ERROR = "Error when talking to Gemini API"
 _STATUS = re.compile(r"\s+(?:status|code): (\d{3}),?")
 
 
-class Gemini(Program):
+class Gemini(ConversingProgram):
     kind = "gemini"
     package = "@google/gemini-cli"
 
     def model(self, tier: str) -> str:
         return super().model(tier) or os.environ.get("GEMINI_MODEL") or ("flash" if tier == "fast" else "pro")
 
-    def ask(self, shell: Shell, call: Call, on_action: Callable[[str], None]) -> Reply:
-        return converse(self.name, shell, call, functools.partial(self._once, shell, on_action))
-
-    def _once(self, shell: Shell, on_action: Callable[[str], None], call: Call, conversation: Conversation) -> Reply:
+    def ask_once(self, shell: Shell, call: Call, conversation: Conversation, on_action: Callable[[str], None]) -> Reply:
         arguments = [*_ARGUMENTS, f"--model={self.model(call.tier)}"]
         if conversation.id:  # Unlike --resume, this works in another folder too.
             arguments.append(f"--session-file={_transcript(conversation, conversation.id)}")
         start = functools.partial(self.run, shell, call, on_action, _Stream(call, conversation), arguments)
-        return housed(shell, conversation, start)
+        return confined(shell, conversation, start)
 
 
-def housed(shell: Shell, conversation: Conversation, start: Start) -> Reply:
+def confined(shell: Shell, conversation: Conversation, start: Start) -> Reply:
     """It always writes a transcript, so it gets a home in the conversation's folder, with links to the user's files."""
     real, own = _home(shell.environment()), conversation.folder
     (own / ".gemini").mkdir(exist_ok=True)
@@ -59,7 +55,7 @@ def housed(shell: Shell, conversation: Conversation, start: Start) -> Reply:
 
 
 def _home(environment: Mapping[str, str]) -> Path:
-    return Path(environment.get("GEMINI_CLI_HOME") or environment.get("HOME") or Path.home())
+    return Path(environment.get("GEMINI_CLI_HOME") or users_home(environment))
 
 
 def _transcript(conversation: Conversation, session: str) -> Path:
@@ -80,7 +76,7 @@ def _answers(transcript: Path) -> tuple[int, str]:
 
 
 class _Stream(EventStream):
-    how_to_log_in = _HOW_TO_LOG_IN
+    how_to_log_in = "Run `gemini` and sign in, or set GEMINI_API_KEY."
 
     def __init__(self, call: Call, conversation: Conversation) -> None:
         super().__init__(call, conversation)
@@ -88,14 +84,14 @@ class _Stream(EventStream):
         self._gave_up = ""
         self._status: int | None = None
 
-    def handle(self, event: Event) -> str | None:
+    def handle(self, event: Json) -> str | None:
         match event:
             case {"type": "init"}:
                 self.session = event.get("session_id")
             case {"type": "message", "role": "assistant", "content": str(words)}:
                 self.say(words)
             case {"type": "tool_use", "tool_id": str(name), "tool_name": str(tool)}:
-                self.progress()
+                self.model_answered()
                 self.tool_started(name)
                 return tool_action("Bash" if tool == "run_shell_command" else tool, event.get("parameters") or {})
             case {"type": "tool_result", "tool_id": str(name)}:
@@ -113,7 +109,7 @@ class _Stream(EventStream):
     def read_stderr(self, line: str) -> None:
         """Its events tell of no retry, and of no error's HTTP status."""
         if retry := _RETRY.match(line):
-            self.setback(self._diagnose(f"status {retry[1]}", int(retry[1])))
+            self.retrying(self._diagnose(f"status {retry[1]}", int(retry[1])))
         elif line.startswith(_LAST_ERROR):
             self._gave_up, self._status = line.partition(".json ")[2] or line, None
         elif self._gave_up and (status := _STATUS.fullmatch(line)):

@@ -1,4 +1,4 @@
-"""An agent's log. Its tools can print the environment, so keys are masked before anything is written or shown."""
+"""An agent's log. Its tools can print the environment, so secrets are masked before anything is written or shown."""
 
 import contextlib
 import threading

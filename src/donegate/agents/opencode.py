@@ -10,9 +10,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from donegate.agents.conversations import Conversation, Start, converse
-from donegate.agents.events import Event, EventStream, tool_action
-from donegate.agents.program import Program
+from donegate.agents.conversations import Conversation, ConversingProgram, Start
+from donegate.agents.event_stream import LONGEST_WAIT, EventStream, Json, tool_action
+from donegate.agents.program import users_home
 from donegate.agents.protocol import Call, Failure, Reply
 from donegate.process import Access, Finished, Shell
 
@@ -37,7 +37,7 @@ export const Donegate = async () => ({
 """
 
 
-class OpenCode(Program):
+class OpenCode(ConversingProgram):
     kind = "opencode"
     package = "opencode-ai"
 
@@ -46,10 +46,7 @@ class OpenCode(Program):
             return f"Agent {self.name}: {_SETTINGS} is not a JSON object. Write it as plain JSON, without comments."
         return super().problem()
 
-    def ask(self, shell: Shell, call: Call, on_action: Callable[[str], None]) -> Reply:
-        return converse(self.name, shell, call, functools.partial(self._once, shell, on_action))
-
-    def _once(self, shell: Shell, on_action: Callable[[str], None], call: Call, conversation: Conversation) -> Reply:
+    def ask_once(self, shell: Shell, call: Call, conversation: Conversation, on_action: Callable[[str], None]) -> Reply:
         arguments = list(_ARGUMENTS)
         if model := self.model(call.tier):
             arguments.append(f"--model={model}")
@@ -61,14 +58,14 @@ class OpenCode(Program):
         plugin.unlink(missing_ok=True)
         plugin.write_text(_PLUGIN)
         start = functools.partial(self.run, shell, call, on_action, stream, arguments)
-        reply = housed(shell, conversation, start, plugin.as_uri())
+        reply = confined(shell, conversation, start, plugin.as_uri())
         for name in stream.saved_outputs:  # A long output of a check, which it keeps for a week.
             with contextlib.suppress(OSError):
                 (_folder(shell.environment(), "DATA", ".local/share") / "tool-output" / name).unlink()
         return reply
 
 
-def housed(shell: Shell, conversation: Conversation, start: Start, *plugins: str) -> Reply:
+def confined(shell: Shell, conversation: Conversation, start: Start, *plugins: str) -> Reply:
     """With a database of its own, and without snapshots, which are copies of the workspace."""
     environment = shell.environment()
     own = _own_settings(environment) or {}
@@ -96,8 +93,7 @@ def _move(conversation: Conversation, workspace: Path) -> bool:
 
 
 def _folder(environment: Mapping[str, str], kind: str, default: str) -> Path:
-    home = Path(environment.get("HOME") or Path.home())
-    return Path(environment.get(f"XDG_{kind}_HOME") or home / default, "opencode")
+    return Path(environment.get(f"XDG_{kind}_HOME") or users_home(environment) / default, "opencode")
 
 
 def _own_settings(environment: Mapping[str, str]) -> dict[str, Any] | None:
@@ -116,7 +112,7 @@ class _Stream(EventStream):
         self._steps: set[str] = set()
         self._answered = False
 
-    def handle(self, event: Event) -> str | None:
+    def handle(self, event: Json) -> str | None:
         self.session = self.session or event.get("sessionID")
         own = event.get("sessionID") == self.session
         match event:
@@ -126,7 +122,7 @@ class _Stream(EventStream):
                 self.text = words
                 return words
             case {"type": "tool_start", "callID": str(name), "tool": str(tool)}:
-                self.progress()
+                self.model_answered()
                 self.tool_started(name, own=own)
                 if tool == "task":  # A subagent's own events show whether it is alive.
                     self.tool_ended(name)
@@ -140,16 +136,21 @@ class _Stream(EventStream):
             case {"type": "step_finish", "part": part} if part["id"] not in self._steps:
                 self._step(part, own=own)
             case {"type": "retry", "message": str(words), "next": moment}:
-                return self.setback(self.diagnose_retry(words, max(moment / 1000 - time.time(), 0)))
+                return self.retrying(self._diagnose_retry(words, max(moment / 1000 - time.time(), 0)))
             case {"type": "error", "error": {"name": str(name)} as error}:
                 data = error.get("data") or {}
                 status = 401 if name == "ProviderAuthError" else data.get("statusCode")
                 self._answered, self.failure = False, self.diagnose(data.get("message") or name, status, name)
         return None
 
-    def _step(self, part: Event, *, own: bool) -> None:
+    def _diagnose_retry(self, words: str, wait: float) -> Failure:
+        """It does not tell a retry's HTTP status. Only a limit comes with a long wait."""
+        failure = self.diagnose(words, 429, wait=wait) if wait > LONGEST_WAIT else self.diagnose(words)
+        return self.diagnose(words, 500) if failure.kind == "crash" else failure
+
+    def _step(self, part: Json, *, own: bool) -> None:
         self._steps.add(part["id"])
-        self.progress()
+        self.model_answered()
         if own:
             self._answered = part["reason"] != "tool-calls"
         tokens = part["tokens"]

@@ -24,7 +24,8 @@ from donegate.core.secrets import Secrets
 from donegate.process import Access, Finished, Shell
 from donegate.text import one_line, plain
 
-_STDERR_KEPT = 2000
+REPLY_KEPT = 2**20  # Of the end of an agent's last words.
+_STDERR_KEPT = 16_000
 _ACTIONS_IN_FULL = 1000  # Past this it is a flood, of which a few lines a second are shown.
 
 
@@ -87,7 +88,7 @@ class Program(ABC):
     def fix_command(self) -> str:
         return f"Correct `command` under [agents.{self.name}] in {FILE_NAME}."
 
-    def answer(self, *arguments: str) -> str:
+    def query(self, *arguments: str) -> str:
         """What the stock CLI prints for a question about itself. Empty for a wrapper, which may bring its own login."""
         path = self.locate()
         if self.config.command or path is None or Path(_interpreter(path) or "node").name != "node":
@@ -121,8 +122,8 @@ class Program(ABC):
         variables = {"DONEGATE_ROLE": call.role, "DONEGATE_TASK": call.task, "DONEGATE_TIER": call.tier}
         variables |= {"DONEGATE_MODEL": model or "", **(env or {})}
         secrets = Secrets(shell.environment())
-        stderr = Tail(8 * _STDERR_KEPT)
-        silence = Silence(call.silence or call.timeout, by_pulse=stream.busy is None)
+        stderr = Tail(_STDERR_KEPT)
+        silence = Silence(call.silence or call.timeout, by_activity=stream.busy is None)
         actions, shown_at = 0, 0.0
 
         def on_stdout(line: str) -> bool:
@@ -143,7 +144,7 @@ class Program(ABC):
         def watch(pid: int, printed: int) -> bool:
             if stream.busy:
                 silence.note_life()
-            elif call.silence and not stream.ended and silence.has_fallen(pid, printed):
+            elif call.silence and not stream.ended and silence.is_too_long(pid, printed):
                 stream.ended = Failure(
                     "silent", f"showed no sign of life for {call.silence:g} s. Raise silence_timeout if it was at work."
                 )
@@ -165,21 +166,9 @@ class Program(ABC):
                 watch=watch,
             )
         reply = stream.reply(finished, secrets.mask(stderr.text()).strip())
-        failure = reply.failure and replace(
-            reply.failure, message=plain(secrets.mask(f"{self.name} {reply.failure.message}"))
-        )
+        if failure := reply.failure:
+            failure = replace(failure, message=plain(secrets.mask(f"{self.name} {failure.message}")))
         return replace(reply, text=secrets.mask(reply.text), model=reply.model or model, failure=failure)
-
-
-def unexplained(finished: Finished, last_words: str) -> Failure:
-    """The failure of a program that ended badly and gave no known reason. Like all, it reads on from the name."""
-    if finished.timed_out:
-        return Failure(
-            "timeout", f"was stopped after {finished.seconds:.0f} s. Raise agent_timeout if it needs longer."
-        )
-    code = finished.exit_code
-    how = f"was ended by signal {-code}" if code < 0 else f"exited with {code}" if code else "ended without a result"
-    return Failure("crash", f"{how}: {last_words[-_STDERR_KEPT:]}" if last_words else f"{how}.")
 
 
 @contextlib.contextmanager
@@ -203,6 +192,14 @@ def _named_pipe(shell: Shell, on_line: Callable[[str], None]) -> Iterator[str]:
     finally:
         with contextlib.suppress(OSError):
             path.unlink()
+
+
+def users_home(environment: Mapping[str, str]) -> Path:
+    return Path(environment.get("HOME") or Path.home())
+
+
+def is_sandboxed(shell: Shell) -> bool:
+    return shell.environment().get("DONEGATE_SANDBOX") == "1"
 
 
 def _interpreter(path: Path) -> str | None:

@@ -9,45 +9,45 @@ _LEAST_CPU_SECONDS = 0.03  # Above the rounding of the clock.
 
 
 @dataclass(frozen=True)
-class _Pulse:
+class _Activity:
     """What the processes of a command have done so far."""
 
     at: float
     processes: frozenset[tuple[int, int]]  # Each one's id, and the bytes that it has read and written.
     cpu_seconds: float
 
-    def differs_from(self, earlier: "_Pulse") -> bool:
+    def differs_from(self, earlier: "_Activity") -> bool:
         idle = max(_LEAST_CPU_SECONDS, _LEAST_LOAD * (self.at - earlier.at))
         return self.processes != earlier.processes or self.cpu_seconds - earlier.cpu_seconds > idle
 
 
 class Silence:
-    """Output is always a sign of life. With `by_pulse`, so is computing, reading, writing or starting a process."""
+    """Output is always a sign of life. With `by_activity`, so is computing, I/O or starting a process."""
 
-    def __init__(self, limit: float, *, by_pulse: bool) -> None:
+    def __init__(self, limit: float, *, by_activity: bool) -> None:
         self._limit = limit
-        self._by_pulse = by_pulse
+        self._by_activity = by_activity
         self._alive_at = self._looked_at = time.monotonic()
         self._printed = 0
-        self._pulse: _Pulse | None = None
+        self._activity: _Activity | None = None
 
     def note_life(self) -> None:
         self._alive_at = self._looked_at = time.monotonic()
-        self._pulse = None
+        self._activity = None
 
-    def has_fallen(self, pid: int, printed: int) -> bool:
+    def is_too_long(self, pid: int, printed: int) -> bool:
         now = time.monotonic()
         if printed != self._printed:
             self._printed = printed
             self.note_life()
-        elif self._by_pulse and now - self._looked_at >= min(self._limit / 10, 10):
-            self._looked_at, pulse, earlier = now, _pulse(pid), self._pulse
-            if earlier is None or pulse.differs_from(earlier):
-                self._alive_at, self._pulse = now, pulse
-        return (self._looked_at if self._by_pulse else now) - self._alive_at >= self._limit
+        elif self._by_activity and now - self._looked_at >= min(self._limit / 10, 10):
+            self._looked_at, activity = now, _activity(pid)
+            if self._activity is None or activity.differs_from(self._activity):
+                self._alive_at, self._activity = now, activity
+        return (self._looked_at if self._by_activity else now) - self._alive_at >= self._limit
 
 
-def _pulse(pid: int) -> _Pulse:
+def _activity(pid: int) -> _Activity:
     import psutil
 
     processes, cpu_seconds = set(), 0.0
@@ -60,4 +60,4 @@ def _pulse(pid: int) -> _Pulse:
                 counters = process.io_counters()
                 moved = counters.read_chars + counters.write_chars
             processes.add((process.pid, moved))
-    return _Pulse(time.monotonic(), frozenset(processes), cpu_seconds)
+    return _Activity(time.monotonic(), frozenset(processes), cpu_seconds)

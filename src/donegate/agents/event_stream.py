@@ -1,55 +1,27 @@
-"""What the CLIs that print JSON events have in common: telling a setback from the end, and naming the failure.
-
-Only a CLI's own error events and stderr are ever diagnosed. A task, a tool or the model may talk of 401s and rate
-limits as much as it likes.
-"""
+"""What the CLIs that print JSON events have in common: following their tools, retries and spending."""
 
 import json
-import re
 from abc import ABC, abstractmethod
 from typing import Any
 
 from donegate.agents.conversations import Conversation
-from donegate.agents.limits import seconds_until_reset
+from donegate.agents.failures import diagnose, unexplained
 from donegate.agents.logs import Tail
-from donegate.agents.program import unexplained
+from donegate.agents.program import REPLY_KEPT
 from donegate.agents.protocol import Call, Failure, Reply
 from donegate.process import Finished
-from donegate.text import one_line
 
-Event = dict[str, Any]
-
-
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.IGNORECASE)
+Json = dict[str, Any]
 
 
-USAGE_LIMIT = _any_of(
-    *(r"you.ve (?:hit|reached) your [\w -]{0,30}limit", r"you.re out of (?:extra )?usage", r"usage limit"),
-    r"you have exhausted your",
-)
-_STATUS = re.compile(r"(?:status|API Error|HTTP error):? ([45]\d\d)\b", re.IGNORECASE)
-_RATE_LIMIT = _any_of(r"rate.limit", r"limit reached", r"too many requests", r"exceeded your current quota.*retry in")
-_ACCOUNT = _any_of(r"credit balance", r"quota exceeded", r"insufficient.quota", r"billing", r"out of credits")
-_MODEL = _any_of(r"model.not.found", r"selected model \(", r"model\b.{0,80}(?:does not exist|is not supported)")
-_BAD_KEY = _any_of(r"API key (?:not valid|expired|is missing)")  # Google sends it as a 400.
-_LOGIN = _any_of(
-    *(r"authentication.(?:failed|error)", r"unauthorized", r"not logged in", r"(?:log|sign) in again", r"/login\b"),
-    *(r"(?:invalid|incorrect).api.key", r"missing environment variable", r"could not (?:be refreshed|load cred)"),
-)
-_OUTAGE = _any_of(
-    *(r"server.error", r"overloaded", r"high demand", r"at capacity", r"disconnected", r"timed out", r"network"),
-    *(r"connection", r"unable to connect", r"error sending request", r"fetch failed"),
-)
 # How many errors in a row a CLI may retry. One 401 can be an expired token, which it renews.
 _PATIENCE = {"login": 2}
 _DEFAULT_PATIENCE = 12
-_LONGEST_WAIT = 120.0
-_TEXT_KEPT = 2**20
+LONGEST_WAIT = 120.0  # Seconds that a CLI may wait before it retries.
 _SUBJECTS = ("command", "file_path", "filePath", "notebook_path", "pattern", "url", "query", "description", "skill")
 
 
-def tool_action(tool: str, arguments: Event) -> str:
+def tool_action(tool: str, arguments: Json) -> str:
     return next((f"{tool}: {arguments[key]}" for key in _SUBJECTS if key in arguments), tool)
 
 
@@ -77,7 +49,7 @@ class EventStream(ABC):
         self._other_lines = Tail(2000)
 
     @abstractmethod
-    def handle(self, event: Event) -> str | None:
+    def handle(self, event: Json) -> str | None:
         """Returns what the agent is doing, if the event tells."""
 
     def read(self, line: str) -> str | None:
@@ -116,56 +88,30 @@ class EventStream(ABC):
 
     def say(self, words: str) -> None:
         """For a CLI that sends a message in pieces. A tool call ends the message."""
-        self.progress()
+        self.model_answered()
         self.tools_ended()
-        self.text, self._speaking = (self.text + words if self._speaking else words)[-_TEXT_KEPT:], True
+        self.text, self._speaking = (self.text + words if self._speaking else words)[-REPLY_KEPT:], True
 
     def spent_in_all(self, cost: float) -> None:
         """For a CLI that states the cost of the whole conversation. A lower figure is that of this call."""
         earlier = self.conversation.cost
         self.cost = max(0.0, cost - earlier) if cost > earlier - 1e-6 else float(cost)
 
-    def progress(self) -> None:
-        """The model has answered, so earlier errors were passing ones."""
+    def model_answered(self) -> None:
+        """Earlier errors were passing ones."""
         self.failure, self._errors_in_a_row = None, 0
 
-    def setback(self, failure: Failure) -> str:
+    def retrying(self, failure: Failure) -> str:
         """An error that the CLI retries. It is stopped where that is hopeless, or the wait is long."""
         alike = self.failure is not None and self.failure.kind == failure.kind
         self.failure, self._errors_in_a_row = failure, self._errors_in_a_row + 1 if alike else 1
         hopeless = self._errors_in_a_row >= _PATIENCE.get(failure.kind, _DEFAULT_PATIENCE)
-        if hopeless or (failure.retry_after or 0) > _LONGEST_WAIT:
+        if hopeless or (failure.retry_after or 0) > LONGEST_WAIT:
             self.ended = self.ended or failure
         return f"Retrying: it {failure.message}"
 
     def diagnose(self, words: str, status: int | None = None, code: str = "", wait: float | None = None) -> Failure:
-        """The failure behind an error's words, HTTP status and code. `login` is whatever only the user can mend."""
-        if status is None and (stated := _STATUS.search(words)):
-            status = int(stated[1])
-        clues, said = f"{code} {words}", one_line(words, 500).rstrip(".")
-        if _BAD_KEY.search(words):
-            status = 401
-        wait = wait or seconds_until_reset(words)
-        is_limit = USAGE_LIMIT.search(words) or _RATE_LIMIT.search(words) or (code == "rate_limit" and status == 429)
-        if status != 401 and not is_limit:
-            if status == 402 or (_ACCOUNT.search(clues) and not wait):
-                return Failure("login", f"has no credit ({said}). Check the account's billing, then run again.")
-            if status == 404 or _MODEL.search(clues):
-                return Failure("login", f"cannot use its model ({said}). Check `standard` and `fast` in donegate.toml.")
-        if status != 401 and (status == 429 or is_limit or _RATE_LIMIT.search(clues)):
-            return Failure("limit", f"has reached a usage limit: {said}.", wait)
-        if status in (401, 403) or (status is None and _LOGIN.search(clues)):
-            return Failure("login", f"is not logged in ({said}). {self.how_to_log_in}")
-        if (status >= 500 or status == 408) if status else _OUTAGE.search(clues):
-            return Failure("outage", f"cannot reach its model: {said}.")
-        return Failure("crash", f"failed: {said}.")
-
-    def diagnose_retry(self, words: str, wait: float) -> Failure:
-        """For a retry whose HTTP status is not told. Only a limit comes with a long wait."""
-        failure = self.diagnose(
-            words, 429 if wait > _LONGEST_WAIT else None, wait=wait if wait > _LONGEST_WAIT else None
-        )
-        return self.diagnose(words, 500) if failure.kind == "crash" else failure
+        return diagnose(words, status, code, wait, self.how_to_log_in)
 
     def reply(self, finished: Finished, stderr: str) -> Reply:
         failure = None if self.complete else self._why_incomplete(finished, stderr)
