@@ -77,10 +77,10 @@ def test_the_journal_receipt_and_config_of_a_long_run_open_whole(make_repo):
     assert holds(receipt, json.loads((night / "receipt.json").read_text()))
     assert holds(msgspec.to_builtins(load_config(night)), tomllib.loads((night / "donegate.toml").read_text()))
     report = repo.donegate("report", "--json").json
-    assert [(t["state"], t["proof"], t["turns"]) for t in report["tasks"]] == [
+    assert [(t["state"], t["proof"], t["interventions"]) for t in report["tasks"]] == [
         ("done", "proven", ["fork"]),
         ("done", "proven", ["escalated"]),
         ("dropped", None, []),
         ("done", "proven", []),
     ]
-    assert (report["manual_steps"], report["deferred"]) == (["T4: [!] Rotate the key."], ["T1: Floats."])
+    assert (report["manual_steps"], report["follow_ups"]) == (["T4: [!] Rotate the key."], ["T1: Floats."])

@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from os.path import relpath
@@ -16,6 +16,7 @@ from donegate.config import FILE_NAME, Config, load_config
 from donegate.core.budget import Amounts
 from donegate.core.events import Landed, RunStarted, Task
 from donegate.core.rules import Rules
+from donegate.core.state import State
 from donegate.core.task import Item
 from donegate.errors import UserError
 from donegate.home import state_folder
@@ -26,7 +27,8 @@ from donegate.repo.folder import git_folder, history_of
 from donegate.repo.git import Git, find_root
 from donegate.repo.history import landed_keys
 from donegate.repo.rules import read_rules
-from donegate.reporting.end_report import EndReport, end_report
+from donegate.reporting.end_report import EndReport, report_on
+from donegate.reporting.results import Results
 from donegate.steps.companion import Companion
 from donegate.taskfiles.queue import DEEP_PLAN, PLAN, Queue, is_tracker
 
@@ -198,15 +200,19 @@ class Project:
         except UserError:
             return self
 
-    def report(self, tasks: Sequence[Task] | None = None) -> EndReport:
+    def results(self, tasks: Sequence[Task] | None = None, read: Callable[[Path], State] = read_state) -> Results:
+        """`read` gives the state that a state folder holds."""
         tasks = tasks or self.all_tasks
         landed: dict[str, Landed] = {}
         for project in self.family:
             if own := [task for task in tasks if task.repo == str(project.root)]:
                 landed |= project.landed(own)
-        state, *others = (read_state(project.state_folder) for project in self.family)
+        states = [read(project.state_folder) for project in self.family]
         plain = {str(project.root): git_folder(project.root) for project in self.family if not project.in_repository}
-        return end_report(tasks, state, landed, self.queue.name, others=others, items=self.queue.items, is_plain=plain)
+        return Results(tasks, self.queue.name, states, landed, plain)
+
+    def report(self, tasks: Sequence[Task] | None = None) -> EndReport:
+        return report_on(self.results(tasks), self.queue.items)
 
 
 def runs_from(root: Path) -> dict[Path, RunStarted]:

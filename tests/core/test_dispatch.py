@@ -107,7 +107,7 @@ def test_a_hold_names_the_reviewers_finding_only_as_the_builder_may_read_it():
 def test_a_successor_is_told_what_the_reviewer_found():
     night = Night().reviewed("A").see(e.Reviewed("A", (Finding("review", "major", "", "Leak.", ""),), ("Leak.",)))
     night.see(e.Built("A", "more", True, "handoff", {"HANDOFF": "Half-way."}))
-    assert night.decision.steps[0].parked.reason == "Leak."
+    assert night.decision.steps[0].notes[0] == "Leak."
 
 
 @pytest.mark.parametrize(

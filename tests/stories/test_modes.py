@@ -1,6 +1,7 @@
 """A plan in place of a queue, a queue over two repositories, and a folder that is no repository."""
 
 import shutil
+from pathlib import Path
 
 from tests.support.queues import PROJECT, builds, function_build, function_checks, says
 from tests.support.repos import Repo, donegate
@@ -29,7 +30,7 @@ def test_a_queue_spans_repositories_each_with_its_own_rules(make_queue, tmp_path
     lib = Repo(tmp_path / "lib", {**PROJECT, "donegate.toml": '[rules]\ncommit_style = "conventional"\n'})
     result = queue.honest().honest("T2", "twice").honest("T3", "dual").run()
 
-    assert [(row["repo"], row["state"]) for row in result.rows.values()] == [
+    assert [(Path(row["repository"]).name, row["state"]) for row in result.rows.values()] == [
         ("lib", "done"),
         ("project", "done"),
         ("lib", "blocked"),

@@ -15,6 +15,7 @@ from donegate.journal.database import read_state
 from donegate.project import Project
 from donegate.repo.commands import detect_commands
 from donegate.repo.trees import CommitTree, FolderTree
+from donegate.reporting.end_report import report_on
 from donegate.session import Session
 from donegate.text import counted, one_line
 
@@ -56,9 +57,9 @@ def _summary(project: Project) -> str:
 
 
 def dry_run(projects: Sequence[Project], selected: Sequence[Task], as_json: bool) -> int:
-    report, tiers = projects[0].report(), {}
-    done = {row.unit or row.id for row in report.tasks} - {r.unit or r.id for r in report.tasks if r.state != "done"}
-    parked = {row.unit or row.id for row in report.tasks if row.state in ("blocked", "dropped")}
+    results, tiers = projects[0].results(), {}
+    done = {result.id for _, _, result in results.units if result.state == "done"}
+    parked = {result.id for _, _, result in results.units if result.state in ("blocked", "dropped")}
     for project in projects:
         say(_summary(project))
         known, landed = read_state(project.state_folder).tasks, project.landed()
@@ -73,6 +74,7 @@ def dry_run(projects: Sequence[Project], selected: Sequence[Task], as_json: bool
         if not {"decision", "manual"} & set(item.tags):
             done.add(item.id)
     if as_json:
+        report = report_on(results, projects[0].queue.items)
         print_json({**msgspec.to_builtins(report), "order": [item.id for item in order]})
         return 0
     lines = [f"{counted(len(order), 'task')} would run" + (", in this order:" if order else ".")]

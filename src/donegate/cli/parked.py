@@ -14,7 +14,8 @@ from donegate.errors import UserError
 from donegate.journal.database import read_state
 from donegate.journal.inbox import DecisionEvent, UserDecision
 from donegate.project import Project
-from donegate.reporting.end_report import Row, run_command
+from donegate.reporting.actions import run_command
+from donegate.reporting.results import Result
 from donegate.session import require_landable
 
 file_option = click.option("--file", metavar="FILE", help="The task file. Default: that of the last run.")
@@ -27,8 +28,8 @@ def one_task(project: Project, task_id: str) -> e.Task:
     return tasks[0]
 
 
-def row_of(project: Project, task: e.Task) -> Row:
-    rows = [row for row in project.report().tasks if (row.unit or row.id) == task.item.id]
+def row_of(project: Project, task: e.Task) -> Result:
+    rows = [row for row in project.results().by_item(project.queue.items) if (row.unit or row.id) == task.item.id]
     return next((row for row in rows if row.state != "done"), rows[-1])
 
 
@@ -52,7 +53,7 @@ class Parked:
         return cls(own, task, record_of(state, task))
 
     @property
-    def row(self) -> Row:
+    def row(self) -> Result:
         return row_of(self.project.reread(), self.task)
 
     def reopen(self, answer: str = "") -> str:

@@ -11,6 +11,8 @@ class Push(Struct, frozen=True):
     state: Literal["pushed", "waiting", "failed", "unclear", "kept"]
     detail: str  # What went where, or why not.
     is_behind: bool = False  # It failed because the remote branch has moved.
+    is_detached: bool = False  # It is unclear because HEAD is on no branch.
+    has_remote: bool = True
 
     @property
     def is_owed(self) -> bool:

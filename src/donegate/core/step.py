@@ -33,6 +33,11 @@ class Step(Struct, frozen=True):
         return self.progress.task.key
 
     @property
+    def work_name(self) -> str:
+        """Under which the store keeps the work that this step makes. It is the same when the step is repeated."""
+        return f"{self.key}/{self.progress.results}/work"
+
+    @property
     def role(self) -> str | None:
         return ROLES.get(self.name)
 

@@ -18,8 +18,7 @@ from donegate.text import clipped, plain
 
 def build(site: Site, step: Step) -> Built:
     key, a, store = step.key, step.progress.attempt, site.store
-    # If this very step was cut off, what the builder had done by then is kept under this name.
-    name = f"{key}/{step.progress.results}/work"
+    name = step.work_name  # If this very step was cut off, what the builder had done by then is kept there.
     site.workspaces.salvage()
     start = store.kept(name) or a.work or a.base
     prompt, follow_up = _prompts(site, step, started=bool(store.changed(a.base, start)))

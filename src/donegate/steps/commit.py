@@ -11,14 +11,14 @@ from donegate.judging.output import first_errors
 from donegate.repo.commit_style import commit_subject
 from donegate.repo.history import recent_subjects, users_commit, with_trailers
 from donegate.repo.hooks import Hooks
-from donegate.steps.keys import without_keys
+from donegate.steps.secrets import without_secrets
 from donegate.steps.site import Site
 from donegate.text import one_line
 
 
 def commit_accepted(site: Site, step: Step) -> Committed:
     key, a = step.key, step.progress.attempt
-    files = without_keys(site.store, a.base, with_checks(site, a))
+    files = without_secrets(site.store, a.base, with_checks(site, a))
     with site.lab(step, a.base, files) as lab:
         try:
             candidate, refusal = make_candidate(site, step.progress, lab, files)

@@ -12,7 +12,7 @@ from donegate.judging.hidden.merging import overlay
 from donegate.judging.receipts import attach, found_landed, receipt_of
 from donegate.repo.branches import keep_on_branch, remove_branch
 from donegate.repo.history import landed_keys, replay, users_commit
-from donegate.steps.keys import without_keys
+from donegate.steps.secrets import without_secrets
 from donegate.steps.site import Site
 from donegate.text import one_line
 
@@ -41,7 +41,7 @@ def rebase(site: Site, step: Step) -> Rebased:
     key, a, store = step.key, step.progress.attempt, site.store
     tip = site.target.tip
     work, conflicts = replay(store, a.base, a.work or a.base, tip)
-    store.keep(f"{key}/{step.progress.results}/work", work)
+    store.keep(step.work_name, work)
     hidden = hashed(store, tip, overlay(store, a.base, a.hidden.commit, tip, tip)) if a.hidden else None
     if hidden:
         store.keep(f"{key}/{step.progress.results}/checks", hidden.commit)
@@ -68,7 +68,7 @@ def _put_on_branch(site: Site, progress: Progress, parked: Parked) -> tuple[str 
     elif a.work:
         # No hidden check, and no trailer by which a merge of this branch would count as the task landed.
         message = f"WIP {item.id}: {one_line(item.title, 60)}\n\nBlocked: {parked.reason}\n"
-        commit = users_commit(site.store, without_keys(site.store, a.base, a.work), a.base, message)
+        commit = users_commit(site.store, without_secrets(site.store, a.base, a.work), a.base, message)
         site.store.send(commit)
     else:
         return None, None
