@@ -112,7 +112,7 @@ def measure_swarm(root: Path) -> None:
     make_swarm(root)
     (root / "donegate.toml").write_text("[status]\nsessions = 'echo []'\n")
     rows = read_board(root / "manager.md").children
-    assert (len(rows), sum(row.branch.merged for row in rows)) == (CHILDREN, CHILDREN / 5)
+    assert (len(rows), sum(row.git.merged for row in rows)) == (CHILDREN, CHILDREN / 5)
     one_by_one, board, command = fastest(
         lambda: child_by_child(root), lambda: read_board(root / "manager.md"), lambda: status(root, "manager.md")
     )

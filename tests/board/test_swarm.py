@@ -50,7 +50,7 @@ def test_the_repository_is_byte_for_byte_the_same_afterwards(swarm, tmp_path):
 
     rows = swarm.donegate("status", "manager.md", "--json").json["children"]
 
-    assert [(row["branch"]["merged"], row["branch"]["pushed"]) for row in rows] == [(False, False), (True, False)]
+    assert [(row["git"]["merged"], row["git"]["pushed"]) for row in rows] == [(False, False), (True, False)]
     assert fingerprint(tmp_path, os.environ["DONEGATE_HOME"], os.environ["HOME"]) == before
 
 
@@ -61,7 +61,7 @@ def test_large_files_are_compared_without_being_stored(swarm, tmp_path):
     child = swarm.child("art", report())
     child.write({"a.bin": "AAAA", "b.bin": "bbbb"})
     before = fingerprint(tmp_path)
-    assert swarm.board()["art"]["branch"]["uncommitted"] == ["a.bin"]
+    assert swarm.board()["art"]["git"]["uncommitted"] == ["a.bin"]
     assert fingerprint(tmp_path) == before
 
 
@@ -82,7 +82,7 @@ def test_a_child_is_read_from_its_branch_or_from_its_worktree_where_that_is_newe
     assert "its worktree is on other" in screen(swarm)
 
     swarm.git("worktree", "remove", "--force", str(parser.path))
-    assert (swarm.board()["parser"]["done"], swarm.board()["parser"]["branch"]["uncommitted"]) == (1, None)
+    assert (swarm.board()["parser"]["done"], swarm.board()["parser"]["git"]["uncommitted"]) == (1, None)
 
 
 def test_paths_may_be_absolute_or_from_the_ledgers_folder_or_lead_outside(swarm, tmp_path):
@@ -167,11 +167,11 @@ def test_squashed_and_rebased_branches_are_merged_until_they_move_on(swarm):
     swarm.git("merge", "-q", "--ff-only", swarm.child("forwarded", report("done")).git("rev-parse", "HEAD"))
 
     board = swarm.board()
-    merged = {row["title"] for row in board["children"] if row["branch"]["merged"]}
+    merged = {row["title"] for row in board["children"] if row["git"]["merged"]}
     assert merged == {"squashed", "rebased", "level", "forwarded", "restored"}
-    assert board["new"]["branch"]["summary"].startswith("no commits of its own")
+    assert board["new"]["git"]["summary"].startswith("no commits of its own")
     for row in board["children"]:
-        assert row["branch"]["ahead"] == int(swarm.git("rev-list", "--count", f"main..{row['branch']['name']}"))
+        assert row["git"]["ahead"] == int(swarm.git("rev-list", "--count", f"main..{row['branch']}"))
 
 
 def test_the_main_branch_is_the_remotes_default_or_else_the_managers(swarm, tmp_path):
@@ -179,12 +179,12 @@ def test_the_main_branch_is_the_remotes_default_or_else_the_managers(swarm, tmp_
     swarm.git("push", "-q", "origin", "child/parser:main")
     swarm.git("switch", "-qc", "managing")
     row = swarm.board()["parser"]
-    assert (row["branch"]["summary"].split(",")[0], row["contradictions"]) == ("merged into origin/main", [])
+    assert (row["git"]["summary"].split(",")[0], row["contradictions"]) == ("merged into origin/main", [])
 
     swarm.git("remote", "remove", "origin")
-    assert swarm.board()["parser"]["branch"]["summary"].startswith("1 commit ahead of managing, not merged, no remote")
+    assert swarm.board()["parser"]["git"]["summary"].startswith("1 commit ahead of managing, not merged, no remote")
     swarm.git("switch", "-q", "--detach")
-    assert swarm.board()["parser"]["branch"]["ahead"] == 1
+    assert swarm.board()["parser"]["git"]["ahead"] == 1
 
 
 def test_the_host_wins_where_it_says_more(swarm, tmp_path):

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from donegate.errors import UserError
+from donegate.taskfiles.contents import MAX_BYTES
 from donegate.taskfiles.evidence import commands_in
-from donegate.taskfiles.listing import MAX_BYTES
 from donegate.taskfiles.queue import Queue
 from tests.support import task_files as plans
 from tests.support.repos import write_files
@@ -198,6 +198,24 @@ def test_beads(plan):
     assert queue.runnable[1].criteria == ("21 gives 42", "0 gives 0")
     assert queue.tick(queue.runnable[1], "done")
     assert queue.path.read_text() == plans.BEADS.replace('"open"', '"closed"', 2)
+
+
+def test_reopening_a_backlog_subtask_opens_its_blocked_parent_too(tmp_path):
+    parent = "---\nid: task-1\ntitle: All\nstatus: Blocked\n---\n"
+    child = backlog_task("1.1", "Part", "To Do", "parent_task_id: task-1")
+    write_files(tmp_path / "backlog/tasks", {"task-1 - All.md": parent, "task-1.1 - Part.md": child})
+    queue = Queue.find(tmp_path / "backlog", tmp_path)
+    (unit,) = queue.runnable
+    assert unit.state == "blocked"
+    assert queue.tick(unit, "open")
+    assert queue.reread().runnable[0].state == "open"
+
+
+@pytest.mark.parametrize("repo", ["~nobody-of-this-name/app", "x" * 300])
+def test_a_folder_that_cannot_exist_is_named_with_its_line(plan, tmp_path, repo):
+    queue = plan(f"- [ ] T1 | {repo} | Fix it\n")
+    with pytest.raises(UserError, match=r"plan\.md:1: T1 is for"):
+        queue.folder_of(queue.items[0], tmp_path)
 
 
 def test_a_backlog_is_a_folder_with_its_own_statuses_and_drifting_prefixes(plan, tmp_path):

@@ -45,7 +45,7 @@ def test_the_board_follows_a_live_run_and_a_task_tells_its_story(make_queue, ser
     assert run.returncode == 1
     before = fingerprint(queue.path, os.environ["DONEGATE_HOME"])
 
-    expect(page.locator(".scenes")).to_contain_text(
+    expect(page.locator(".history")).to_contain_text(
         f"Landed as {queue.git('rev-parse', '--short=7', ':/Donegate-Task')}"
     )
     expect(page.locator("details[id$=task]")).to_have_attribute("open", "")

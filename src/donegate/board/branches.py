@@ -6,10 +6,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from donegate.board.copies import copied
-from donegate.board.git import Onlooker
+from donegate.board.git import ReadOnlyGit
 from donegate.board.graph import Graph
-from donegate.board.rows import Branch
+from donegate.board.rows import BranchFacts
+from donegate.board.squashes import copied
 from donegate.text import counted, one_line
 
 _HEADS, _REMOTES = "refs/heads/", "refs/remotes/"
@@ -31,7 +31,7 @@ class Worktree:
     problem: str = ""  # Why git could not look at it.
 
     @classmethod
-    def read(cls, git: Onlooker, path: Path, scratch: str) -> "Worktree":
+    def read(cls, git: ReadOnlyGit, path: Path, scratch: str) -> "Worktree":
         if not os.path.exists(path / ".git"):
             return cls(path, problem=f"there is no worktree at {path}")
         options = ("--porcelain", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
@@ -61,7 +61,7 @@ class Standing:
 
 
 class Branches:
-    def __init__(self, git: Onlooker) -> None:
+    def __init__(self, git: ReadOnlyGit) -> None:
         self.git = git
         fields = "%(refname)%00%(objectname)%00%(upstream)%00%(symref)%00%(worktreepath)%00"
         listed = git("for-each-ref", f"--format={fields}", _HEADS, _REMOTES) + "\n"
@@ -115,7 +115,7 @@ class Branches:
             )
         return standings
 
-    def describe(self, name: str, standing: Standing, worktree: Worktree | None) -> Branch:
+    def describe(self, name: str, standing: Standing, worktree: Worktree | None) -> BranchFacts:
         if standing.is_new:
             parts = ["no commits of its own"]
         elif standing.merged_into:
@@ -133,8 +133,7 @@ class Branches:
             parts.append(f"{counted(len(files), 'uncommitted file')} ({', '.join(files[:3])}{more})")
         elif files is not None:
             parts.append("nothing uncommitted")
-        return Branch(
-            name=name,
+        return BranchFacts(
             ahead=standing.ahead,
             merged=bool(standing.merged_into) and not standing.is_new,
             pushed=bool(standing.remote) and not standing.unpushed,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from donegate.board.branches import Standing
-from donegate.board.rows import Branch
+from donegate.board.rows import BranchFacts
 from donegate.text import counted
 
 _WORD = r"(?<![\w/-])(?:squash-|force-|rebase-)?(un-?|not[-_])?(pushed|merged|committed)(?![\w/-])"
@@ -27,11 +27,13 @@ def claims(line: str) -> dict[str, bool]:
     return found
 
 
-def contradictions(line: str, branch: Branch, standing: Standing, push_text: str, task_file: str) -> Iterator[str]:
+def contradictions(
+    line: str, name: str, branch: BranchFacts, standing: Standing, push_text: str, task_file: str
+) -> Iterator[str]:
     said, facts = claims(line), {}
     named = re.match(r"[`*]*([\w.-]+/[\w./-]*\w)", line)
-    if named and named[1] not in (branch.name, standing.remote) and branch.name not in line:
-        facts[f"it is on {named[1]}"] = f"the ledger names {branch.name}, and git's word here is on that"
+    if named and named[1] not in (name, standing.remote) and name not in line:
+        facts[f"it is on {named[1]}"] = f"the ledger names {name}, and git's word here is on that"
     # A branch that is merged is often deleted on the remote.
     is_delivered = (
         not standing.remote and push_text != "no remote" and (standing.is_in_remote_main or standing.is_copied)

@@ -14,16 +14,12 @@ from donegate.repo.git import Git
 _VARIABLES = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 
 
-def _environment() -> dict[bytes, bytes]:
-    return {os.fsencode(name): os.fsencode(value) for name, value in (user_environment() | _VARIABLES).items()}
-
-
 @dataclass(frozen=True)
-class Onlooker(Git):
+class ReadOnlyGit(Git):
     """It cannot leave anything half done, so it needs none of the care that makes `Git` slow to start."""
 
     program: str | None = field(default_factory=lambda: shutil.which("git"))
-    variables: Mapping[bytes, bytes] = field(default_factory=_environment)
+    variables: Mapping[str, str] = field(default_factory=lambda: user_environment() | _VARIABLES)
 
     def attempt(
         self, *args: str, stdin: str | bytes = b"", env: Mapping[str, str] | None = None
@@ -31,7 +27,9 @@ class Onlooker(Git):
         if self.program is None:
             raise UserError("git is not on PATH. Install git 2.39 or newer.")
         argv = [self.program, "-C", str(self.path), "-c", "core.fsmonitor=false", *args]  # It would start a daemon.
-        done = subprocess.run(argv, input=os.fsencode(stdin), env=self.variables, capture_output=True)
+        done = subprocess.run(
+            argv, input=os.fsencode(stdin), env={**self.variables, **(env or {})}, capture_output=True
+        )
         return done.returncode, done.stdout, done.stderr.decode(errors="replace").strip()
 
     def files(self, names: Sequence[str]) -> list[bytes | None]:

@@ -57,7 +57,7 @@ def _state(session: dict[str, Any]) -> HostState | None:
 
 def _sessions(root: Path) -> list[dict[str, Any]]:
     if command := load_config(root).status.sessions:
-        return _listed(command, process.arguments(command), root)
+        return _listed(command, command, root)
     if claude := shutil.which("claude"):
         try:
             return _listed("claude agents", [claude, "agents", "--json", "--all"], root)
@@ -70,15 +70,14 @@ class _Refused(UserError):
     pass
 
 
-def _listed(name: str, argv: list[str], root: Path) -> list[dict[str, Any]]:
-    lines: list[str] = []
-    ran = process.run(argv, root, process.user_environment(), _TIMEOUT, on_line=lines.append, merge_stderr=False)
+def _listed(name: str, command: str | list[str], root: Path) -> list[dict[str, Any]]:
+    ran, stdout = process.capture(command, root, _TIMEOUT)
     if ran.timed_out:
         raise UserError(f"`{name}` gave no answer in {_TIMEOUT} s")
     if ran.exit_code:
         raise _Refused(f"`{name}` exited with {ran.exit_code}: {one_line(ran.output, 120)}".removesuffix(": "))
     try:
-        listed = json.loads("\n".join(lines))
+        listed = json.loads(stdout)
     except (ValueError, RecursionError):
         listed = None
     if not isinstance(listed, list):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from donegate.board.rows import ORDER, Board, Queued, Row
+from donegate.board.rows import ORDER, Board, Row, TaskRow
 from donegate.board.tasks import is_running, task_row
 from donegate.core.events import Landed, RunStarted, Task
 from donegate.core.state import Progress, State
@@ -26,10 +26,10 @@ from donegate.text import one_line
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A row, and where its story is."""
+class BoardTask:
+    """A row, and where its journal and logs are."""
 
-    row: Queued
+    row: TaskRow
     progress: Progress
     folder: Path
 
@@ -39,7 +39,7 @@ class Survey:
     """What has been found, queue by queue."""
 
     here: Path
-    entries: list[Entry] = field(default_factory=list)
+    tasks: list[BoardTask] = field(default_factory=list)
     unreadable: list[Row] = field(default_factory=list)
     actions: list[tuple[int, str]] = field(default_factory=list)  # Each with its place in the board's order.
     closed: int = 0
@@ -75,7 +75,7 @@ class Survey:
         return survey
 
     def board(self) -> Board:
-        rows = [*(entry.row for entry in self.entries), *self.unreadable]
+        rows = [*(task.row for task in self.tasks), *self.unreadable]
         notes = [] if rows or self.closed else [f"Nothing to show: {self.here} has no task in a {DEFAULT_FILE}."]
         return Board.of(rows, self.closed, notes, (action for _, action in sorted(self.actions, key=lambda a: a[0])))
 
@@ -87,16 +87,16 @@ class Survey:
         results = self._results(project, tasks)
         folders = {repo: state_folder(Path(repo)) for repo in {task.repo for task in tasks}}
         running = {repo: is_running(self.state(folder), tasks) for repo, folder in folders.items()}
-        entries = []
+        shown = []
         for task, progress, result in results.units:
             if result.state != "dropped":
                 folder = folders[task.repo]
                 row = task_row(task, result, progress, self.state(folder), running[task.repo], folder)
-                entries.append(Entry(row, progress, folder))
-        self.closed += len(tasks) - len(entries)
-        self.entries += entries
+                shown.append(BoardTask(row, progress, folder))
+        self.closed += len(tasks) - len(shown)
+        self.tasks += shown
         where = "" if project.here == self.here else f"In {project.here}: "
-        actions, rows = actions_for(results, is_latest=is_latest), [entry.row for entry in entries]
+        actions, rows = actions_for(results, is_latest=is_latest), [task.row for task in shown]
         self.actions += [(rank, where + text) for rank, text in _ranked(actions, rows, any(running.values()))]
 
     def _results(self, project: Project, tasks: Sequence[Task]) -> Results:
@@ -153,7 +153,7 @@ def _as_recorded(run: RunStarted, state: State) -> Iterator[Task]:
         yield replace(task, repo=run.root, item=replace(task.item, state="blocked") if is_parked else task.item)
 
 
-def _ranked(actions: Iterable[Action], rows: Sequence[Queued], is_running: bool) -> Iterator[tuple[int, str]]:
+def _ranked(actions: Iterable[Action], rows: Sequence[TaskRow], is_running: bool) -> Iterator[tuple[int, str]]:
     """Each with its place in the board's order. A run that goes on need not be started."""
     by_id = {row.id: row for row in rows}
     stalled = one_line(", ".join(row.id for row in rows if row.state == "stalled"), 80)

@@ -14,10 +14,9 @@ MAX_ACTIONS = 3
 R = TypeVar("R", bound="Row")
 
 
-class Branch(Struct, frozen=True, kw_only=True):
+class BranchFacts(Struct, frozen=True, kw_only=True):
     """What git says of a child's branch."""
 
-    name: str
     ahead: int  # Commits that the main branch lacks.
     merged: bool
     pushed: bool  # The remote has all of it.
@@ -39,20 +38,21 @@ class Row(Struct, frozen=True, kw_only=True):
     updated: str | None = None
 
 
-class Child(Row, frozen=True, kw_only=True):
-    """`state`, `reason`, `branch` and `contradictions` are worked out here. The rest is by the child's report."""
+class ChildRow(Row, frozen=True, kw_only=True):
+    """`state`, `reason`, `session`, `branch`, `git` and `contradictions` are not its own word. The rest is."""
 
     session: str | None = None
     reported_state: str | None = None
-    needs: str | None = None
+    needs_from_operator: str | None = None
     not_verified: str | None = None
-    told: str | None = None
+    told_directly: str | None = None
     reported_branch: str | None = None
-    branch: Branch | None = None
+    branch: str | None = None
+    git: BranchFacts | None = None
     follow_ups: tuple[str, ...] = ()
 
 
-class Queued(Row, frozen=True, kw_only=True):
+class TaskRow(Row, frozen=True, kw_only=True):
     """All of this is from the journal and git. `done` and `total` count intents."""
 
     id: str

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from donegate.taskfiles.whitespace import INVISIBLE, LINE_END, ODD_SPACES
 from donegate.text import plain
 
 _HEADING = re.compile(r" {0,3}(#{1,6})(?!#) *([^\d ].*|(?<= ).*)")
@@ -14,7 +15,7 @@ _BULLET = re.compile(r"( *)(?:[-*+•–]|\d{1,9}[.)])(?: +|$)(.*)")
 _FENCE = re.compile(r" *(`{3,}(?!.*`)|~{3,})")
 _WITH_REMARK = re.compile(r"^(definition of done|follow ups) .*")
 _RULE = re.compile(r" *([-*_=] *){3,}")
-_SPACES = {**dict.fromkeys(map(ord, "\u00a0\u2002\u2003\u2007\u2009\u202f\u3000"), " "), 0xFEFF: None, 0x200B: None}
+_SPACES = dict.fromkeys(map(ord, ODD_SPACES), " ") | dict.fromkeys(map(ord, INVISIBLE))
 
 
 @dataclass
@@ -60,7 +61,7 @@ def _add(entries: list[Entry], line: str, wraps: bool) -> None:
 def _prose(text: str) -> Iterator[str]:
     """Each line with plain spaces. Code, comments and rules are empty lines."""
     fence, in_comment = "", False
-    for line in plain(re.sub(r"\r+\n?", "\n", text)).translate(_SPACES).expandtabs(4).split("\n"):
+    for line in plain(re.sub(LINE_END, "\n", text)).translate(_SPACES).expandtabs(4).split("\n"):
         mark = None if in_comment else _FENCE.match(line)
         if fence:
             fence = "" if mark and mark[1].startswith(fence) and mark[0] == line.rstrip() else fence

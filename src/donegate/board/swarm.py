@@ -10,10 +10,10 @@ from tempfile import TemporaryDirectory
 
 from donegate.board.branches import Branches, Standing, Worktree
 from donegate.board.claims import contradictions
-from donegate.board.git import Onlooker
+from donegate.board.git import ReadOnlyGit
 from donegate.board.hosts import Host, ask_host
 from donegate.board.ledger import Bullet, Report, read_ledger, read_report
-from donegate.board.rows import Board, Child, RowState, in_order
+from donegate.board.rows import Board, ChildRow, RowState, in_order
 from donegate.errors import UserError
 from donegate.text import decode, one_line, read_file
 
@@ -38,12 +38,12 @@ def swarm_board(file: Path) -> Board:
         lack = "no ## Swarm section" if bullets is None else "no bullet under ## Swarm"
         return Board(notes=(f"{file} has no children recorded: it has {lack}. Without a file, this shows the queues.",))
     folder = file.resolve().parent
-    top = Onlooker(folder).maybe("rev-parse", "--show-toplevel")
+    top = ReadOnlyGit(folder).maybe("rev-parse", "--show-toplevel")
     root = Path(top) if top else Path.cwd() if folder.is_relative_to(Path.cwd()) else folder
     active = [bullet for bullet in bullets if not bullet.closed]
     with TemporaryDirectory() as scratch, ThreadPoolExecutor(min(os.cpu_count() or 1, 8) + 1) as pool:
         asked = pool.submit(ask_host, root, {bullet.session for bullet in active if bullet.session})
-        git = Onlooker(root)
+        git = ReadOnlyGit(root)
         branches = Branches(git) if top else None
         places = [_place(bullet, root, folder, branches) for bullet in active]
         looked = {path: pool.submit(Worktree.read, git, path, scratch) for path in {p.worktree for p in places} if path}
@@ -86,19 +86,21 @@ class _Sources:
     committed: dict[str, bytes | None]
     host: Host
 
-    def row(self, place: _Place, worktree: Worktree | None) -> Child:
+    def row(self, place: _Place, worktree: Worktree | None) -> ChildRow:
         try:
             file, report = self._report(place, worktree)
             problem = _why_no_state(report)
         except UserError as error:
             file, report, problem = "", _UNREAD, str(error)
-        branch, line = None, report.fields.get("branch")
+        git, line = None, report.fields.get("branch")
         found: tuple[str, ...] = ()
         if self.branches and place.branch and (standing := self.standings.get(place.branch)):
-            branch = self.branches.describe(place.branch, standing, worktree)
-            found = tuple(contradictions(line or "", branch, standing, self.branches.push_text(standing), file))
+            git = self.branches.describe(place.branch, standing, worktree)
+            found = tuple(
+                contradictions(line or "", place.branch, git, standing, self.branches.push_text(standing), file)
+            )
         state, override = self._state(place.bullet, report)
-        return Child(
+        return ChildRow(
             title=place.bullet.title,
             state=state,
             done=report.done,
@@ -109,11 +111,12 @@ class _Sources:
             updated=report.fields.get("updated"),
             session=place.bullet.session,
             reported_state=report.state,
-            needs=report.fields.get("needs"),
+            needs_from_operator=report.fields.get("needs"),
             not_verified=report.fields.get("not_verified"),
-            told=report.fields.get("told"),
+            told_directly=report.fields.get("told"),
             reported_branch=line,
-            branch=branch,
+            branch=place.branch,
+            git=git,
             follow_ups=report.follow_ups,
         )
 
@@ -182,7 +185,7 @@ def _why_no_state(report: Report) -> str:
     return f"its state, “{one_line(report.fields['state'], 60)}”, is not working, blocked on operator, done or failed"
 
 
-def _notes(host: Host, rows: list[Child]) -> list[str]:
+def _notes(host: Host, rows: list[ChildRow]) -> list[str]:
     if host.problem:
         why = one_line(host.problem, 300).rstrip(".")
         return [f"Sessions cannot be listed from here ({why}). States come from task files and git, so {_UNSEEN}."]
@@ -190,23 +193,21 @@ def _notes(host: Host, rows: list[Child]) -> list[str]:
     return [f"The host's list lacks {one_line(', '.join(unseen))}: there, {_UNSEEN}."] if unseen else []
 
 
-def _action(row: Child, branches: Branches | None) -> str | None:
+def _action(row: ChildRow, branches: Branches | None) -> str | None:
     who = one_line(row.title, 80) + (f" (session {row.session})" if row.session else "")
+    question = row.needs_from_operator
+    asks = f" It asks: {question}" if question else ""
     match row.state:
         case "blocked on operator":
-            return f"Answer {who}: {row.needs}" if row.needs else f"Open {who}, and see what it waits for."
+            return f"Answer {who}: {question}" if question else f"Open {who}, and see what it waits for."
         case "failed":
-            return f"Decide about {who}, which failed: start it again or close it." + _asks(row)
+            return f"Decide about {who}, which failed: start it again or close it." + asks
         case "stalled":
-            return f"Resume {who}, or close it: it stopped with {row.done}/{row.total} done." + _asks(row)
+            return f"Resume {who}, or close it: it stopped with {row.done}/{row.total} done." + asks
         case "unknown":
             return f"Look into {who}: {(row.reason or '').rstrip('.')}."
-        case "done" if row.branch and row.branch.uncommitted:
-            return f"Have {who} commit what is left in its worktree, then merge {row.branch.name}."
-        case "done" if row.branch and row.branch.ahead and not row.branch.merged and branches:
-            return f"Review and merge {shlex.quote(row.branch.name)} into {branches.main}: {who} reports done."
-    return f"Answer {who}: {row.needs}" if row.needs else None
-
-
-def _asks(row: Child) -> str:
-    return f" It asks: {row.needs}" if row.needs else ""
+        case "done" if row.git and row.git.uncommitted:
+            return f"Have {who} commit what is left in its worktree, then merge {row.branch}."
+        case "done" if row.git and row.git.ahead and not row.git.merged and row.branch and branches:
+            return f"Review and merge {shlex.quote(row.branch)} into {branches.main}: {who} reports done."
+    return f"Answer {who}: {question}" if question else None

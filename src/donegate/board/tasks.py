@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from donegate.board.rows import Queued, RowState
+from donegate.board.rows import RowState, TaskRow
 from donegate.core import events as e
 from donegate.core.state import Attempt, Progress, State
 from donegate.reporting.places import log_folder
@@ -27,14 +27,14 @@ def is_running(state: State, tasks: Iterable[e.Task]) -> bool:
         return False
 
 
-def task_row(task: e.Task, result: Result, progress: Progress, state: State, running: bool, folder: Path) -> Queued:
+def task_row(task: e.Task, result: Result, progress: Progress, state: State, running: bool, folder: Path) -> TaskRow:
     a = progress.attempt
     row_state, reason = _open(result, progress, state, running) if result.state == "open" else _settled(result, a)
     intents = a.checks.intents if a.checks and a.reds is not None else ()
     met = _met(a)
     left = tuple(intent.text for intent in intents if intent.id not in met)
     latest = max((event.at for event in (progress.running, progress.outcome, a.last) if event), default=0)
-    return Queued(
+    return TaskRow(
         title=task.item.title,
         state=row_state,
         done=len(intents) - len(left),

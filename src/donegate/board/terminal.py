@@ -6,7 +6,7 @@ from itertools import groupby
 from click import style, unstyle
 
 from donegate.board.lines import CLAIM, MARKS, child_lines, headline, nothing_to_do, places, task_facts
-from donegate.board.rows import Board, Child, Queued, Row
+from donegate.board.rows import Board, ChildRow, Row, TaskRow
 from donegate.text import one_line
 
 _COLOURS = {"blocked on operator": "yellow", "failed": "red", "stalled": "magenta", "working": "cyan", "done": "green"}
@@ -23,15 +23,15 @@ def board_lines(board: Board) -> Iterator[str]:
     for state, group in groupby(board.children, key=lambda row: row.state):
         yield from ("", style(state.capitalize(), fg=_COLOURS.get(state), bold=True))
         rows = list(group)
-        tasks = [row for row in rows if isinstance(row, Queued)]
+        tasks = [row for row in rows if isinstance(row, TaskRow)]
         shown = tasks[-_QUIET_ROWS:] if state == "done" else tasks[:_QUIET_ROWS] if state == "waiting" else tasks
         yield from _tasks(shown, place_of)
         if len(shown) < len(tasks):
             yield style(f"  and {len(tasks) - len(shown):,} more; --json lists them all", dim=True)
         for row in rows:
-            if isinstance(row, Child):
+            if isinstance(row, ChildRow):
                 yield from _child(row)
-            elif not isinstance(row, Queued):
+            elif not isinstance(row, TaskRow):
                 yield f"{_mark(row)} {one_line(row.title)}: {one_line(row.reason or '', 4000)}"
     if board.closed:
         yield from ("", f"Closed: {board.closed}")
@@ -52,7 +52,7 @@ def _mark(row: Row) -> str:
     return style(MARKS[row.state], fg=_COLOURS.get(row.state))
 
 
-def _tasks(rows: Sequence[Queued], place_of: dict[tuple[str, str], str]) -> Iterator[str]:
+def _tasks(rows: Sequence[TaskRow], place_of: dict[tuple[str, str], str]) -> Iterator[str]:
     names = [one_line(f"{place_of[row.repository, row.file]} {row.id}", 80) for row in rows]
     name_width = max(map(len, names), default=0)
     title_width = min(max((len(row.title) for row in rows), default=0), 40)
@@ -66,7 +66,7 @@ def _tasks(rows: Sequence[Queued], place_of: dict[tuple[str, str], str]) -> Iter
             yield f"{start}  {' · '.join(filter(unstyle, [reason, facts]))}".rstrip()
 
 
-def _child(row: Child) -> Iterator[str]:
+def _child(row: ChildRow) -> Iterator[str]:
     session = f" · session {one_line(row.session)}" if row.session else ""
     yield f"{_mark(row)} {style(one_line(row.title), bold=True)}{session}"
     for is_claim, lines in groupby(child_lines(row), key=lambda line: line.is_claim):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import click
-from msgspec.structs import asdict
 
 from donegate.cli.output import json_option, print_json, print_text, say
 from donegate.core.task import Box, Item
@@ -14,7 +13,21 @@ from donegate.taskfiles.queue import FORMATS, Queue
 from donegate.text import counted, one_line
 
 _BOXES: dict[Box, str] = {"open": "[ ]", "done": "[x]", "blocked": "[~]", "other": "[-]"}
-_OF_UNITS = ("members", "closing", "implied", "checks_cover", "spec")
+_FIELDS = (
+    "id",
+    "title",
+    "state",
+    "role",
+    "parent",
+    "needs",
+    "line",
+    "repo",
+    "text",
+    "grounding",
+    "criteria",
+    "checks",
+    "tags",
+)
 
 
 @click.command("tasks")
@@ -28,10 +41,10 @@ def command(file: str | None, format: str | None, as_json: bool) -> int:
 
     The default is loop-tasks.md, or else the one plan that the repository has.
     """
-    is_file = bool(file) and Path(file or "").is_file()
-    queue = Queue.find(file, None if is_file else find_root(Path.cwd()), format)
+    root = None if file and Path(file).is_file() else find_root(Path.cwd())  # A file can be read without git.
+    queue = Queue.find(file, root, format)
     if as_json:
-        items = [{key: value for key, value in asdict(item).items() if key not in _OF_UNITS} for item in queue.items]
+        items = [{field: getattr(item, field) for field in _FIELDS} for item in queue.items]
         print_json({"format": queue.format, "items": items, "warnings": queue.warnings})
         return 0
     print_text("\n".join(_lines(queue)))

@@ -9,6 +9,7 @@ from markdown_it.token import Token
 
 from donegate.core.task import Box
 from donegate.errors import UserError
+from donegate.taskfiles.whitespace import INVISIBLE, LINE_END, ODD_SPACES
 from donegate.text import plain
 
 MAX_DEPTH = 40
@@ -19,9 +20,9 @@ _BOX = re.compile(rf"(?P<indent> *+){_BULLET} ++\[(?P<mark>[ xX✓✔~/?!>*oO-])
 _BOX_LIKE = re.compile(
     rf"[ >#]*+(?:<!-- *+)?(?:{_BULLET}|[–—])? *+(?:\*\*|\\)?(?:\[ *+(?:[xX~] *+)?\\?\](?![(\[:])|\[-\] |[☐☑☒])",
 )
-_LINE_END = re.compile(r"(\r{0,2}\n|\r)")  # Converting CRLF twice leaves CR CR LF.
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
-_SPACES = dict.fromkeys(map(ord, "\t\u00a0\u2002\u2003\u2007\u2009\u202f\u3000\ufeff\u200b"), " ")
+_LINE_END = re.compile(f"({LINE_END})")
+_INVISIBLE = dict.fromkeys(map(ord, INVISIBLE))
+_SPACES = dict.fromkeys(map(ord, f"\t{ODD_SPACES}{INVISIBLE}"), " ")
 _LABELLED = re.compile(r"(?i) *+(?:_\w+ ?[:：]|[*_]*+evidence[*_]*+:)")
 _FRONT_MATTER_KEY = re.compile(r"[\w\"'][\w\"' .-]*+[:=]")
 

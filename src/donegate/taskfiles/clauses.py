@@ -6,14 +6,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from donegate import disk
 from donegate.core.task import Item
 from donegate.errors import UserError
+from donegate.taskfiles.contents import Document
 from donegate.taskfiles.formats import loop
-from donegate.taskfiles.listing import Document
 from donegate.taskfiles.read import read_tasks
 from donegate.taskfiles.recognise import find_again
-from donegate.taskfiles.sheet import swap
 from donegate.taskfiles.task_line import CLAUSE, without_code
+from donegate.taskfiles.whitespace import LINE_END
 from donegate.text import decode
 
 _INSIDE = r"(?P<words>(?:[^()]|\([^()]*\))*)"
@@ -52,12 +53,12 @@ def set_clause(path: Path, item: Item, clause: str | None) -> bool:
                 after = _edited(before, item, clause)
                 if after is None or after == before:
                     return after is not None
-                if swap(path, before, after):
+                if disk.rewrite(path, after, expected=before):
                     # Someone who had the old file open may have saved into it at the last moment.
                     file.seek(0)
                     if (late := file.read()) == before:
                         return True
-                    swap(path, after, late)
+                    disk.rewrite(path, late, expected=after)
     except (OSError, UserError):
         pass  # The box and the journal say that it is blocked. The clause only adds why.
     return False
@@ -77,18 +78,18 @@ def _blocking(text: str) -> list[re.Match[str]]:
 
 def _edited(data: bytes, wanted: Item, clause: str | None) -> bytes | None:
     decoded = decode(data, "")
-    listing = loop.parse(Document(decoded.text, "", Path()))
-    item = find_again(wanted, listing.items)
+    contents = loop.parse(Document(decoded.text, "", Path()))
+    item = find_again(wanted, contents.items)
     if item is None:
         return None
-    lines = r"(?:\r{0,2}\n|\r)".join(map(re.escape, item.text.split("\n")))
-    place = re.compile(lines).search(decoded.text, listing.statuses[item].end)
+    lines = f"(?:{LINE_END})".join(map(re.escape, item.text.split("\n")))
+    place = re.compile(lines).search(decoded.text, contents.statuses[item].end)
     if place is None:
         return None
     for wording in _wordings(clause):
         text = decoded.text[: place.start()] + _with_clause(place[0], wording) + decoded.text[place.end() :]
         after = loop.parse(Document(text, "", Path()))
-        if len(after.errors) <= len(listing.errors) and _meaning(after.items, item) == _meaning(listing.items, item):
+        if len(after.errors) <= len(contents.errors) and _meaning(after.items, item) == _meaning(contents.items, item):
             return decoded.mark + text.encode(decoded.encoding, errors="replace")
     return None
 

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from donegate.taskfiles.whitespace import LINE_END
+
 _BLOCK = re.compile(r"\s*+---[^\S\r\n]*+(?=[\r\n]).*?[\r\n]---", re.DOTALL)
 _FIELD = re.compile(r"(?<![^\r\n])(\w++)[^\S\r\n]*+:[^\S\r\n]*+([^\r\n]*+(?:[\r\n]++(?:[^\S\r\n]|- )[^\r\n]*+)*+)")
 _SIMPLE = re.compile(r"\w[^\r\n#]*+")
@@ -17,7 +19,7 @@ class Field:
     @property
     def values(self) -> list[str]:
         """A list's entries, or the one value."""
-        text = re.sub(r"[^\S\n]", " ", re.sub(r"\r{0,2}\n|\r", "\n", self.written)).rstrip()
+        text = re.sub(r"[^\S\n]", " ", re.sub(LINE_END, "\n", self.written)).rstrip()
         return [] if text in ("", "[]") else [text] if _SIMPLE.fullmatch(text) else _loaded(text[:10_000])
 
 

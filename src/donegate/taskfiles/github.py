@@ -10,16 +10,18 @@ from msgspec.structs import replace
 
 from donegate.core.task import Item
 from donegate.errors import UserError
-from donegate.taskfiles import records
+from donegate.taskfiles import structured
 from donegate.taskfiles.checkboxes import read_markdown
-from donegate.taskfiles.json_source import Record, read_json
-from donegate.taskfiles.listing import Listing, State
+from donegate.taskfiles.contents import Contents, TickState
+from donegate.taskfiles.json_source import JsonObject, read_json
 from donegate.taskfiles.outline import slug
 from donegate.taskfiles.tools import run_tool
 
 NAME = "github"
 PREFIX = "github:"
 MAX_ISSUES = 2000
+# Whatever the user has set, `gh` asks nothing and prints plain JSON.
+GH_VARIABLES = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "NO_COLOR": "1", "CLICOLOR_FORCE": "0"}
 
 _NEEDS = re.compile(
     r"(?i)(?<!not )\b(?:depends on|blocked by|needs|requires)[*_:\s]++((?:(?:[-*] |and )?#\d++[,&\s]*+)++)"
@@ -34,14 +36,14 @@ class Issues:
         self._label, self._root = label, root
         self.path = root / f"github-{slug(label)}"  # No file: it names the run log.
 
-    def read(self) -> Listing:
+    def read(self) -> Contents:
         name = PREFIX + self._label
         if not self._label or not shutil.which("gh"):
             raise UserError(
                 f"{name}: this takes a label, as in {PREFIX}ready, and `gh` on PATH (https://cli.github.com)."
             )
         fields, limit = "number,title,body,state,stateReason,labels", str(MAX_ISSUES + 1)
-        listed = self._ask("list", f"--label={self._label}", "--state", "all", "--limit", limit, "--json", fields)
+        listed = self._gh("list", f"--label={self._label}", "--state", "all", "--limit", limit, "--json", fields)
         issues = sorted(read_json(listed, name).values[0], key=lambda issue: int(issue["number"]))
         if len(issues) > MAX_ISSUES:
             raise UserError(
@@ -49,44 +51,47 @@ class Issues:
             )
         ranks = {_item(issue): _rank(issue) for issue in issues}
         others = {need for item in ranks if item.state != "done" for need in item.needs} - {item.id for item in ranks}
-        return Listing(
+        return Contents(
             format=NAME,
             items=tuple(ranks),
-            sections=records.singly(sorted(ranks, key=ranks.__getitem__)),
+            sections=structured.singly(sorted(ranks, key=ranks.__getitem__)),
             met=frozenset(filter(self._is_closed, sorted(others))),
         )
 
-    def tick(self, items: Sequence[Item], state: State) -> bool:
+    def tick(self, items: Sequence[Item], state: TickState) -> bool:
         for item in items if state == "done" else ():
-            run_tool(["gh", "issue", "close", item.id], self._root, f"Issue {item.id} is done, but not closed")
+            self._gh("close", item.id, otherwise=f"Issue {item.id} is done, but not closed")
         return True
 
     def _is_closed(self, number: str) -> bool:
         try:
-            return json.loads(self._ask("view", number, "--json", "state"))["state"] in ("CLOSED", "MERGED")
+            return json.loads(self._gh("view", number, "--json", "state"))["state"] in ("CLOSED", "MERGED")
         except UserError:
             return False
 
-    def _ask(self, *arguments: str) -> str:
-        return run_tool(["gh", "issue", *arguments], self._root, f"{PREFIX}{self._label} cannot be read")
+    def _gh(self, *arguments: str, otherwise: str = "") -> str:
+        otherwise = otherwise or f"{PREFIX}{self._label} cannot be read"
+        return run_tool(["gh", "issue", *arguments], self._root, otherwise, GH_VARIABLES)
 
 
-def _item(issue: Record) -> Item:
+def _item(issue: JsonObject) -> Item:
     number, body = issue.text("number"), issue.text("body").replace("\r\n", "\n")
     state = (
-        "other" if issue.text("stateReason") in ("NOT_PLANNED", "DUPLICATE") else records.state_of(issue.text("state"))
+        "other"
+        if issue.text("stateReason") in ("NOT_PLANNED", "DUPLICATE")
+        else structured.state_of(issue.text("state"))
     )
-    item = records.task(number, issue.text("title"), 1, state, {"": body}, _labels(issue))
+    item = structured.task(number, issue.text("title"), 1, state, {"": body}, _labels(issue))
     # The ticked boxes of an issue are done, or belong to its form: "I have searched for duplicates".
     criteria = [box.own_text for box in read_markdown(body, f"issue {number}").boxes if box.state == "open"]
     needs = dict.fromkeys(need for clause in _NEEDS.findall(body) for need in re.findall(r"\d+", clause))
-    return replace(records.with_criteria(item, criteria), needs=tuple(need for need in needs if need != number))
+    return replace(structured.with_criteria(item, criteria), needs=tuple(need for need in needs if need != number))
 
 
-def _labels(issue: Record) -> list[str]:
-    return [label.text("name") for label in issue.records("labels")]
+def _labels(issue: JsonObject) -> list[str]:
+    return [label.text("name") for label in issue.objects("labels")]
 
 
-def _rank(issue: Record) -> float:
+def _rank(issue: JsonObject) -> float:
     stated = filter(None, map(_PRIORITY.fullmatch, _labels(issue)))
-    return min((records.rank_of(found[found.lastindex or 0]) for found in stated), default=2)
+    return min((structured.rank_of(found[found.lastindex or 0]) for found in stated), default=2)

@@ -9,15 +9,16 @@ from functools import cached_property
 from typing import Any
 
 from donegate.errors import UserError
+from donegate.taskfiles.whitespace import INVISIBLE, LINE_END, ODD_SPACES
 
 MAX_DEPTH = 40
 
 _TOKEN = re.compile(r'(?P<string>"(?:[^"\\]++|\\.)*+"?)(?P<colon>\s*+:\s*+)?|[{}\[\]]', re.DOTALL)
 _GAP = re.compile(r"\s*+")
-_ODD_SPACE = re.compile("[\u00a0\u2002\u2003\u2007\u2009\u202f\u3000\ufeff\u200b]")
+_ODD_SPACE = re.compile(f"[{ODD_SPACES}{INVISIBLE}]")
 
 
-class Record(dict[str, Any]):
+class JsonObject(dict[str, Any]):
     start: int  # Of its brace.
     places: dict[str, int]  # Where the value of each key starts.
 
@@ -30,9 +31,9 @@ class Record(dict[str, Any]):
         value: object = next((self[key] for key in keys if self.get(key)), [])
         return tuple(filter(None, map(_as_text, value if isinstance(value, list) else [value])))
 
-    def records(self, key: str) -> "list[Record]":
+    def objects(self, key: str) -> "list[JsonObject]":
         value = self.get(key)
-        return [each for each in value if isinstance(each, Record)] if isinstance(value, list) else []
+        return [each for each in value if isinstance(each, JsonObject)] if isinstance(value, list) else []
 
 
 def _as_text(value: object) -> str:
@@ -47,13 +48,13 @@ class JsonSource:
 
     @cached_property
     def _line_ends(self) -> list[int]:
-        return [found.end() for found in re.finditer(r"\r{0,2}\n|\r", self.text)]
+        return [found.end() for found in re.finditer(LINE_END, self.text)]
 
-    def line(self, record: Record) -> int:
-        return bisect_right(self._line_ends, record.places.get("id", record.start)) + 1
+    def line(self, fields: JsonObject) -> int:
+        return bisect_right(self._line_ends, fields.places.get("id", fields.start)) + 1
 
-    def span(self, record: Record, key: str) -> tuple[int, int]:
-        start = record.places[key]
+    def span(self, fields: JsonObject, key: str) -> tuple[int, int]:
+        start = fields.places[key]
         return start, json.JSONDecoder(strict=False).raw_decode(self.text, start)[1]
 
 
@@ -61,12 +62,12 @@ def read_json(text: str, name: str) -> JsonSource:
     text = _ODD_SPACE.sub(" ", text)
     places = iter(list(_objects(text, name)))
 
-    def record(pairs: list[tuple[str, Any]]) -> Record:
-        made = Record(pairs)
+    def placed(pairs: list[tuple[str, Any]]) -> JsonObject:
+        made = JsonObject(pairs)
         made.start, made.places = next(places)
         return made
 
-    decoder = json.JSONDecoder(object_pairs_hook=record, parse_int=str, parse_float=_number, strict=False)
+    decoder = json.JSONDecoder(object_pairs_hook=placed, parse_int=str, parse_float=_number, strict=False)
     values, position = [], 0
     try:
         while (position := _after_gap(text, position)) < len(text):

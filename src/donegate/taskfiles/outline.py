@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from donegate.core.task import Item, ItemRole
 from donegate.taskfiles.checkboxes import Checkbox, Heading
+from donegate.taskfiles.contents import Contents, Document, Section, Status, box_status
 from donegate.taskfiles.evidence import commands_in
 from donegate.taskfiles.graph import MAX_NEEDS, too_large, unique_ids
-from donegate.taskfiles.listing import Document, Section, Status, box_status
 from donegate.taskfiles.needs import Ids
 from donegate.taskfiles.task_line import Namer, flattened, tags_of, title_of, without_markers
 
@@ -60,6 +60,18 @@ class Outline:
 
     def steps(self, nodes: Iterable[Node]) -> tuple[Item, ...]:
         return tuple(self.items[node] for node in nodes)
+
+    def as_plan(self, format: str, sections: Iterable[Section], explain: Callable[[Item, int], Item]) -> Contents:
+        """A plan in which each step builds on those before it."""
+        return Contents(
+            format=format,
+            items=tuple(self.items.values()),
+            statuses=self.statuses,
+            warnings=self.warnings,
+            sections=tuple(sections),
+            kind="steps",
+            explain=explain,
+        )
 
 
 def share_with_id(document: Document, label: re.Pattern[str]) -> float:
@@ -130,7 +142,7 @@ def outline_of(document: Document, nodes: Sequence[Node], headings: Sequence[Ite
         items[node] = _item(node, known)
         if (all_needs := all_needs + len(items[node].needs)) > MAX_NEEDS:
             raise too_large(document.name, node.box.line)
-    statuses = {item: box_status(document, node.box) for node, item in items.items()}
+    statuses = {item: box_status(node.box) for node, item in items.items()}
     return Outline(items, statuses, (*document.markdown.warnings, *warnings))
 
 

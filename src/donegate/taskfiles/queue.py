@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import hashlib
+import os
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -14,16 +15,16 @@ from donegate.core.task import Item
 from donegate.errors import UserError, did_you_mean
 from donegate.taskfiles import formats, github
 from donegate.taskfiles.clauses import set_clause, without_clauses
+from donegate.taskfiles.contents import MAX_BYTES, Contents, TickState
 from donegate.taskfiles.discovery import DEFAULT_FILE, discover, file_in
 from donegate.taskfiles.formats import loop
-from donegate.taskfiles.listing import MAX_BYTES, Listing, State
 from donegate.taskfiles.read import checked
-from donegate.taskfiles.sheet import Sheet
-from donegate.taskfiles.sources import PLAN, Backlog, Source, Whole, open_source
+from donegate.taskfiles.sheet import TaskFile
+from donegate.taskfiles.sources import PLAN, BacklogFolder, PlanDocument, Source, open_source
 from donegate.taskfiles.units import units_of
 from donegate.text import decode, read_file
 
-__all__ = ["DEEP_PLAN", "DEFAULT_FILE", "FORMATS", "PLAN", "Queue", "is_tracker"]
+__all__ = ["DEEP_PLAN", "DEFAULT_FILE", "FORMATS", "PLAN", "Queue", "is_tracker", "stored_name"]
 
 FORMATS = (*(format.NAME for format in formats.ALL), github.NAME)
 DEEP_PLAN = "deep-plan"  # In the journal, in place of `PLAN`, the format of a plan from `donegate plan`.
@@ -38,6 +39,11 @@ _BLOCKER = re.compile(r"(?i)(?<!\s)\s*+\((un)?blocked\b[^()]*(\([^()]*\)[^()]*)*
 def is_tracker(name: str) -> bool:
     """Whether a queue's name stands for a tracker's issues, as `github:LABEL` does, and not for a file."""
     return name.startswith(github.PREFIX)
+
+
+def stored_name(path: Path, root: Path) -> str:
+    """What the journal of the checkout at `root` calls a task file."""
+    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
 
 
 @contextlib.contextmanager
@@ -55,9 +61,8 @@ def _uncollected() -> Iterator[None]:
 @dataclass(frozen=True, eq=False)
 class Queue:
     name: str  # As the user gave it.
-    warnings: tuple[str, ...]
     _source: Source
-    _listing: Listing
+    _contents: Contents
 
     @classmethod
     @_uncollected()
@@ -77,17 +82,17 @@ class Queue:
     @classmethod
     def empty(cls, path: Path, name: str) -> "Queue":
         """Stands in for a file that is gone or broken, where the journal knows the tasks."""
-        return cls(name, (), Sheet(path, name), Listing(format=loop.NAME, items=()))
+        return cls(name, TaskFile(path, name), Contents(format=loop.NAME, items=()))
 
     @classmethod
     def of_plan(cls, path: Path, text: str | None = None) -> "Queue":
         """A whole document as one task. Nothing is written back."""
-        whole = Whole(path.resolve(), read_file(path, limit=MAX_BYTES).text if text is None else text)
-        return cls._of(str(path), whole, whole.read())
+        plan = PlanDocument(path.resolve(), read_file(path, limit=MAX_BYTES).text if text is None else text)
+        return cls._of(str(path), plan, plan.read())
 
     @classmethod
-    def _of(cls, name: str, source: Source, listing: Listing) -> "Queue":
-        return cls(name, checked(listing, name).warnings, source, listing)
+    def _of(cls, name: str, source: Source, contents: Contents) -> "Queue":
+        return cls(name, source, checked(contents, name))
 
     def reread(self) -> "Queue":
         return self._of(self.name, self._source, self._source.read())
@@ -98,29 +103,33 @@ class Queue:
 
     @property
     def format(self) -> str:
-        return self._listing.format
+        return self._contents.format
 
     @property
     def items(self) -> tuple[Item, ...]:
-        return self._listing.items
+        return self._contents.items
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self._contents.warnings
 
     @cached_property
     def runnable(self) -> list[Item]:
         """The units, in the order in which they run."""
-        return units_of(self._listing, self.name)
+        return units_of(self._contents, self.name)
 
     @cached_property
     def marks_blocked(self) -> bool:
         """Whether the file shows that a task is parked. If not, an open status does not mean "try again"."""
-        listing = self._listing
-        tasks = (listing.boxes_of(item) for item in listing.items if item.role == "task")
-        statuses = (listing.statuses.get(boxes[0]) if boxes else None for boxes in tasks)
+        contents = self._contents
+        tasks = (contents.boxes_of(item) for item in contents.items if item.role == "task")
+        statuses = (contents.statuses.get(boxes[0]) if boxes else None for boxes in tasks)
         return all(status and "blocked" in status.marks for status in statuses)
 
     @property
     def log(self) -> Path:
         # `backlog` would take a log among its tasks for one of them.
-        beside = self.path.parent if isinstance(self._source, Backlog) and not self.path.is_dir() else self.path
+        beside = self.path.parent if isinstance(self._source, BacklogFolder) and not self.path.is_dir() else self.path
         return beside.with_name(f"{beside.stem}-run.md")
 
     @property
@@ -133,9 +142,7 @@ class Queue:
         return not self.is_plan
 
     def name_in(self, root: Path) -> str:
-        if self.format == github.NAME:
-            return self.name
-        return (self.path.relative_to(root) if self.path.is_relative_to(root) else self.path).as_posix()
+        return self.name if self.format == github.NAME else stored_name(self.path, root)
 
     def bookkeeping(self, root: Path) -> tuple[str, ...]:
         """The task files and the run log, where they lie in the repository."""
@@ -157,24 +164,24 @@ class Queue:
             raise UserError(f"{self.name}: there is no task {wanted} in this file.{advice}")
         if found[0] in self._unit_of:
             return [self._unit_of[found[0]]]
-        listing = self._listing
-        inside = (item for item in self.items if any(above.id == found[0] for above in listing.ancestors(item)))
+        contents = self._contents
+        inside = (item for item in self.items if any(above.id == found[0] for above in contents.ancestors(item)))
         return list(dict.fromkeys(self._unit_of[item.id] for item in inside if item.role == "task"))
 
-    def tick(self, item: Item, state: State) -> bool:
+    def tick(self, item: Item, state: TickState) -> bool:
         """Set a unit's status in the file as it is now. False: that task is no longer there."""
-        listing = self._listing
-        own = listing.by_id.get(item.id)
-        tasks = [listing.by_id[id] for id in item.members if id in listing.by_id and id not in item.closing]
+        contents = self._contents
+        own = contents.by_id.get(item.id)
+        tasks = [contents.by_id[id] for id in item.members if id in contents.by_id and id not in item.closing]
         tasks = tasks or [own if own and own.title == item.title else item]
         if state != "blocked":
             closing = self._verified_with(tasks) if state == "done" else item.closing
-            tasks += [listing.by_id[id] for id in closing if id in listing.by_id]
-        boxes = [box for task in tasks for box in listing.boxes_of(task)]
-        if boxes != tasks or item.members:
+            tasks += [contents.by_id[id] for id in closing if id in contents.by_id]
+        boxes = [box for task in tasks for box in contents.boxes_of(task)]
+        if boxes != tasks or item.members:  # Of several boxes, those that were settled before stay as they are.
             boxes = [box for box in boxes if box.state not in ("done", "other")]
-        if state == "open" and listing.sections is not None:
-            boxes += {group for task in tasks for group in listing.ancestors(task) if group.state == "blocked"}
+        if state == "open" and contents.sections is not None:  # A blocked group would hold it up again.
+            boxes += {group for task in tasks for group in contents.ancestors(task) if group.state == "blocked"}
         return not boxes or self._source.tick(boxes, state)
 
     def set_clause(self, item: Item, clause: str | None) -> bool:
@@ -183,14 +190,14 @@ class Queue:
 
     def is_only_ticked(self, path: Path, old: bytes, new: bytes, units: Collection[Item]) -> bool:
         """Whether two versions of a task file differ only in what donegate writes for those units."""
-        listing, handled = self._listing, {id for unit in units for id in (unit.id, *unit.members)}
+        contents, handled = self._contents, {id for unit in units for id in (unit.id, *unit.members)}
         ours = (item for item in self.items if item.id in handled or item.role == "group" or "(unblocked" in item.text)
-        ids = {box.id for item in ours for box in listing.boxes_of(item)}
+        ids = {box.id for item in ours for box in contents.boxes_of(item)}
         try:
             versions = [decode(data, "") for data in (old, new)]
             if self.format == loop.NAME:
                 versions = [decode(each.encode(without_clauses(each.text)), "") for each in versions]
-            return Sheet(path, "", formats.named(self.format)).same_but_for_statuses(versions[0], versions[1], ids)
+            return TaskFile(path, "", formats.named(self.format)).same_but_for_statuses(versions[0], versions[1], ids)
         except UserError:
             return False
 
@@ -198,10 +205,10 @@ class Queue:
         """The folder that the task's `repo` field names. `here` is the current repository."""
         if item.repo in ("", "."):
             return here
-        folder = (self.path.parent / Path(item.repo).expanduser()).resolve()
+        folder = Path(os.path.realpath(self.path.parent / os.path.expanduser(item.repo)))
         if item.repo == here.name and not (folder / ".git").exists():
             return here
-        if not folder.is_dir():
+        if not os.path.isdir(folder):
             raise UserError(
                 f"{self.name}:{item.line}: {item.id} is for {item.repo}, but there is no folder {folder}. "
                 "Give a path from this file's folder, or `.` for the current repository."
@@ -233,7 +240,7 @@ class Queue:
     @cached_property
     def _explained(self) -> dict[Item, Item]:
         """Each unit, and the same with what the documents beside the file say of it. Those are no part of its key."""
-        explain, left = self._listing.explain, sum(unit.state != "done" for unit in self.runnable)
+        explain, left = self._contents.explain, sum(unit.state != "done" for unit in self.runnable)
         limit = min(_MAX_SPEC, _MAX_SPECS // (left or 1))
         return {unit: explain(unit, limit) if explain and unit.state != "done" else unit for unit in self.runnable}
 

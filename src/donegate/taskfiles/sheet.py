@@ -1,18 +1,17 @@
 """One task file on disk: reading it, and changing statuses in it and nothing else."""
 
 import os
-import shutil
-import tempfile
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
+from donegate import disk
 from donegate.core.task import Box, Item
 from donegate.errors import UserError
 from donegate.taskfiles import formats
-from donegate.taskfiles.listing import MAX_JSON_BYTES, Document, Format, Listing, State, Status
+from donegate.taskfiles.contents import MAX_JSON_BYTES, Contents, Document, Format, Status, TickState
 from donegate.taskfiles.recognise import find_again
 from donegate.text import Decoded, decode, read_file
 
@@ -25,7 +24,7 @@ class _Seen:
     """A version of the file, and the ticks made since. They spare the next tick from parsing it again."""
 
     decoded: Decoded
-    listing: Listing
+    contents: Contents
     data: bytes
     states: dict[Item, Box] = field(default_factory=dict)
     marks: dict[Status, str] = field(default_factory=dict)
@@ -34,7 +33,7 @@ class _Seen:
         return self.states.get(item, item.state)
 
 
-class Sheet:
+class TaskFile:
     def __init__(self, path: Path, name: str, format: Format | None = None) -> None:
         """Errors and warnings call the file `name`."""
         self.path, self._name, self._format = path, name, format
@@ -44,12 +43,12 @@ class Sheet:
     def files(self) -> tuple[Path, ...]:
         return (self.path,)
 
-    def read(self) -> Listing:
+    def read(self) -> Contents:
         decoded = read_file(self.path, limit=MAX_JSON_BYTES, name=self._name)
         self._seen = _Seen(decoded, self._parse(decoded.text), decoded.encode(decoded.text))
-        return self._seen.listing
+        return self._seen.contents
 
-    def tick(self, items: Sequence[Item], state: State) -> bool:
+    def tick(self, items: Sequence[Item], state: TickState) -> bool:
         """Set them all in one write, in the file as it is now. False: none of them is there any more."""
         if self._tick(items, state):
             return True
@@ -65,26 +64,26 @@ class Sheet:
 
         return old == new or all_done(old) == all_done(new)
 
-    def _parse(self, text: str) -> Listing:
+    def _parse(self, text: str) -> Contents:
         """A file keeps the format that it was first read in."""
         document = Document(text, self._name, self.path)
         self._format = self._format or formats.of(document)
         return self._format.parse(document)
 
-    def _tick(self, items: Sequence[Item], state: State) -> bool:
+    def _tick(self, items: Sequence[Item], state: TickState) -> bool:
         told: set[str] = set()  # The tool may rewrite the file, so that is read again after it.
         try:
             for _ in range(_TRIES):
                 with self.path.open("r+b", buffering=0) as file:
                     before = file.read()
                     seen = self._look(before)
-                    found = [same for item in items if seen and (same := _same(item, seen.listing))]
+                    found = [same for item in items if seen and (same := _same(item, seen.contents))]
                     if not self._is_current(file, before):
                         continue
                     if not seen or not found:
                         return False
                     changes = dict.fromkeys(_changes(seen, found, state), state)
-                    if (tell := seen.listing.tell_tool) and (untold := [i for i in changes if i.id not in told]):
+                    if (tell := seen.contents.tell_tool) and (untold := [i for i in changes if i.id not in told]):
                         for item in untold:
                             tell(item, state)
                             told.add(item.id)
@@ -109,16 +108,16 @@ class Sheet:
                 return None
         return self._seen
 
-    def _write(self, file: BinaryIO, seen: _Seen, changes: Mapping[Item, State]) -> bool:
+    def _write(self, file: BinaryIO, seen: _Seen, changes: Mapping[Item, TickState]) -> bool:
         """A box is overwritten in place, so that no edit that someone saves meanwhile is replaced by an older copy.
 
         A status of another length takes a new file. Either way, a crash leaves the old statuses or the new.
         """
-        statuses = seen.listing.statuses
+        statuses = seen.contents.statuses
         marks = seen.marks | {statuses[item]: statuses[item].marks[state] for item, state in changes.items()}
         before, after = seen.data, _written(seen.decoded, marks)
         if len(after) != len(before):
-            is_written = swap(self.path.resolve(), before, after)
+            is_written = disk.rewrite(self.path, after, expected=before)
         else:
             if differing := _differing(before, after):
                 os.pwrite(file.fileno(), after[differing.start : differing.stop], differing.start)
@@ -136,35 +135,23 @@ class Sheet:
 
 
 def swap(path: Path, expected: bytes, data: bytes) -> bool:
-    handle, draft = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
-    try:
-        with os.fdopen(handle, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(handle)
-        shutil.copymode(path, draft)
-        if path.read_bytes() != expected:
-            return False
-        os.replace(draft, path)
-        return True
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    return disk.rewrite(path, data, expected=expected)
 
 
-def _same(item: Item, listing: Listing) -> Item | None:
-    return item if item in listing.statuses else find_again(item, listing.items)
+def _same(item: Item, contents: Contents) -> Item | None:
+    return item if item in contents.statuses else find_again(item, contents.items)
 
 
-def _changes(seen: _Seen, items: Sequence[Item], state: State) -> Iterator[Item]:
+def _changes(seen: _Seen, items: Sequence[Item], state: TickState) -> Iterator[Item]:
     """Those whose status has to change, and the groups that are done with them."""
-    listing, finished = seen.listing, dict.fromkeys(items)
-    groups = dict.fromkeys(group for item in items for group in listing.ancestors(item)) if state == "done" else {}
+    contents, finished = seen.contents, dict.fromkeys(items)
+    groups = dict.fromkeys(group for item in items for group in contents.ancestors(item)) if state == "done" else {}
     for group in reversed(groups):
-        children = (child for child in listing.children[group.id] if child.role in ("task", "group"))
+        children = (child for child in contents.children[group.id] if child.role in ("task", "group"))
         if group.role == "group" and all(seen.state(child) == "done" or child in finished for child in children):
             finished[group] = None
     for item in finished:
-        if item in listing.statuses and seen.state(item) != state and state in listing.statuses[item].marks:
+        if item in contents.statuses and seen.state(item) != state and state in contents.statuses[item].marks:
             yield item
 
 

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from donegate.core.task import Item
 from donegate.errors import UserError
 from donegate.taskfiles import formats
+from donegate.taskfiles.contents import Contents, TickState
 from donegate.taskfiles.formats import backlog
-from donegate.taskfiles.listing import Listing, State
-from donegate.taskfiles.sheet import Sheet
+from donegate.taskfiles.sheet import TaskFile
 
 MAX_FILES = 20_000
 PLAN = "document"  # The format of a document that is one task.
@@ -27,87 +27,87 @@ class Source(Protocol):
     def files(self) -> tuple[Path, ...]:
         """Those that a tick may change."""
 
-    def read(self) -> Listing: ...
+    def read(self) -> Contents: ...
 
-    def tick(self, items: Sequence[Item], state: State) -> bool: ...
+    def tick(self, items: Sequence[Item], state: TickState) -> bool: ...
 
 
-class Backlog:
+class BacklogFolder:
     """Backlog.md's folder of tasks, or one file of it."""
 
     def __init__(self, path: Path, name: str) -> None:
         self.path, self._name = path, name
-        self._listing = Listing(format=backlog.NAME, items=())
-        self._sheets: dict[str, tuple[Sheet, Item]] = {}
+        self._contents = Contents(format=backlog.NAME, items=())
+        self._by_id: dict[str, tuple[TaskFile, Item]] = {}  # Each task's file, and the task as that states it.
 
     @property
     def files(self) -> tuple[Path, ...]:
-        return tuple(sheet.path for sheet, _ in self._sheets.values())
+        return tuple(file.path for file, _ in self._by_id.values())
 
-    def read(self) -> Listing:
-        sheets, folder = [Sheet(self.path, self._name, backlog)], self.path.parent
-        if self.path.is_dir():
-            paths, folder = [path for path in self.path.glob("*.md") if path.name.lower() != "readme.md"], self.path
-            if len(paths) > MAX_FILES:
-                raise UserError(f"{self._name}: it has over {MAX_FILES} tasks. Archive some, or name one task's file.")
-            paths.sort(key=lambda path: (backlog.number_of(path.name), path.name))
-            sheets = [Sheet(path, os.path.join(self._name, path.name), backlog) for path in paths]
-        files, skipped = {}, []
-        for sheet in sheets:
+    def read(self) -> Contents:
+        is_folder = self.path.is_dir()
+        read, skipped = {}, []
+        for file in self._listed() if is_folder else [TaskFile(self.path, self._name, backlog)]:
             try:
-                files[sheet] = sheet.read()
+                read[file] = file.read()
             except UserError as error:
-                if sheet.path == self.path:
+                if not is_folder:
                     raise
                 skipped.append(f"{error} It does not run.")
-        listing = backlog.gather(list(files.values()), folder, self._name, skipped)
-        ids = (item.id for item in listing.items if item.role in ("task", "group"))
-        self._sheets = {id: (sheet, file.items[0]) for id, (sheet, file) in zip(ids, files.items(), strict=True)}
-        self._listing = listing
-        return listing
+        folder = self.path if is_folder else self.path.parent
+        self._contents = backlog.gather(list(read.values()), folder, self._name, skipped)
+        ids = (item.id for item in self._contents.items if item.role in ("task", "group"))
+        self._by_id = {id: (file, own.items[0]) for id, (file, own) in zip(ids, read.items(), strict=True)}
+        return self._contents
 
-    def tick(self, items: Sequence[Item], state: State) -> bool:
-        (item,) = items
-        if not self._tick(item, state):
-            return False
-        group = self._listing.by_id.get(item.parent or "")
-        if group and group.role == "group" and state == "done":
-            children = self.read().children.get(group.id, ())
-            if all(child.state == "done" for child in children if child.role in ("task", "group")):
-                self.tick([group], state)
-        return True
+    def tick(self, items: Sequence[Item], state: TickState) -> bool:
+        found = [item for item in items if self._tick(item, state)]
+        for item in found if state == "done" else ():
+            group = self._contents.by_id.get(item.parent or "")
+            if group and group.role == "group":
+                children = self.read().children.get(group.id, ())
+                if all(child.state == "done" for child in children if child.role in ("task", "group")):
+                    self.tick([group], state)
+        return bool(found)
 
-    def _tick(self, item: Item, state: State) -> bool:
-        if item.id in self._sheets and not self._sheets[item.id][0].path.exists() and self.path.is_dir():
+    def _listed(self) -> list[TaskFile]:
+        paths = [path for path in self.path.glob("*.md") if path.name.lower() != "readme.md"]
+        if len(paths) > MAX_FILES:
+            raise UserError(f"{self._name}: it has over {MAX_FILES} tasks. Archive some, or name one task's file.")
+        paths.sort(key=lambda path: (backlog.number_of(path.name), path.name))
+        return [TaskFile(path, os.path.join(self._name, path.name), backlog) for path in paths]
+
+    def _tick(self, item: Item, state: TickState) -> bool:
+        if item.id in self._by_id and not self._by_id[item.id][0].path.exists() and self.path.is_dir():
             self.read()  # A new title renames the file.
-        if item.id not in self._sheets:
+        if item.id not in self._by_id:
             return False
-        sheet, own = self._sheets[item.id]
-        return sheet.tick([replace(item, id=own.id)], state)
+        file, own = self._by_id[item.id]
+        return file.tick([replace(item, id=own.id)], state)
 
 
-class Whole:
+class PlanDocument:
     """A document as one task. Nothing is written back."""
 
     def __init__(self, path: Path, text: str) -> None:
         self.path, self.files, self._text = path, (path,), text
 
-    def read(self) -> Listing:
+    def read(self) -> Contents:
         heading = re.search(r"^#++ ++(.+)", self._text, re.MULTILINE)
         title = heading[1].strip() if heading else self.path.stem
-        return Listing(format=PLAN, items=(Item(id=self.path.stem, title=title, line=1, text=self._text),))
+        return Contents(format=PLAN, items=(Item(id=self.path.stem, title=title, line=1, text=self._text),))
 
-    def tick(self, items: Sequence[Item], state: State) -> bool:
+    def tick(self, items: Sequence[Item], state: TickState) -> bool:
         return True
 
 
-def open_source(path: Path, name: str, format: str | None) -> tuple[Source, Listing]:
+def open_source(path: Path, name: str, format: str | None) -> tuple[Source, Contents]:
     """A task file or folder, and what it lists."""
     source: Source = (
-        Backlog(path, name) if path.is_dir() else Sheet(path, name, formats.named(format) if format else None)
+        BacklogFolder(path, name) if path.is_dir() else TaskFile(path, name, formats.named(format) if format else None)
     )
-    listing = source.read()
-    if isinstance(source, Sheet) and listing.format == backlog.NAME:
-        source = Backlog(path, name)
-        listing = source.read()
-    return source, listing
+    contents = source.read()
+    if isinstance(source, TaskFile) and contents.format == backlog.NAME:
+        source = BacklogFolder(path, name)
+        contents = source.read()
+    return source, contents

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from donegate.errors import UserError
 from donegate.taskfiles.checkboxes import Markdown, read_markdown
-from donegate.taskfiles.listing import MAX_BYTES
+from donegate.taskfiles.contents import MAX_BYTES
 from donegate.text import clipped, fenced, read_file
 
 

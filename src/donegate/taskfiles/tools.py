@@ -1,6 +1,6 @@
 """Calling the program that owns a list of tasks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from donegate import process
@@ -10,11 +10,10 @@ from donegate.text import one_line
 _SECONDS = 120
 
 
-def run_tool(argv: Sequence[str], folder: Path, otherwise: str) -> str:
+def run_tool(argv: Sequence[str], folder: Path, otherwise: str, env: Mapping[str, str] | None = None) -> str:
     """Its stdout. `otherwise` says what a failure means."""
-    lines: list[str] = []
-    result = process.run(argv, folder, process.user_environment(), _SECONDS, on_line=lines.append, merge_stderr=False)
+    result, stdout = process.capture(argv, folder, _SECONDS, env=env)
     if not result.ok:
         said = "it ran out of time" if result.timed_out else one_line(result.output, 400)
         raise UserError(f"{otherwise}, since `{' '.join(argv[:2])}` fails: {said}\nMend that, then run this again.")
-    return "\n".join(lines)
+    return stdout

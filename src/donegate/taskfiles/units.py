@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from donegate.core.task import Box, Item
+from donegate.core.task import Item
+from donegate.taskfiles.contents import Contents, Section, state_of_all
 from donegate.taskfiles.evidence import commands_in
 from donegate.taskfiles.graph import MAX_GROUNDING, MAX_NEEDS, find_cycle, too_large
-from donegate.taskfiles.listing import Listing, Section
 from donegate.taskfiles.step_kinds import Kind, comes_before_the_code, is_english, kind_of, may_be_a_feature
 from donegate.taskfiles.task_line import Namer
 
@@ -19,11 +19,12 @@ MAX_STEPS = 40  # More than these join only where the plan says so, as in a user
 _REACH = 20  # How far below a failing test its implementation may stand.
 _CYCLE_TRIES = 20
 _ASIDE = ("manual", "optional", "decision")
-_STATES: tuple[Box, ...] = ("blocked", "open", "other", "done")
 
 
 @dataclass(eq=False)
 class _Bundle:
+    """A unit in the making."""
+
     section: Section
     steps: list[Item]
     whole: bool = False
@@ -46,35 +47,35 @@ class _Bundle:
         self.closing += other.closing
 
 
-def units_of(listing: Listing, name: str) -> list[Item]:
+def units_of(contents: Contents, name: str) -> list[Item]:
     """In the order in which they run. Each task is a unit, or a member of one."""
-    if listing.sections is None:
-        tasks = (item for item in listing.items if item.role == "task")
-        return [_with_checks(listing, task, [task]) for task in tasks]
-    planner = _Planner(listing, name)
-    bundles = [bundle for section in listing.sections for bundle in planner.bundles(section)]
-    if listing.kind != "tasks":
-        bundles = planner.joined(bundles)
+    if contents.sections is None:
+        tasks = (item for item in contents.items if item.role == "task")
+        return [_with_checks(contents, task, [task]) for task in tasks]
+    bundler = _Bundler(contents, name)
+    bundles = [bundle for section in contents.sections for bundle in bundler.bundles(section)]
+    if contents.kind != "tasks":
+        bundles = bundler.joined(bundles)
     bundles = [part for bundle in bundles for part in ([bundle] if bundle.whole else _apart(bundle))]
     bundles.sort(key=lambda bundle: bundle.aside == "optional")
-    units = planner.units(bundles)
+    units = bundler.units(bundles)
     for _ in range(_CYCLE_TRIES):
         # Steps that can be put in an order may still make units that need each other.
         cycle = find_cycle({unit.id: unit for unit in units})
-        knot = next((bundle for unit, bundle in units.items() if unit.id in cycle and len(bundle.steps) > 1), None)
-        if not knot:
+        tangled = next((bundle for unit, bundle in units.items() if unit.id in cycle and len(bundle.steps) > 1), None)
+        if not tangled:
             break
-        at = bundles.index(knot)
-        bundles[at : at + 1] = _apart(knot)
-        units = planner.units(bundles)
+        at = bundles.index(tangled)
+        bundles[at : at + 1] = _apart(tangled)
+        units = bundler.units(bundles)
     ordered = _ordered(list(units))
-    return list(_chained(ordered, units, name)) if listing.kind == "steps" else ordered
+    return list(_chained(ordered, units, name)) if contents.kind == "steps" else ordered
 
 
-class _Planner:
-    def __init__(self, listing: Listing, name: str) -> None:
-        self._listing, self._name = listing, name
-        self._kinds = {item.id: kind_of(item.title) for item in listing.items if item.role in ("task", "group")}
+class _Bundler:
+    def __init__(self, contents: Contents, name: str) -> None:
+        self._contents, self._name = contents, name
+        self._kinds = {item.id: kind_of(item.title) for item in contents.items if item.role in ("task", "group")}
         self._size = 0
 
     def bundles(self, section: Section) -> Iterator[_Bundle]:
@@ -82,8 +83,8 @@ class _Planner:
         aside = {step.id: self._aside(step) for step in section.steps}
         notes = [section.notes] if section.notes else []
         if steps := [step for step in section.steps if not aside[step.id]]:
-            groups = {group for step in steps for group in self._listing.ancestors(step) if group.role == "group"}
-            is_judged_whole = any(group.criteria or group.checks for group in groups) and self._listing.kind != "tasks"
+            groups = {group for step in steps for group in self._contents.ancestors(step) if group.role == "group"}
+            is_judged_whole = any(group.criteria or group.checks for group in groups) and self._contents.kind != "tasks"
             is_unclear = not is_english(" ".join(step.title for step in steps))
             has_helpers = is_unclear or any(self._kind(step) != "build" for step in steps)
             whole = section.whole or is_judged_whole or (has_helpers and len(steps) <= MAX_STEPS)
@@ -104,9 +105,9 @@ class _Planner:
             if kinds == {"verify"}:
                 fits = previous and previous.is_done == bundle.is_done and len(previous.steps) <= MAX_STEPS
                 host = previous if fits else None
-                if not host and self._listing.kind == "steps":
+                if not host and self._contents.kind == "steps":
                     bundle.aside, bundle.whole = "manual", True  # What it verifies was built before this run.
-                elif host and self._listing.kind == "steps":
+                elif host and self._contents.kind == "steps":
                     host.closing += bundle.steps
             else:
                 host = self._host(bundle, kinds, later) if "build" not in kinds else None
@@ -119,10 +120,10 @@ class _Planner:
         return [bundle for bundle in bundles if bundle not in gone]
 
     def units(self, bundles: Sequence[_Bundle]) -> dict[Item, _Bundle]:
-        listing, ids = self._listing, dict[_Bundle, str]()
-        namer, taken = Namer(listing.by_id), set[str]()
+        contents, ids = self._contents, dict[_Bundle, str]()
+        namer, taken = Namer(contents.by_id), set[str]()
         for bundle in bundles:
-            own = listing.by_id.get(bundle.section.id)
+            own = contents.by_id.get(bundle.section.id)
             # A closing step may be left for later, and the unit has to keep its id then.
             if len(bundle.steps) - len(bundle.closing) == 1 or bundle.aside:
                 ids[bundle] = next(step.id for step in bundle.steps if step not in bundle.closing)
@@ -137,11 +138,11 @@ class _Planner:
 
     def _kind(self, step: Item) -> Kind:
         """A step with a check of its own can be proven. In a loose list, the step above is no reason to assume less."""
-        stands_alone = self._listing.kind == "list" and may_be_a_feature(step.title)
+        stands_alone = self._contents.kind == "list" and may_be_a_feature(step.title)
         return "build" if step.checks or stands_alone else self._kinds[step.id]
 
     def _aside(self, step: Item) -> str:
-        groups = [group for group in self._listing.ancestors(step) if group.role == "group"]
+        groups = [group for group in self._contents.ancestors(step) if group.role == "group"]
         tags = {tag for item in (*groups, step) for tag in item.tags}
         if self._kind(step) == "manual" or any(self._kinds[group.id] == "manual" for group in groups):
             tags.add("manual")
@@ -158,29 +159,15 @@ class _Planner:
         return next((host for host in hosts[:1] if len(host.steps) <= MAX_STEPS), None)
 
     def _unit(self, bundle: _Bundle, id: str, unit_of: dict[str, str]) -> Item:
-        listing, steps, left = self._listing, bundle.steps, bundle.left
-        above = dict.fromkeys(item for step in left for item in listing.ancestors(step))
+        contents, left = self._contents, bundle.left
+        above = dict.fromkeys(item for step in left for item in contents.ancestors(step))
         groups = [item for item in above if item.role == "group"]
         inside = [group for group in groups if all(unit_of.get(task) == id for task in self._tasks(group.id))]
-        stated = (need for item in (*groups, *left) for need in item.needs if need not in listing.met)
+        stated = (need for item in (*groups, *left) for need in item.needs if need not in contents.met)
         wanted = (task for need in (*stated, *bundle.section.needs) for task in self._tasks(need))
         needs = tuple(need for need in dict.fromkeys(unit_of.get(task, task) for task in wanted) if need != id)
         context = [*bundle.notes, *(f"This is a part of: {item.text}\n{item.grounding}".strip() for item in above)]
-        if len(steps) == 1:
-            unit = replace(steps[0], grounding="\n\n".join(filter(None, [steps[0].grounding, *context])))
-        else:
-            title = steps[0].title if bundle.aside else bundle.section.title
-            finished = [f"- {step.title}" for step in steps if step not in left]
-            unit = Item(
-                id=id,
-                title=title,
-                state=next(state for state in _STATES if any(step.state == state for step in steps)),
-                line=steps[0].line,
-                text="\n".join([title, "", "Its steps, which are built and proven together:", *map(_listed, left)]),
-                grounding="\n\n".join([*context, *(["\n".join(["Done already:", *finished])] if finished else [])]),
-                members=tuple(step.id for step in steps),
-                closing=tuple(step.id for step in bundle.closing),
-            )
+        unit = _as_one(bundle, id, context)
         self._size += len(unit.grounding) + len(needs) * (MAX_GROUNDING // MAX_NEEDS)
         if self._size > MAX_GROUNDING:
             raise too_large(self._name, unit.line)
@@ -191,21 +178,40 @@ class _Planner:
         if unit.state == "open" and any(group.state == "blocked" for group in groups):
             unit = replace(unit, state="blocked")
         provable = [step for step in left if self._kind(step) == "build" or may_be_a_feature(step.title)] or left
-        return _with_checks(listing, unit, [*inside, *left], provable)
+        return _with_checks(contents, unit, [*inside, *left], provable)
 
     def _tasks(self, id: str) -> Iterator[str]:
         """What has to be done for that id to be: for a group, its tasks but the manual and the optional."""
-        item = self._listing.by_id.get(id)
+        item = self._contents.by_id.get(id)
         if item is None or item.role == "task" or (item.role != "group" and item.state != "done"):
             yield id
         pending, seen = [item] if item and item.role == "group" else [], set()
         while pending:
-            for child in self._listing.children.get(pending.pop().id, ()):
+            for child in self._contents.children.get(pending.pop().id, ()):
                 if child.role == "group" and child.id not in seen:
                     pending.append(child)
                     seen.add(child.id)
                 elif child.role == "task" and self._aside(child) not in ("manual", "optional"):
                     yield child.id
+
+
+def _as_one(bundle: _Bundle, id: str, context: Sequence[str]) -> Item:
+    """What the agents are told of a bundle."""
+    steps, left = bundle.steps, bundle.left
+    if len(steps) == 1:
+        return replace(steps[0], grounding="\n\n".join(filter(None, [steps[0].grounding, *context])))
+    title = steps[0].title if bundle.aside else bundle.section.title
+    finished = [f"- {step.title}" for step in steps if step not in left]
+    return Item(
+        id=id,
+        title=title,
+        state=state_of_all({step.state for step in steps}),
+        line=steps[0].line,
+        text="\n".join([title, "", "Its steps, which are built and proven together:", *map(_listed, left)]),
+        grounding="\n\n".join([*context, *(["\n".join(["Done already:", *finished])] if finished else [])]),
+        members=tuple(step.id for step in steps),
+        closing=tuple(step.id for step in bundle.closing),
+    )
 
 
 def _apart(bundle: _Bundle) -> list[_Bundle]:
@@ -221,16 +227,16 @@ def _words(text: str) -> set[str]:
     return {word[:6] for word in re.findall(r"[^\W_]{3,}", text.casefold())} - {"the", "for", "and", "test", "tests"}
 
 
-def _with_checks(listing: Listing, unit: Item, parts: Sequence[Item], provable: Sequence[Item] = ()) -> Item:
+def _with_checks(contents: Contents, unit: Item, parts: Sequence[Item], provable: Sequence[Item] = ()) -> Item:
     """The user's checks cover a unit if each criterion has one, and each step that builds or a group above it."""
-    boxes = {part.id: listing.criteria_of(part) for part in parts}
+    boxes = {part.id: contents.criteria_of(part) for part in parts}
     checks = [check for part in parts for item in (part, *boxes[part.id]) for check in item.checks]
     if not checks:
         return unit
     checked = {box.text for own in boxes.values() for box in own if box.checks}
     has_own = {part.id for part in parts if part.checks or any(box.checks for box in boxes[part.id])}
     covers = all(criterion in checked or commands_in(criterion) for criterion in unit.criteria) and all(
-        any(item.id in has_own for item in (step, *listing.ancestors(step))) for step in provable
+        any(item.id in has_own for item in (step, *contents.ancestors(step))) for step in provable
     )
     return replace(unit, checks=tuple(dict.fromkeys(checks)), checks_cover=covers)
 

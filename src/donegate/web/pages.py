@@ -13,8 +13,8 @@ from pathlib import Path
 import jinja2
 
 from donegate.board import lines
-from donegate.board.queues import Entry, Survey
-from donegate.board.rows import Board, Child, Queued
+from donegate.board.queues import BoardTask, Survey
+from donegate.board.rows import Board, ChildRow, TaskRow
 from donegate.core import events as e
 from donegate.errors import UserError
 from donegate.home import state_folder
@@ -24,7 +24,7 @@ from donegate.project import Project
 from donegate.reporting.stats import Stats, stats_of
 from donegate.reporting.wording import cost_text, duration
 from donegate.text import counted, plain
-from donegate.web.story import Story
+from donegate.web.task_view import TaskView
 from donegate.web.timeline import Span, Timeline, spans
 
 _MARK = '<meta name="generator" content="donegate">'
@@ -39,8 +39,8 @@ def queues_page(survey: Survey) -> str:
 
 
 def task_page(survey: Survey, name: str) -> str | None:
-    entry = next((entry for entry in survey.entries if _name(entry.row) == name), None)
-    return _render("task", story=Story.of(entry, read_events(entry.folder, key=entry.row.key))) if entry else None
+    task = next((task for task in survey.tasks if _name(task.row) == name), None)
+    return _render("task", view=TaskView.of(task, read_events(task.folder, key=task.row.key))) if task else None
 
 
 def problem_page(message: str) -> str:
@@ -53,9 +53,9 @@ def write_report(project: Project, path: Path) -> None:
         raise UserError(f"{path} exists, and is not a report of donegate's. Name another file: --html PATH")
     survey = Survey(project.here)
     survey.add(project, project.all_tasks)
-    events = _by_task({entry.folder: 0.0 for entry in survey.entries})
-    stories = [Story.of(entry, events[entry.folder, entry.row.key]) for entry in survey.entries]
-    page = _render("board", **_overview(survey), stories=stories, is_live=False, written=time.time())
+    events = _by_task({task.folder: 0.0 for task in survey.tasks})
+    views = [TaskView.of(task, events[task.folder, task.row.key]) for task in survey.tasks]
+    page = _render("board", **_overview(survey), views=views, is_live=False, written=time.time())
     path.write_text(page, encoding="utf-8")
 
 
@@ -68,17 +68,17 @@ def policy() -> str:
 
 
 def _overview(survey: Survey) -> dict[str, object]:
-    folders = tuple(dict.fromkeys(entry.folder for entry in survey.entries))
+    folders = tuple(dict.fromkeys(task.folder for task in survey.tasks))
     events = _by_task({folder: survey.state(folder).since for folder in folders})
 
-    def lane(entry: Entry) -> list[Span]:
-        return list(spans(events.get((entry.folder, entry.row.key), ()), is_working=entry.row.state == "working"))
+    def lane(task: BoardTask) -> list[Span]:
+        return list(spans(events.get((task.folder, task.row.key), ()), is_working=task.row.state == "working"))
 
     return {
         "board": survey.board(),
         "title": survey.here.name if len(folders) < 2 else f"{len(folders)} repositories",
-        "rows": {_name(entry.row): entry.row for entry in survey.entries},
-        "timeline": Timeline.of({_name(entry.row): lane(entry) for entry in survey.entries}),
+        "rows": {_name(task.row): task.row for task in survey.tasks},
+        "timeline": Timeline.of({_name(task.row): lane(task) for task in survey.tasks}),
         "stats": _stats(folders, tuple(stamp(folder / FILE_NAME) for folder in folders)),
     }
 
@@ -98,7 +98,7 @@ def _stats(folders: Iterable[Path], stamps: object) -> Stats:
     return stats_of(map(read_events, folders))
 
 
-def _name(row: Queued) -> str:
+def _name(row: TaskRow) -> str:
     """A key is unique only within its repository."""
     return f"{_repository_name(row.repository)}-{row.key}"
 
@@ -113,7 +113,7 @@ def _asset(name: str) -> str:
 
 
 def _render(template: str, **values: object) -> str:
-    blank = dict.fromkeys(("timeline", "stats", "stories", "rows"))
+    blank = dict.fromkeys(("timeline", "stats", "views", "rows"))
     return _templates().get_template(f"{template}.html").render({"is_live": True, **blank, **values})
 
 
@@ -135,5 +135,5 @@ def _templates() -> jinja2.Environment:
         clock=lambda at, form="%H:%M:%S": time.strftime(form, time.localtime(at)),
         runs=lambda items, name: [(key, list(run)) for key, run in groupby(items, lambda item: getattr(item, name))],
     )
-    templates.tests.update(child=lambda row: isinstance(row, Child), queued=lambda row: isinstance(row, Queued))
+    templates.tests.update(child=lambda row: isinstance(row, ChildRow), queued=lambda row: isinstance(row, TaskRow))
     return templates

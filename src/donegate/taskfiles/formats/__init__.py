@@ -1,8 +1,8 @@
-"""One module per format. Each has the members of `listing.Format`."""
+"""One module per format. Each has the members of `contents.Format`."""
 
 from donegate.errors import UserError, did_you_mean
+from donegate.taskfiles.contents import Document, Format
 from donegate.taskfiles.formats import backlog, beads, fix_plan, kiro, loop, openspec, plain, prd, spec_kit, taskmaster
-from donegate.taskfiles.listing import Document, Format
 
 _JSON: tuple[Format, ...] = (taskmaster, prd, beads)
 _MARKDOWN: tuple[Format, ...] = (backlog, kiro, openspec, spec_kit, loop, fix_plan, plain)

@@ -9,11 +9,12 @@ from msgspec.structs import replace
 
 from donegate.core.task import Box, Item
 from donegate.errors import UserError
-from donegate.taskfiles import records
+from donegate.taskfiles import structured
+from donegate.taskfiles.contents import MAX_BYTES, Contents, Document, Status
 from donegate.taskfiles.evidence import commands_in
 from donegate.taskfiles.front_matter import Field, fields_of, front_matter
 from donegate.taskfiles.graph import unique_ids
-from donegate.taskfiles.listing import MAX_BYTES, Document, Listing, Status
+from donegate.taskfiles.whitespace import LINE_END
 from donegate.text import read_file
 
 NAME = "backlog-md"
@@ -29,7 +30,7 @@ def recognises(document: Document) -> bool:
     return {"id", "status"} <= keys and bool(is_likely or "AC:BEGIN" in document.text)
 
 
-def parse(document: Document) -> Listing:
+def parse(document: Document) -> Contents:
     front = front_matter(document.text)
     fields = fields_of(front)
     if not {"id", "status"} <= set(fields):
@@ -38,9 +39,9 @@ def parse(document: Document) -> Listing:
         "".join(_values(fields, key)[:1]) for key in ("id", "title", "status", "parent_task_id", "priority")
     )
     statuses, boxes = _statuses(document.path.parent.parent), list(_boxes(document, id))
-    body = _NOISE.sub("", re.sub(r"\r{0,2}\n|\r", "\n", document.text[len(front) :])).strip()
+    body = _NOISE.sub("", re.sub(LINE_END, "\n", document.text[len(front) :])).strip()
     line = len(front[: fields["id"].start].splitlines())
-    item = records.task(id, title, line, _state(status, statuses), {"": body}, _values(fields, "labels"))
+    item = structured.task(id, title, line, _state(status, statuses), {"": body}, _values(fields, "labels"))
     item = replace(
         item,
         parent=parent or None,
@@ -51,7 +52,7 @@ def parse(document: Document) -> Listing:
     written = fields["status"]
     start = written.start + written.written.startswith(("'", '"'))
     gap = "" if status or front[start - 1].isspace() else " "
-    return Listing(
+    return Contents(
         format=NAME,
         items=(item, *boxes),
         statuses={item: Status(start, start + len(status), {"open": gap + statuses[0], "done": gap + statuses[1]})},
@@ -59,7 +60,7 @@ def parse(document: Document) -> Listing:
     )
 
 
-def gather(files: Sequence[Listing], folder: Path, name: str, skipped: Sequence[str]) -> Listing:
+def gather(files: Sequence[Contents], folder: Path, name: str, skipped: Sequence[str]) -> Contents:
     """The tasks of several files as one list. A parent comes after its subtasks, and is a group if it asks no more."""
     ids, warnings = unique_ids([(file.items[0].id, file.items[0].line) for file in files], name)
     by_number = {number_of(id) or id: id for id in reversed(ids)}
@@ -75,11 +76,11 @@ def gather(files: Sequence[Listing], folder: Path, name: str, skipped: Sequence[
             task = replace(task, needs=(*task.needs, *children[task.id]))
         items += [replace(task, role="group") if task.id in children and not task.criteria else task]
         items += (replace(box, id=f"{task.id}#{n}", parent=task.id) for n, box in enumerate(file.items[1:], 1))
-    return Listing(
+    return Contents(
         format=NAME,
         items=tuple(items),
         warnings=(*(warning for file in files for warning in file.warnings), *skipped, *warnings),
-        sections=records.singly(sorted(items, key=_rank)),
+        sections=structured.singly(sorted(items, key=_rank)),
         met=_finished(folder, {need for task in tasks for need in task.needs} - set(ids)),
     )
 
@@ -91,7 +92,7 @@ def number_of(id_or_file: str) -> tuple[int, ...]:
 
 
 def _rank(item: Item) -> float:
-    return records.rank_of(next((tag[10:] for tag in item.tags if tag.startswith("priority: ")), ""))
+    return structured.rank_of(next((tag[10:] for tag in item.tags if tag.startswith("priority: ")), ""))
 
 
 def _values(fields: dict[str, Field], key: str) -> list[str]:
@@ -122,14 +123,14 @@ def _statuses(backlog: Path) -> tuple[str, str]:
         with contextlib.suppress(UserError):
             fields = fields_of(read_file(path, limit=MAX_BYTES).text)
             if listed := _values(fields, "statuses"):
-                done = next((status for status in listed if records.state_of(status) == "done"), listed[-1])
+                done = next((status for status in listed if structured.state_of(status) == "done"), listed[-1])
                 return (_values(fields, "default_status") or listed)[0], done
     return "To Do", "Done"
 
 
 def _state(status: str, statuses: tuple[str, str]) -> Box:
     known: dict[str, Box] = {statuses[0].casefold(): "open", statuses[1].casefold(): "done"}
-    return known.get(status.casefold()) or records.state_of(status)
+    return known.get(status.casefold()) or structured.state_of(status)
 
 
 def _finished(folder: Path, ids: set[str]) -> frozenset[str]:

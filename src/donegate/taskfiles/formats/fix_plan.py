@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
+from donegate.taskfiles.contents import Contents, Document
 from donegate.taskfiles.formats import plain
-from donegate.taskfiles.listing import Document, Listing
 
 NAME = "ralph-fix-plan"
 PLACES = ("fix_plan.md", "@fix_plan.md", ".ralph/fix_plan.md", ".ralph/@fix_plan.md")
@@ -15,5 +15,5 @@ def recognises(document: Document) -> bool:
     return any(re.search(r"(?i)(?<![a-z])fix[ _-]plan", title) for title in titles)
 
 
-def parse(document: Document) -> Listing:
+def parse(document: Document) -> Contents:
     return replace(plain.parse(document), format=NAME)

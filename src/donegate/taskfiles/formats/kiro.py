@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from donegate.core.task import Item
 from donegate.taskfiles import outline, specs
 from donegate.taskfiles.checkboxes import Markdown
-from donegate.taskfiles.listing import Document, Listing
+from donegate.taskfiles.contents import Contents, Document
 
 NAME = "kiro"
 PLACES = (".kiro/specs/*/tasks.md",)
@@ -26,7 +26,7 @@ def recognises(document: Document) -> bool:
     return bool(is_likely) and outline.share_with_id(document, outline.NUMBER) >= 0.4
 
 
-def parse(document: Document) -> Listing:
+def parse(document: Document) -> Contents:
     nodes = outline.read_nodes(document, outline.NUMBER)
     outline.set_aside_checklists(nodes)
     found = outline.outline_of(document, nodes)
@@ -40,15 +40,7 @@ def parse(document: Document) -> Listing:
         more = specs.pointer(document.path, "requirements.md", "design.md")
         return replace(unit, spec=specs.quoted("requirements.md", text, limit) + more)
 
-    return Listing(
-        format=NAME,
-        items=tuple(found.items.values()),
-        statuses=found.statuses,
-        warnings=found.warnings,
-        sections=outline.numbered_sections(document, found),
-        kind="steps",
-        explain=explain,
-    )
+    return found.as_plan(NAME, outline.numbered_sections(document, found), explain)
 
 
 def _requirements(spec: Markdown) -> dict[str, tuple[str, dict[str, str]]]:

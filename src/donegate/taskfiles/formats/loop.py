@@ -7,9 +7,9 @@ from itertools import islice
 
 from donegate.core.task import Item, ItemRole
 from donegate.taskfiles.checkboxes import Checkbox
+from donegate.taskfiles.contents import Contents, Document, box_status
 from donegate.taskfiles.evidence import commands_in
 from donegate.taskfiles.graph import MAX_GROUNDING, MAX_NEEDS, order_errors, too_large
-from donegate.taskfiles.listing import Document, Listing, box_status
 from donegate.taskfiles.needs import Ids
 from donegate.taskfiles.task_line import (
     Namer,
@@ -49,17 +49,17 @@ def recognises(document: Document) -> bool:
     return any("|" in box.text[0] and split_fields(box.own_text).id for box in document.markdown.boxes)
 
 
-def parse(document: Document) -> Listing:
+def parse(document: Document) -> Contents:
     name, nodes = document.name, _outline(document.markdown.boxes)
     namer = Namer({node.fields.id for node in nodes})
     for node in nodes:
         node.id = node.fields.id or namer.after(node.fields.wording, node.parent.id if node.parent else None)
     items = _items(nodes, name)
     doubts = (f"{name}:{node.box.line}: {doubt}" for node in nodes for doubt in _doubts(node))
-    return Listing(
+    return Contents(
         format=NAME,
         items=items,
-        statuses={item: box_status(document, node.box) for item, node in zip(items, nodes, strict=True)},
+        statuses={item: box_status(node.box) for item, node in zip(items, nodes, strict=True)},
         warnings=(*document.markdown.warnings, *doubts),
         errors=tuple(islice(order_errors(items, name), _MAX_ERRORS)),
     )

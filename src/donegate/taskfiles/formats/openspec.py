@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from donegate.core.task import Item
 from donegate.taskfiles import outline, specs
-from donegate.taskfiles.listing import Document, Listing
+from donegate.taskfiles.contents import Contents, Document
 
 NAME = "openspec"
 PLACES = ("openspec/changes/*/tasks.md",)
@@ -16,7 +16,7 @@ def recognises(document: Document) -> bool:
     return outline.share_with_id(document, outline.NUMBER) >= 0.4
 
 
-def parse(document: Document) -> Listing:
+def parse(document: Document) -> Contents:
     # To `openspec`, a change is complete when every box is ticked. So every box is a task.
     found = outline.outline_of(document, outline.read_nodes(document, outline.NUMBER, nested="task"))
     folder = document.path.parent
@@ -30,12 +30,4 @@ def parse(document: Document) -> Listing:
         texts = (specs.quoted(name, text, limit // len(beside())) for name, text in beside().items())
         return replace(unit, spec="".join(texts) + specs.pointer(document.path, "design.md"))
 
-    return Listing(
-        format=NAME,
-        items=tuple(found.items.values()),
-        statuses=found.statuses,
-        warnings=found.warnings,
-        sections=outline.numbered_sections(document, found),
-        kind="steps",
-        explain=explain,
-    )
+    return found.as_plan(NAME, outline.numbered_sections(document, found), explain)

@@ -1,17 +1,17 @@
 """Any other Markdown list. A box is a task, unless it stands under a heading that is one, such as `### Task 3`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from msgspec.structs import replace
 
 from donegate.core.task import Box, Item
-from donegate.taskfiles import outline, records, specs
+from donegate.taskfiles import outline, specs, structured
 from donegate.taskfiles.checkboxes import Heading
+from donegate.taskfiles.contents import Contents, Document, Section, state_of_all
 from donegate.taskfiles.evidence import commands_in
 from donegate.taskfiles.graph import unique_ids
-from donegate.taskfiles.listing import Document, Listing, Section
 from donegate.taskfiles.needs import Ids
 from donegate.taskfiles.outline import Node
 from donegate.taskfiles.step_kinds import kind_of
@@ -40,24 +40,14 @@ def recognises(document: Document) -> bool:
     return bool(_task_headings(document))
 
 
-def parse(document: Document) -> Listing:
+def parse(document: Document) -> Contents:
     nodes = outline.read_nodes(document, _ID)
     heads = _task_headings(document)
     ids, warnings = unique_ids([(id, heading.line) for heading, id in heads.items()], document.name)
     heads = dict(zip(heads, ids, strict=True))
-    owners = {node: next((heading for heading in node.box.headings if heading in heads), None) for node in nodes}
-    is_plan = bool(heads) and sum(map(bool, owners.values())) * 2 >= len(nodes)
-    boxes: dict[Heading, list[Node]] = {heading: [] for heading in heads}
-    for node, heading in owners.items():
-        if heading:
-            # A step that only a person can take is not ticked along with the others.
-            by_hand = not node.parent and ("manual" in node.tags or kind_of(node.wording) == "manual")
-            node.role, node.under, node.stated = "task" if by_hand else "criterion", heads[heading], None
-            boxes[heading] += [node] if node.root.role == "criterion" else []
-        elif is_plan:
-            node.role = "note"
-        if any(_OPTIONAL.match(above.title) for above in node.box.headings):
-            node.tags.append("optional")
+    under_heads = sum(any(heading in heads for heading in node.box.headings) for node in nodes)
+    is_plan = bool(heads) and under_heads * 2 >= len(nodes)
+    boxes = _give_roles(nodes, heads, is_plan)
     known = Ids(ids, any_wording=True)
     added = {heading: _task(document, heading, heads[heading], own, known) for heading, own in boxes.items()}
     found = outline.outline_of(document, nodes, list(added.values()))
@@ -67,16 +57,7 @@ def parse(document: Document) -> Listing:
     phased = any(_PHASE.match(heading.title) for headings in places.values() for heading in headings)
     in_order = is_plan and not ranked
     opening = "\n".join(document.markdown.lines[: next(iter(heads)).line - 1]) if is_plan else ""
-    beside = ("spec.md", "requirements.md", "proposal.md") if document.path.name == "tasks.md" else ()
-
-    @cache
-    def spec(limit: int) -> str:
-        texts = {name: "\n".join(specs.read_spec(document.path.with_name(name)).lines) for name in beside}
-        return "".join(
-            specs.quoted(name, text, limit) for name, text in {"the top of the plan": opening, **texts}.items()
-        )
-
-    return Listing(
+    return Contents(
         format=NAME,
         items=tuple(sorted([*added.values(), *found.items.values()], key=lambda item: item.line)),
         statuses=found.statuses,
@@ -84,8 +65,36 @@ def parse(document: Document) -> Listing:
         sections=tuple(_sections(places, in_order)),
         kind="steps" if in_order or phased else "list",
         headings=frozenset(ids),
-        explain=lambda unit, limit: replace(unit, spec=spec(limit)),
+        explain=_explainer(document, opening),
     )
+
+
+def _give_roles(nodes: Sequence[Node], heads: dict[Heading, str], is_plan: bool) -> dict[Heading, list[Node]]:
+    """Set the role of each box by its heading. For each heading that is a task: the boxes that are ticked with it."""
+    boxes: dict[Heading, list[Node]] = {heading: [] for heading in heads}
+    for node in nodes:
+        if heading := next((heading for heading in node.box.headings if heading in heads), None):
+            # A step that only a person can take is not ticked along with the others.
+            by_hand = not node.parent and ("manual" in node.tags or kind_of(node.wording) == "manual")
+            node.role, node.under, node.stated = "task" if by_hand else "criterion", heads[heading], None
+            boxes[heading] += [node] if node.root.role == "criterion" else []
+        elif is_plan:
+            node.role = "note"
+        if any(_OPTIONAL.match(above.title) for above in node.box.headings):
+            node.tags.append("optional")
+    return boxes
+
+
+def _explainer(document: Document, opening: str) -> Callable[[Item, int], Item]:
+    beside = ("spec.md", "requirements.md", "proposal.md") if document.path.name == "tasks.md" else ()
+
+    @cache
+    def spec(limit: int) -> str:
+        texts = {"the top of the plan": opening}
+        texts |= {name: "\n".join(specs.read_spec(document.path.with_name(name)).lines) for name in beside}
+        return "".join(specs.quoted(name, text, limit) for name, text in texts.items())
+
+    return lambda unit, limit: replace(unit, spec=spec(limit))
 
 
 def _task_headings(document: Document) -> dict[Heading, str]:
@@ -103,15 +112,14 @@ def _task_headings(document: Document) -> dict[Heading, str]:
 def _task(document: Document, heading: Heading, id: str, boxes: Sequence[Node], known: Ids) -> Item:
     label, text = _TASK_HEADING.match(heading.title), document.markdown.under(heading)
     title = without_markers(label["title"].replace("**", "").strip()) if label else ""
-    states = {node.box.state for node in boxes} or {"done" if _FINISHED.search(heading.title) else "open"}
-    order: tuple[Box, ...] = ("blocked", "open", "other", "done")
+    state: Box = "done" if _FINISHED.search(heading.title) else "open"
     # Steps say how to go about it. Criteria say what has to hold.
     listed = _CRITERIA.search(text)
     first = heading.line + text.count("\n", 0, listed.start()) if listed else heading.end
     return Item(
         id=id,
         title=title or heading.title,
-        state=next(state for state in order if state in states),
+        state=state_of_all({node.box.state for node in boxes} or {state}),
         needs=tuple(need for need in known.stated(heading.title, text.split("\n")) if need != id),
         line=heading.line,
         text=heading.title,
@@ -127,7 +135,7 @@ def _sections(places: dict[Item, tuple[Heading, ...]], in_order: bool) -> Iterat
     ranks, rank = {}, 0.0
     for item in sorted(places, key=lambda item: item.line):
         stated = next(filter(None, (_PRIORITY.search(heading.title) for heading in places[item])), None)
-        rank = ranks[item] = records.rank_of(stated[stated.lastindex or 0], rank) if stated else rank
+        rank = ranks[item] = structured.rank_of(stated[stated.lastindex or 0], rank) if stated else rank
     for item in sorted(ranks, key=ranks.__getitem__):
         phase = next((heading.title for heading in places[item] if _PHASE.match(heading.title)), "")
         yield Section(item.id, item.title, (item,), stage=None if in_order else phase)

@@ -5,10 +5,10 @@ import math
 from msgspec.structs import replace
 
 from donegate.core.task import Item
-from donegate.taskfiles import records, specs
+from donegate.taskfiles import specs, structured
+from donegate.taskfiles.contents import Contents, Document, Status
 from donegate.taskfiles.graph import unique_ids
-from donegate.taskfiles.json_source import Record
-from donegate.taskfiles.listing import Document, Listing, Status
+from donegate.taskfiles.json_source import JsonObject
 
 NAME = "ralph-prd"
 PLACES = ("prd.json", "ralph/prd.json", ".ralph/prd.json", "scripts/ralph/prd.json", "tasks/prd.json")
@@ -17,12 +17,12 @@ _KEYS = ("userStories", "stories", "user_stories")
 
 
 def recognises(document: Document) -> bool:
-    return any(isinstance(top, Record) and any(key in top for key in _KEYS) for top in document.json.values) or any(
+    return any(isinstance(top, JsonObject) and any(key in top for key in _KEYS) for top in document.json.values) or any(
         "passes" in story for story in _stories(document)
     )
 
 
-def parse(document: Document) -> Listing:
+def parse(document: Document) -> Contents:
     stories = _stories(document)
     listed = [(story.text("id") or str(number), document.json.line(story)) for number, story in enumerate(stories, 1)]
     ids, warnings = unique_ids(listed, document.name)
@@ -31,29 +31,31 @@ def parse(document: Document) -> Listing:
     ranks: dict[Item, float] = {}
     for story, id, (_, line) in zip(stories, ids, listed, strict=True):
         notes = {"": story.text("description"), "Steps": story.text("steps"), "Notes": story.text("notes")}
-        state = records.state_of(story.text("status" if by_status else "passes"))
-        item = records.task(id, story.text("title", "name", "description"), line, state, notes, story.texts("labels"))
-        item = records.with_criteria(item, story.texts("acceptanceCriteria", "acceptance_criteria", "criteria"))
+        state = structured.state_of(story.text("status" if by_status else "passes"))
+        item = structured.task(
+            id, story.text("title", "name", "description"), line, state, notes, story.texts("labels")
+        )
+        item = structured.with_criteria(item, story.texts("acceptanceCriteria", "acceptance_criteria", "criteria"))
         item = replace(item, needs=story.texts("dependsOn", "depends_on", "dependencies", "blockedBy"))
-        ranks[item] = records.rank_of(story.text("priority"), math.inf)
+        ranks[item] = structured.rank_of(story.text("priority"), math.inf)
         if by_status:
-            statuses[item] = records.json_status(document, story, "status", {"open": "open", "done": "done"})
+            statuses[item] = structured.json_status(document, story, "status", {"open": "open", "done": "done"})
         else:
-            statuses[item] = records.json_status(document, story, "passes", {"open": False, "done": True})
-    goal = "".join(top.text("description", "overview") for top in document.json.values if isinstance(top, Record))
-    return Listing(
+            statuses[item] = structured.json_status(document, story, "passes", {"open": False, "done": True})
+    goal = "".join(top.text("description", "overview") for top in document.json.values if isinstance(top, JsonObject))
+    return Contents(
         format=NAME,
         items=tuple(statuses),
         statuses=statuses,
         warnings=tuple(warnings),
-        sections=records.singly(sorted(ranks, key=ranks.__getitem__)),
+        sections=structured.singly(sorted(ranks, key=ranks.__getitem__)),
         explain=lambda unit, limit: replace(unit, spec=specs.quoted("the top of the plan", goal, limit)),
     )
 
 
-def _stories(document: Document) -> list[Record]:
+def _stories(document: Document) -> list[JsonObject]:
     top = next(iter(document.json.values), None)
     if isinstance(top, list):
-        return [story for story in top if isinstance(story, Record)]
-    lists = (top.records(key) for key in (*_KEYS, "features", "tasks")) if isinstance(top, Record) else ()
+        return [story for story in top if isinstance(story, JsonObject)]
+    lists = (top.objects(key) for key in (*_KEYS, "features", "tasks")) if isinstance(top, JsonObject) else ()
     return next(filter(None, lists), [])

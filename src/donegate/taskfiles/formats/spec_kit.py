@@ -1,8 +1,8 @@
 """spec-kit: `- [ ] T012 [P] [US1] text` under `## Phase N`, with the user stories in `spec.md`."""
 
+import dataclasses
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace as changed
 from functools import cache
 
 from msgspec.structs import replace
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from donegate.core.task import Item
 from donegate.taskfiles import outline, specs
 from donegate.taskfiles.checkboxes import Heading, Markdown
-from donegate.taskfiles.listing import Document, Listing, Section
+from donegate.taskfiles.contents import Contents, Document, Section
 from donegate.taskfiles.outline import Node
 
 NAME = "spec-kit"
@@ -29,7 +29,7 @@ def recognises(document: Document) -> bool:
     return outline.share_with_id(document, _ID) >= 0.25
 
 
-def parse(document: Document) -> Listing:
+def parse(document: Document) -> Contents:
     nodes = outline.read_nodes(document, _ID)
     outline.set_aside_checklists(nodes)
     for node in nodes:
@@ -58,15 +58,7 @@ def parse(document: Document) -> Listing:
             spec=specs.quoted("spec.md", text, limit) + more,
         )
 
-    return Listing(
-        format=NAME,
-        items=tuple(found.items.values()),
-        statuses=found.statuses,
-        warnings=found.warnings,
-        sections=_with_stated_needs(document.markdown, sections),
-        kind="steps",
-        explain=explain,
-    )
+    return found.as_plan(NAME, _with_stated_needs(document.markdown, sections), explain)
 
 
 def _phase_of(node: Node) -> Heading | None:
@@ -111,7 +103,7 @@ def _with_stated_needs(markdown: Markdown, sections: Sequence[Section]) -> tuple
     found = []
     for section in sections:
         needs = (earlier[story] for story in (*stated.get(section.id, ()), section.id) if story in earlier)
-        found.append(changed(section, needs=tuple(dict.fromkeys(needs))))
+        found.append(dataclasses.replace(section, needs=tuple(dict.fromkeys(needs))))
         earlier[section.id] = section.steps[0].id
     return tuple(found)
 

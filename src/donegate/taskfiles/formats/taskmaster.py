@@ -8,16 +8,16 @@ from msgspec.structs import replace
 
 from donegate.core.task import Item
 from donegate.errors import UserError
-from donegate.taskfiles import records
+from donegate.taskfiles import structured
+from donegate.taskfiles.contents import Contents, Document, Section, TickState
 from donegate.taskfiles.graph import unique_ids
-from donegate.taskfiles.json_source import Record
-from donegate.taskfiles.listing import Document, Listing, Section, State
+from donegate.taskfiles.json_source import JsonObject
 from donegate.text import read_file
 
 NAME = "taskmaster"
 PLACES = (".taskmaster/tasks/tasks.json", "tasks/tasks.json")
 
-_STATUSES: dict[State, str] = {"open": "pending", "done": "done", "blocked": "blocked"}
+_STATUSES: dict[TickState, str] = {"open": "pending", "done": "done", "blocked": "blocked"}
 _CANCELLED = ("cancelled", "canceled")
 _UNDER_WAY = ("in-progress", "in_progress", "review")
 
@@ -28,10 +28,10 @@ def recognises(document: Document) -> bool:
     return bool(tags) and (not keys or ("title" in keys and "passes" not in keys))
 
 
-def parse(document: Document) -> Listing:
+def parse(document: Document) -> Contents:
     tags = _tags(document)
     current = _current_tag(document, tags)
-    found: dict[Item, Record] = {}
+    found: dict[Item, JsonObject] = {}
     ranked: list[tuple[float, Section]] = []
     warnings: list[str] = []
     for tag, tasks in tags.items():
@@ -39,38 +39,40 @@ def parse(document: Document) -> Listing:
         ids = _ids(document, tasks, prefix, warnings)
         for id, task in zip(ids, tasks, strict=True):
             family = dict(_family(document, task, id, prefix, warnings))
-            found |= {replace(item, role="note") if prefix else item: record for item, record in family.items()}
+            found |= {replace(item, role="note") if prefix else item: fields for item, fields in family.items()}
             if not prefix:
                 steps = tuple(item for item in family if item.role == "task")
                 section = Section(id, next(iter(family)).title, steps, whole=True)
-                ranked.append((records.rank_of(task.text("priority")), section))
+                ranked.append((structured.rank_of(task.text("priority")), section))
         if prefix and tasks:
             warnings.append(
                 f"{document.name}:{document.json.line(tasks[0])}: the tasks of the tag {tag} do not run, since the "
                 f"current tag is {current}. Switch with `task-master use-tag {tag}`."
             )
-    return Listing(
+    return Contents(
         format=NAME,
         items=tuple(found),
-        statuses={item: records.json_status(document, record, "status", _STATUSES) for item, record in found.items()},
+        statuses={
+            item: structured.json_status(document, fields, "status", _STATUSES) for item, fields in found.items()
+        },
         warnings=tuple(warnings),
         sections=tuple(section for _, section in sorted(ranked, key=lambda pair: pair[0])),
     )
 
 
-def _tags(document: Document) -> dict[str, list[Record]]:
+def _tags(document: Document) -> dict[str, list[JsonObject]]:
     top = next(iter(document.json.values), None)
-    if not isinstance(top, Record):
+    if not isinstance(top, JsonObject):
         return {}
     holders = {"master": top} if isinstance(top.get("tasks"), list) else top
     return {
-        tag: holder.records("tasks")
+        tag: holder.objects("tasks")
         for tag, holder in holders.items()
-        if isinstance(holder, Record) and isinstance(holder.get("tasks"), list)
+        if isinstance(holder, JsonObject) and isinstance(holder.get("tasks"), list)
     }
 
 
-def _current_tag(document: Document, tags: dict[str, list[Record]]) -> str | None:
+def _current_tag(document: Document, tags: dict[str, list[JsonObject]]) -> str | None:
     with contextlib.suppress(UserError, ValueError, LookupError, TypeError):
         state = read_file(document.path.parent.parent / "state.json", limit=2**20).text
         if (tag := json.loads(state)["currentTag"]) in tags:
@@ -78,7 +80,7 @@ def _current_tag(document: Document, tags: dict[str, list[Record]]) -> str | Non
     return "master" if tags.get("master") else next((tag for tag in tags if tags[tag]), None)
 
 
-def _ids(document: Document, tasks: list[Record], prefix: str, warnings: list[str]) -> list[str]:
+def _ids(document: Document, tasks: list[JsonObject], prefix: str, warnings: list[str]) -> list[str]:
     """A subtask's id may already start with its parent's."""
     own = (task.text("id").removeprefix(prefix.rpartition("/")[2]) or str(n) for n, task in enumerate(tasks, 1))
     listed = [(prefix + id, document.json.line(task)) for id, task in zip(own, tasks, strict=True)]
@@ -88,15 +90,17 @@ def _ids(document: Document, tasks: list[Record], prefix: str, warnings: list[st
 
 
 def _family(
-    document: Document, task: Record, id: str, prefix: str, warnings: list[str]
-) -> Iterator[tuple[Item, Record]]:
+    document: Document, task: JsonObject, id: str, prefix: str, warnings: list[str]
+) -> Iterator[tuple[Item, JsonObject]]:
     """A task and its subtasks. The task's status decides whether those run."""
-    subtasks = task.records("subtasks")
+    subtasks = task.objects("subtasks")
     wanted = [each for each in subtasks if each.text("status") not in _CANCELLED]
     needs = tuple(prefix + need for need in task.texts("dependencies"))
     parent = replace(_item(document, task, id), needs=needs, role="group" if wanted else "task")
     runs = parent.state in ("open", "blocked") or task.text("status") in _UNDER_WAY
-    runs = runs or (parent.state == "done" and {records.state_of(each.text("status")) for each in wanted} == {"done"})
+    runs = runs or (
+        parent.state == "done" and {structured.state_of(each.text("status")) for each in wanted} == {"done"}
+    )
     yield parent if runs else replace(parent, role="task"), task
     ids = _ids(document, subtasks, f"{id}.", warnings)
     siblings = set(ids)
@@ -111,7 +115,9 @@ def _family(
         yield item, subtask
 
 
-def _item(document: Document, task: Record, id: str) -> Item:
+def _item(document: Document, task: JsonObject, id: str) -> Item:
     notes = {"": task.text("description"), "Details": task.text("details"), "How to test it": task.text("testStrategy")}
-    item = records.task(id, task.text("title"), document.json.line(task), records.state_of(task.text("status")), notes)
-    return records.with_criteria(item, task.texts("acceptanceCriteria"))
+    item = structured.task(
+        id, task.text("title"), document.json.line(task), structured.state_of(task.text("status")), notes
+    )
+    return structured.with_criteria(item, task.texts("acceptanceCriteria"))

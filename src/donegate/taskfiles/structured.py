@@ -1,4 +1,4 @@
-"""What the formats share in which a task is a record with a status: JSON, front matter, an issue."""
+"""What the formats share in which a task has fields and a status: JSON, front matter, an issue."""
 
 import json
 import re
@@ -8,9 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec.structs import replace
 
 from donegate.core.task import Box, Item
+from donegate.taskfiles.contents import Document, Section, Status, TickState
 from donegate.taskfiles.evidence import commands_in
-from donegate.taskfiles.json_source import Record
-from donegate.taskfiles.listing import Document, Section, State, Status
+from donegate.taskfiles.json_source import JsonObject
 from donegate.taskfiles.task_line import flattened, tags_of, without_markers
 
 _STATES: dict[str, Box] = {
@@ -52,14 +52,14 @@ def with_criteria(item: Item, criteria: Sequence[str]) -> Item:
     return replace(item, criteria=tuple(criteria), checks=tuple(dict.fromkeys(item.checks + commands_in(*criteria))))
 
 
-def json_status(document: Document, record: Record, key: str, values: Mapping[State, object]) -> Status:
-    """A record that lacks the key gets it in front of its first one, set off like that."""
-    if key in record.places:
-        start, end = document.json.span(record, key)
+def json_status(document: Document, fields: JsonObject, key: str, values: Mapping[TickState, object]) -> Status:
+    """An object that lacks the key gets it in front of its first one, set off like that."""
+    if key in fields.places:
+        start, end = document.json.span(fields, key)
         return Status(start, end, {state: json.dumps(value) for state, value in values.items()})
-    start = record.start + 1
-    gap = document.text[start : document.text.find('"', start)] if record else ""
-    entries = {state: f'{gap}"{key}": {json.dumps(value)}{"," if record else ""}' for state, value in values.items()}
+    start = fields.start + 1
+    gap = document.text[start : document.text.find('"', start)] if fields else ""
+    entries = {state: f'{gap}"{key}": {json.dumps(value)}{"," if fields else ""}' for state, value in values.items()}
     return Status(start, start, entries)
 
 

@@ -1,13 +1,13 @@
 """What a format is given, and what it hands back."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Protocol
 
-from donegate.core.task import Item
+from donegate.core.task import Box, Item
 from donegate.errors import UserError
 from donegate.taskfiles.checkboxes import Checkbox, Markdown, read_markdown
 from donegate.taskfiles.json_source import JsonSource, read_json
@@ -15,10 +15,10 @@ from donegate.taskfiles.json_source import JsonSource, read_json
 MAX_BYTES = 4 * 2**20
 MAX_JSON_BYTES = 32 * 2**20
 
-State = Literal["open", "done", "blocked"]
+TickState = Literal["open", "done", "blocked"]  # Those that donegate writes.
 
 _JSON_START = re.compile(r'\s*+(?:\[\s*+)?\{\s*+"|\s*+\[\s*+"')
-_MARKS: dict[State, str] = {"open": " ]", "done": "x]", "blocked": "~]"}
+_MARKS: dict[TickState, str] = {"open": " ]", "done": "x]", "blocked": "~]"}
 
 
 @dataclass(frozen=True)
@@ -53,11 +53,17 @@ class Status:
 
     start: int
     end: int
-    marks: Mapping[State, str]
+    marks: Mapping[TickState, str]
 
 
-def box_status(document: Document, box: Checkbox) -> Status:
+def box_status(box: Checkbox) -> Status:
     return Status(box.offset, box.offset + 2, _MARKS)
+
+
+def state_of_all(states: Collection[Box]) -> Box:
+    """Of a task whose parts have these states."""
+    order: tuple[Box, ...] = ("blocked", "open", "other", "done")
+    return next(state for state in order if state in states)
 
 
 @dataclass(frozen=True)
@@ -74,7 +80,7 @@ class Section:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Listing:
+class Contents:
     """Errors are listed and not raised, since a tick has to work in a file that is broken somewhere else."""
 
     format: str
@@ -90,7 +96,7 @@ class Listing:
     headings: frozenset[str] = frozenset()  # The ids of the tasks that are headings.
     met: frozenset[str] = frozenset()  # Ids that are done, and not in the file.
     explain: Callable[[Item, int], Item] | None = None  # Adds what the documents beside it say, up to a length.
-    tell_tool: Callable[[Item, State], None] | None = None  # Where the file is only an export.
+    tell_tool: Callable[[Item, TickState], None] | None = None  # Where the file is only an export.
 
     @cached_property
     def by_id(self) -> dict[str, Item]:
@@ -129,4 +135,4 @@ class Format(Protocol):
 
     def recognises(self, document: Document) -> bool: ...
 
-    def parse(self, document: Document) -> Listing: ...
+    def parse(self, document: Document) -> Contents: ...
