@@ -3,13 +3,14 @@
 from donegate.core import events as e
 from donegate.core.state import fold
 from donegate.core.task import Item
-from donegate.reporting.end_report import end_report
+from donegate.reporting.end_report import report_on
+from donegate.reporting.results import Results
 
 
 def report_on_landed(item, items=()):
     task, landed = e.Task("key", "f", item), e.Landed("key", "commit")
     state = fold([e.RunStarted("f", (task,), ("key",)), landed])
-    return end_report([task], state, {"key": landed}, "f", items=items)
+    return report_on(Results([task], "f", [state], {"key": landed}), items)
 
 
 def test_a_criterion_that_only_a_person_can_try_is_a_manual_step():

@@ -11,13 +11,12 @@ from msgspec.structs import replace
 
 from donegate.board.rows import ORDER, Board, Row, TaskRow
 from donegate.board.tasks import is_running, task_row
-from donegate.core.events import Landed, RunStarted, Task
+from donegate.core.events import RunStarted, Task
 from donegate.core.state import Progress, State
 from donegate.errors import UserError
 from donegate.home import state_folder
 from donegate.journal.database import all_folders, read_runs, read_state
 from donegate.project import Project, runs_from
-from donegate.repo.folder import git_folder
 from donegate.repo.git import Git, find_root
 from donegate.reporting.actions import Action, actions_for
 from donegate.reporting.results import Results
@@ -84,7 +83,8 @@ class Survey:
         if not tasks:
             return
         self._seen.update((task.repo, task.key) for task in tasks)
-        results = self._results(project, tasks)
+        is_unborn = project.in_repository and Git(project.root).commit_id("HEAD") is None
+        results = Results(tasks, project.queue.name, [State()], {}) if is_unborn else project.results(tasks, self.state)
         folders = {repo: state_folder(Path(repo)) for repo in {task.repo for task in tasks}}
         running = {repo: is_running(self.state(folder), tasks) for repo, folder in folders.items()}
         shown = []
@@ -98,16 +98,6 @@ class Survey:
         where = "" if project.here == self.here else f"In {project.here}: "
         actions, rows = actions_for(results, is_latest=is_latest), [task.row for task in shown]
         self.actions += [(rank, where + text) for rank, text in _ranked(actions, rows, any(running.values()))]
-
-    def _results(self, project: Project, tasks: Sequence[Task]) -> Results:
-        if project.in_repository and Git(project.root).commit_id("HEAD") is None:
-            return Results(tasks, project.queue.name, [State()], {})
-        landed: dict[str, Landed] = {}
-        for part in project.family:
-            if own := [task for task in tasks if task.repo == str(part.root)]:
-                landed |= part.landed(own)
-        plain = {str(part.root): git_folder(part.root) for part in project.family if not part.in_repository}
-        return Results(tasks, project.queue.name, [self.state(p.state_folder) for p in project.family], landed, plain)
 
     def _add_run(self, run: RunStarted, *, is_latest: bool) -> None:
         root = Path(run.root)

@@ -7,7 +7,7 @@ import click
 from donegate.cli.output import json_option, print_json, print_text
 from donegate.errors import UserError
 from donegate.home import state_folder
-from donegate.journal.database import all_folders, read_events
+from donegate.journal.database import all_folders, read_state
 from donegate.project import Project
 from donegate.repo.git import find_root
 from donegate.reporting.stats import stats_of
@@ -19,7 +19,7 @@ from donegate.reporting.stats import stats_of
 def command(everywhere: bool, as_json: bool) -> int:
     """Show the first-pass rate, rounds and cost per tier, agent and model."""
     folders = all_folders() if everywhere else _folders_here()
-    stats = stats_of(map(read_events, folders))
+    stats = stats_of(map(read_state, folders))
     if as_json:
         print_json(stats)
     else:

@@ -1,11 +1,9 @@
 """The end report: what became of each task, and what needs the user. No agent has a hand in it."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
-from donegate.core import events as e
 from donegate.core.claims import manual_steps, stated
-from donegate.core.state import Progress, State
+from donegate.core.state import Progress
 from donegate.core.task import Item
 from donegate.reporting import delivery
 from donegate.reporting.actions import actions_for, run_command
@@ -14,22 +12,9 @@ from donegate.reporting.results import Result, Results
 from donegate.taskfiles.step_kinds import kind_of
 from donegate.text import one_line
 
-__all__ = ["EndReport", "Row", "end_report", "report_on", "run_command"]
+__all__ = ["EndReport", "Row", "report_on", "run_command"]
 
 Row = Result
-
-
-def end_report(
-    tasks: Sequence[e.Task],
-    state: State,
-    landed: Mapping[str, e.Landed],
-    file: str,
-    *,
-    others: Sequence[State] = (),
-    items: Sequence[Item] = (),
-    is_plain: Mapping[str, Path] | None = None,
-) -> EndReport:
-    return report_on(Results(tasks, file, (state, *others), landed, is_plain or {}), items)
 
 
 def report_on(results: Results, items: Sequence[Item]) -> EndReport:
@@ -47,7 +32,6 @@ def report_on(results: Results, items: Sequence[Item]) -> EndReport:
         earlier=tuple(r.id for r in listed if r.state != "open" and (r.unit or r.id) not in fresh),
         notes=tuple(_notes(results)),
         follow_ups=_claims(built, "DEFERRED"),
-        deferred=_claims(built, "DEFERRED"),
         not_tried=_claims(built, "NOT-TRIED") + _claims(built, "BATTLE-TEST"),
         corrections=_claims(built, "RECORD-CORRECTIONS"),
         memory_fixes=tuple(one_line(f"{fix.file}: {fix.old} → {fix.new}", 2000) for fix in fixes),

@@ -27,7 +27,6 @@ class EndReport(Struct, frozen=True, kw_only=True):
     earlier: tuple[str, ...] = ()  # The ids of the tasks that were settled before the latest run.
     notes: tuple[str, ...] = ()
     follow_ups: tuple[str, ...] = ()
-    deferred: tuple[str, ...] = ()
     not_tried: tuple[str, ...] = ()
     corrections: tuple[str, ...] = ()
     memory_fixes: tuple[str, ...] = ()

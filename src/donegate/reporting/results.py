@@ -14,7 +14,7 @@ from donegate.core.state import Attempt, Progress, State, TaskState
 from donegate.core.task import Item
 from donegate.core.verdict import Proof
 from donegate.judging.gate import ALLOWED
-from donegate.reporting.wording import first_pass, proof_text
+from donegate.reporting.wording import first_judged, first_pass, has_escalated, proof_text
 from donegate.taskfiles.clauses import blockers_of
 from donegate.text import one_line
 
@@ -44,8 +44,6 @@ class Result(Struct, frozen=True, kw_only=True):
     calls_without_cost: int = 0
     changed_tests: tuple[str, ...] = ()  # Old tests that were allowed to change or to fail.
     urgent_steps: tuple[str, ...] = ()
-    repo: str = ""
-    turns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -113,15 +111,13 @@ class Results:
             repository=task.repo,
             checks=len(a.reds or ()),
             rounds=len(a.rounds),
-            first_pass=first_pass(a),
+            first_pass=first_pass(first_judged(progress)),
             tier=a.tier,
             model=next((call.model for call in reversed(progress.calls) if call.role == "builder"), None),
             interventions=_interventions(a),
             cost=e.total_cost(progress.calls),
             calls_without_cost=sum(call.cost is None for call in progress.calls),
             urgent_steps=progress.urgent,
-            repo=task.repo.rpartition("/")[2],
-            turns=_interventions(a),
         )
         if state == "done":
             result = _done(result, progress, self.landed.get(task.key))
@@ -178,13 +174,13 @@ def _of_member(item: Item, unit: Result, *, is_closing: bool) -> Result:
         own = Result(id=item.id, title=item.title, state="open", detail="open until all before it is done")
     else:
         own = replace(unit, id=item.id, title=item.title)
-    return replace(own, unit=unit.id, repository=unit.repository, repo=unit.repo)
+    return replace(own, unit=unit.id, repository=unit.repository)
 
 
 def _interventions(a: Attempt) -> tuple[str, ...]:
     """What it took, beyond one builder's rounds."""
     happened = {
-        "escalated": a.builds and a.builds[0].tier != a.tier,
+        "escalated": has_escalated(a),
         "hand-off": "handoff" in [built.status for built in a.builds[:-1]],
         "fork": a.rivals,
         "review fix": [review for review in a.reviews[:-1] if review.feedback],

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from donegate.core.decide import why_unproven
 from donegate.core.events import AgentCall, StepName, total_cost
-from donegate.core.state import Attempt
+from donegate.core.state import Attempt, Progress
 from donegate.text import counted, one_line
 
 _STEPS: dict[StepName, str] = {
@@ -43,10 +43,19 @@ def proof_text(a: Attempt) -> str:
 
 
 def first_pass(a: Attempt) -> bool | None:
-    """Whether the checks passed on the first submission, with no escalation. None where there were none."""
-    if not (a.reds and a.rounds):
+    """Whether its first round was green, with no escalation. None: it has not been judged by any check."""
+    if not a.rounds or not (a.reds or any(gated.greens for gated in a.rounds)):  # `accept` drops checks that fail.
         return None
-    return a.rounds[0].evaluation.verdict == "PASS" and all(built.tier == a.tier for built in a.builds)
+    return a.rounds[0].evaluation.verdict == "PASS" and not has_escalated(a)
+
+
+def first_judged(progress: Progress) -> Attempt:
+    """The attempt that counts for a task's first pass."""
+    return next((a for a in progress.past if a.rounds), progress.attempt)
+
+
+def has_escalated(a: Attempt) -> bool:
+    return bool(a.builds) and a.builds[0].tier != a.tier
 
 
 def cost_text(calls: Collection[AgentCall]) -> str:

@@ -11,7 +11,6 @@ from donegate.core.task import Item
 from donegate.errors import UserError
 from donegate.taskfiles.contents import Document
 from donegate.taskfiles.formats import loop
-from donegate.taskfiles.read import read_tasks
 from donegate.taskfiles.recognise import find_again
 from donegate.taskfiles.task_line import CLAUSE, without_code
 from donegate.taskfiles.whitespace import LINE_END
@@ -41,12 +40,10 @@ def without_clauses(text: str) -> str:
 def set_clause(path: Path, item: Item, clause: str | None) -> bool:
     """Make `clause`, such as `blocked: needs T1`, the line's only one; None leaves it none. False: nothing was written.
 
-    The file is replaced in one step, so a crash leaves the old line or the new.
+    The file is in the loop format. It is replaced in one step, so a crash leaves the old line or the new.
     """
     path = path.resolve()
     try:
-        if not _is_loop(path):
-            return False
         for _ in range(_TRIES):
             with path.open("r+b") as file:
                 before = file.read()
@@ -62,11 +59,6 @@ def set_clause(path: Path, item: Item, clause: str | None) -> bool:
     except (OSError, UserError):
         pass  # The box and the journal say that it is blocked. The clause only adds why.
     return False
-
-
-def _is_loop(path: Path) -> bool:
-    """In another tool's file, or a plain list, the status is all that changes."""
-    return read_tasks(path).format == "loop"
 
 
 def _blocking(text: str) -> list[re.Match[str]]:

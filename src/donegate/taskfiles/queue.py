@@ -137,10 +137,6 @@ class Queue:
         """Whether a whole document is the one task. Nothing is ticked in it, or logged beside it."""
         return self.format == PLAN
 
-    @property
-    def is_logged(self) -> bool:
-        return not self.is_plan
-
     def name_in(self, root: Path) -> str:
         return self.name if self.format == github.NAME else stored_name(self.path, root)
 

@@ -4,8 +4,7 @@ import base64
 import hashlib
 import time
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import cache
 from importlib.resources import files
 from itertools import groupby
 from pathlib import Path
@@ -18,10 +17,9 @@ from donegate.board.rows import Board, ChildRow, TaskRow
 from donegate.core import events as e
 from donegate.errors import UserError
 from donegate.home import state_folder
-from donegate.journal.database import FILE_NAME, read_events
-from donegate.journal.reading import stamp
+from donegate.journal.database import read_events
 from donegate.project import Project
-from donegate.reporting.stats import Stats, stats_of
+from donegate.reporting.stats import stats_of
 from donegate.reporting.wording import cost_text, duration
 from donegate.text import counted, plain
 from donegate.web.task_view import TaskView
@@ -79,7 +77,7 @@ def _overview(survey: Survey) -> dict[str, object]:
         "title": survey.here.name if len(folders) < 2 else f"{len(folders)} repositories",
         "rows": {_name(task.row): task.row for task in survey.tasks},
         "timeline": Timeline.of({_name(task.row): lane(task) for task in survey.tasks}),
-        "stats": _stats(folders, tuple(stamp(folder / FILE_NAME) for folder in folders)),
+        "stats": stats_of(map(survey.state, folders)),
     }
 
 
@@ -90,12 +88,6 @@ def _by_task(since: dict[Path, float]) -> dict[tuple[Path, str], list[e.Event]]:
             if isinstance(event, e.TaskFact):
                 events[folder, event.key].append(event)
     return events
-
-
-@lru_cache(maxsize=1)
-def _stats(folders: Iterable[Path], stamps: object) -> Stats:
-    """They take every event, so they are kept until a journal changes."""
-    return stats_of(map(read_events, folders))
 
 
 def _name(row: TaskRow) -> str:
