@@ -27,10 +27,11 @@ from donegate.repo.folder import git_folder, history_of
 from donegate.repo.git import Git, find_root
 from donegate.repo.history import landed_keys
 from donegate.repo.rules import read_rules
-from donegate.reporting.end_report import EndReport, report_on
+from donegate.reporting.end_report import report_on
+from donegate.reporting.end_text import EndReport
 from donegate.reporting.results import Results
 from donegate.steps.companion import Companion
-from donegate.taskfiles.queue import DEEP_PLAN, PLAN, Queue, is_tracker
+from donegate.taskfiles.queue import DEEP_PLAN, PLAN, Queue, is_tracker, stored_name
 
 _ROLES: tuple[Role, ...] = ("builder", "check-writer", "reviewer", "arbiter")
 
@@ -55,9 +56,7 @@ class Project:
         repository, here = _here()
         if file and remembered:
             state, path = read_state(state_folder(here)), Path(file).resolve()
-            format, key = state.readings.get(
-                (path.relative_to(here) if path.is_relative_to(here) else path).as_posix(), (format, "")
-            )
+            format, key = state.readings.get(stored_name(path, here), (format, ""))
             if format in (PLAN, DEEP_PLAN):
                 plan = cls.of_plan(Path(file), state.tasks[key].task.item.text)
                 return dataclasses.replace(plan, is_deep=format == DEEP_PLAN)

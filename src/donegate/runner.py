@@ -20,7 +20,7 @@ from donegate.executors.local import LocalExecutor
 from donegate.journal.inbox import UserDecision
 from donegate.journal.several import Journals
 from donegate.reporting.display import Display
-from donegate.reporting.end_report import EndReport
+from donegate.reporting.end_text import EndReport
 from donegate.session import Session
 from donegate.steps.bookkeeping import commit_bookkeeping
 from donegate.steps.deliver import wrap_up

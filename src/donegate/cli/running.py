@@ -15,7 +15,7 @@ from donegate.errors import UserError
 from donegate.judging.indicators.sources import project_indicators
 from donegate.project import Project
 from donegate.reporting.display import Display
-from donegate.reporting.end_report import EndReport
+from donegate.reporting.end_text import EndReport
 from donegate.reporting.wording import cost_text, duration
 from donegate.runner import Run
 from donegate.session import Limits, session
