@@ -3,11 +3,11 @@ import sys
 
 import pytest
 
-from donegate.agents import logs
 from donegate.agents.choose import agent_for
 from donegate.agents.protocol import Call
 from donegate.config import AgentConfig, Config, RunConfig
 from donegate.process import Folder
+from donegate.process.output import LOG_BYTES
 from tests.support.repos import write_files
 
 
@@ -52,7 +52,7 @@ def test_a_crash_keeps_the_reply_and_shows_the_end_of_stderr(ask, tmp_path):
     assert (reply.failure.kind, reply.text[-10:]) == ("crash", "Half done.")
     assert reply.failure.message.startswith("mine exited with 3: ")
     assert reply.failure.message.endswith("9999\nrate limit\ufffd")
-    assert "rate limit" in (tmp_path / "log").read_text()
+    assert b"rate limit" in (tmp_path / "log").read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_secrets_are_masked_but_short_values_are_not(ask, tmp_path):
 
 def test_a_full_log_keeps_the_end(ask, tmp_path):
     ask(sys.executable, "-c", "print(('x' * 99999 + '\\n') * 400 + 'The end.')")
-    assert (tmp_path / "log").stat().st_size < logs.LOG_BYTES + 2**20
+    assert (tmp_path / "log").stat().st_size < LOG_BYTES + 2**20
     assert (tmp_path / "log").read_text().endswith("The end.\n")
 
 

@@ -1,7 +1,6 @@
 """Any agent that speaks the Agent Client Protocol on stdin and stdout. `acp_client.py` does the speaking."""
 
 import functools
-import importlib.util
 import json
 import re
 import sys
@@ -14,6 +13,7 @@ from donegate.agents import claude, codex, gemini, opencode
 from donegate.agents.conversations import Conversation, ConversingProgram, Start
 from donegate.agents.event_stream import EventStream, Json
 from donegate.agents.protocol import Call, Failure, Reply
+from donegate.errors import UserError, require_extra
 from donegate.process import Access, Shell
 
 # The protocol does not say where an agent keeps its login and its transcripts. Of these it is known.
@@ -31,8 +31,10 @@ class AcpAgent(ConversingProgram):
     kind = "acp"
 
     def problem(self) -> str | None:
-        if importlib.util.find_spec("acp") is None:
-            return f'Agent {self.name} needs the acp extra. Run `pip install ".[acp]"` in a clone of donegate.'
+        try:
+            require_extra("acp", "acp")
+        except UserError as error:
+            return f"Agent {self.name}: {error}"
         return super().problem()
 
     def ask_once(self, shell: Shell, call: Call, conversation: Conversation, on_action: Callable[[str], None]) -> Reply:

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import PurePath
 
 from donegate.agents.failures import unexplained
-from donegate.agents.logs import Tail
 from donegate.agents.program import REPLY_KEPT, Program
 from donegate.agents.protocol import Call, Failure, Reply
+from donegate.agents.tail import Tail
 from donegate.process import Finished, Shell
 from donegate.text import one_line
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from donegate.agents.conversations import Conversation
 from donegate.agents.failures import diagnose, unexplained
-from donegate.agents.logs import Tail
 from donegate.agents.program import REPLY_KEPT
 from donegate.agents.protocol import Call, Failure, Reply
+from donegate.agents.tail import Tail
 from donegate.process import Finished
 
 Json = dict[str, Any]
@@ -66,7 +66,7 @@ class EventStream(ABC):
                 self.text, self.complete, self.failure = before
 
     def read_stderr(self, line: str) -> None:  # noqa: B027
-        """For a CLI that reports its retries only there. It is called from another thread."""
+        """For a CLI that reports its retries only there."""
 
     def tool_started(self, name: str, *, own: bool = True) -> None:
         """`name` tells one tool call from the others. Those of a subagent are in a context of their own."""

@@ -4,11 +4,9 @@ import contextlib
 import os
 import shutil
 import tempfile
-import threading
 import time
-import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Protocol
@@ -16,9 +14,9 @@ from typing import ClassVar, Protocol
 from msgspec.structs import replace
 
 from donegate import process
-from donegate.agents.logs import Log, Tail
 from donegate.agents.protocol import Call, Failure, Reply
 from donegate.agents.silence import Silence
+from donegate.agents.tail import Tail
 from donegate.config import FILE_NAME, AgentConfig
 from donegate.core.secrets import Secrets
 from donegate.process import Access, Finished, Shell
@@ -122,76 +120,56 @@ class Program(ABC):
         variables = {"DONEGATE_ROLE": call.role, "DONEGATE_TASK": call.task, "DONEGATE_TIER": call.tier}
         variables |= {"DONEGATE_MODEL": model or "", **(env or {})}
         secrets = Secrets(shell.environment())
-        stderr = Tail(_STDERR_KEPT)
-        silence = Silence(call.silence or call.timeout, by_activity=stream.busy is None)
-        actions, shown_at = 0, 0.0
-
-        def on_stdout(line: str) -> bool:
-            nonlocal actions, shown_at
-            log.add(line)
-            if (action := stream.read(line)) and (actions < _ACTIONS_IN_FULL or time.monotonic() > shown_at + 0.2):
-                actions, shown_at = actions + 1, time.monotonic()
-                on_action(one_line(secrets.mask(action), 100))
-            return stream.ended is not None
-
-        def on_stderr(line: str) -> None:
-            log.add(line)
-            stderr.add(line)
-            stream.read_stderr(line)
-            if stream.busy is None:  # Beside events, stderr has only warnings, which a hung program prints too.
-                silence.note_life()
-
-        def watch(pid: int, printed: int) -> bool:
-            if stream.busy:
-                silence.note_life()
-            elif call.silence and not stream.ended and silence.is_too_long(pid, printed):
-                stream.ended = Failure(
-                    "silent", f"showed no sign of life for {call.silence:g} s. Raise silence_timeout if it was at work."
-                )
-            return stream.ended is not None
-
-        with contextlib.closing(Log(call.log, secrets)) as log, _named_pipe(shell, on_stderr) as pipe:
-            # Through a pipe of its own, since a Shell hands back stderr only mixed with stdout.
-            # The shell's name is the program's real path, since a sandbox shows of /tmp only what is named.
-            real = os.path.realpath(self.locate() or "sh")
-            argv = ["/bin/sh", "-c", 'exec 2>"$1" && shift && exec "$@"', real, pipe, *launcher]
-            argv += [*self.command(shell), *arguments]
-            finished = shell.run(
-                argv,
-                timeout=call.timeout,
-                env=variables,
-                stdin=call.prompt,
-                on_line=on_stdout,
-                access=access,
-                watch=watch,
-            )
-        reply = stream.reply(finished, secrets.mask(stderr.text()).strip())
+        watcher = _Watcher(stream, call.silence, lambda action: on_action(one_line(secrets.mask(action), 100)))
+        # The shell is named after the program's real path, since a sandbox shows of /tmp only what is named.
+        shell_in_front = ("/bin/sh", "-c", 'exec "$@"', os.path.realpath(self.locate() or "sh"))
+        finished = shell.run(
+            [*shell_in_front, *launcher, *self.command(shell), *arguments],
+            timeout=call.timeout,
+            env=variables,
+            access=access,
+            stdin=call.prompt,
+            log=call.log,
+            on_line=watcher.on_stdout,
+            on_stderr=watcher.on_stderr,
+            watch=watcher.watch,
+        )
+        reply = stream.reply(finished, secrets.mask(watcher.stderr.text()).strip())
         if failure := reply.failure:
             failure = replace(failure, message=plain(secrets.mask(f"{self.name} {failure.message}")))
         return replace(reply, text=secrets.mask(reply.text), model=reply.model or model, failure=failure)
 
 
-@contextlib.contextmanager
-def _named_pipe(shell: Shell, on_line: Callable[[str], None]) -> Iterator[str]:
-    def follow() -> None:
-        with open(reading, encoding="utf-8", errors="replace") as lines:
-            while line := lines.readline(process.KEPT_BYTES):
-                on_line(line.removesuffix("\n"))
+class _Watcher:
+    """Feeds a running program's output to its stream, and says when to end the program."""
 
-    shell.scratch.mkdir(parents=True, exist_ok=True)
-    path = shell.scratch / f"stderr-{uuid.uuid4().hex}"
-    os.mkfifo(path, 0o600)
-    try:
-        reading = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-        os.set_blocking(reading, True)
-        follower = threading.Thread(target=follow, daemon=True)
-        with open(path, "wb"):  # Without a writer, the follower would see the end before the program starts.
-            follower.start()
-            yield str(path)
-        follower.join(5)
-    finally:
-        with contextlib.suppress(OSError):
-            path.unlink()
+    def __init__(self, stream: Stream, silence_limit: float | None, show: Callable[[str], None]) -> None:
+        self.stderr = Tail(_STDERR_KEPT)
+        self._stream, self._show = stream, show
+        self._silence = Silence(silence_limit, by_activity=stream.busy is None) if silence_limit else None
+        self._shown, self._shown_at = 0, 0.0
+
+    def on_stdout(self, line: str) -> bool:
+        if self._silence:
+            self._silence.note_life()
+        action = self._stream.read(line)
+        if action and (self._shown < _ACTIONS_IN_FULL or time.monotonic() > self._shown_at + 0.2):
+            self._shown, self._shown_at = self._shown + 1, time.monotonic()
+            self._show(action)
+        return self._stream.ended is not None
+
+    def on_stderr(self, line: str) -> None:
+        self.stderr.add(line)
+        self._stream.read_stderr(line)
+
+    def watch(self, pid: int, printed: int) -> bool:
+        stream, silence = self._stream, self._silence
+        if silence and stream.busy:
+            silence.note_life()
+        elif silence and not stream.ended and silence.is_too_long(pid, printed):
+            message = f"showed no sign of life for {silence.limit:g} s. Raise silence_timeout if it was at work."
+            stream.ended = Failure("silent", message)
+        return stream.ended is not None
 
 
 def users_home(environment: Mapping[str, str]) -> Path:

@@ -22,10 +22,13 @@ class _Activity:
 
 
 class Silence:
-    """Output is always a sign of life. With `by_activity`, so is computing, I/O or starting a process."""
+    """With `by_activity`, any output is a sign of life, and so is computing, I/O or starting a process.
+
+    Without it, only `note_life` counts: beside a CLI's events there are only warnings, which a hung one prints too.
+    """
 
     def __init__(self, limit: float, *, by_activity: bool) -> None:
-        self._limit = limit
+        self.limit = limit
         self._by_activity = by_activity
         self._alive_at = self._looked_at = time.monotonic()
         self._printed = 0
@@ -37,14 +40,16 @@ class Silence:
 
     def is_too_long(self, pid: int, printed: int) -> bool:
         now = time.monotonic()
+        if not self._by_activity:
+            return now - self._alive_at >= self.limit
         if printed != self._printed:
             self._printed = printed
             self.note_life()
-        elif self._by_activity and now - self._looked_at >= min(self._limit / 10, 10):
+        elif now - self._looked_at >= min(self.limit / 10, 10):
             self._looked_at, activity = now, _activity(pid)
             if self._activity is None or activity.differs_from(self._activity):
                 self._alive_at, self._activity = now, activity
-        return (self._looked_at if self._by_activity else now) - self._alive_at >= self._limit
+        return self._looked_at - self._alive_at >= self.limit
 
 
 def _activity(pid: int) -> _Activity:
