@@ -8,7 +8,7 @@ AGENT = '[run]\nagent = "mine"\n[agents.mine]\nkind = "command"\ncommand = ["sh"
 
 
 def missing(result):
-    return {need["name"]: need["detail"] for need in result.json["needs"] if need["state"] == "missing"}
+    return {row["name"]: row["detail"] for row in result.json["requirements"] if row["state"] == "missing"}
 
 
 def test_a_ready_repository_passes_and_is_left_as_it_was(make_repo):
@@ -30,7 +30,8 @@ def test_everything_that_is_missing_is_named_with_its_fix(make_repo):
     repo.write({"donegate.toml": '[verify]\ntest = "absent -q"\n', "ruff.toml": "", "loop-tasks.md": tasks})
     result = repo.donegate("doctor", "--json")
     found = missing(result)
-    assert (result.returncode, set(found)) == (1, {"repository", "identity", "agent", "test", "tasks"})
+    assert (result.returncode, set(found)) == (1, {"repository", "agent", "test", "tasks"})
+    assert "commits are made as donegate" in result.stdout
     assert "npm install -g" in found["agent"]
     assert "needs absent" in found["test"]
     assert found["tasks"].startswith("loop-tasks.md:2:")
@@ -60,3 +61,19 @@ def test_an_old_git_and_a_required_sandbox(tmp_path):
     found = missing(donegate("doctor", "--json", cwd=tmp_path, env={"PATH": str(tmp_path / "bin")}))
     assert "2.9.5 is too old" in found["git"]
     assert "bubblewrap" in found["sandbox"]
+
+
+def test_it_finds_the_task_file_that_a_run_would(make_repo):
+    result = make_repo({"donegate.toml": AGENT, "TODO.md": "- [ ] Add a flag\n"}).donegate("doctor")
+    assert (result.returncode, "TODO.md: 1 open task" in result.stdout) == (0, True)
+
+
+def test_what_a_run_would_refuse_is_missing(make_repo):
+    repo = make_repo({"donegate.toml": AGENT + '[[indicator]]\nname = "nothing to measure"\n'})
+    repo.git("bisect", "start")
+    assert set(missing(repo.donegate("doctor", "--json"))) == {"config", "repository"}
+
+
+def test_commands_are_checked_outside_a_repository_too(tmp_path):
+    write_files(tmp_path, {"donegate.toml": AGENT + '[verify]\ntest = "absent -q"\n'})
+    assert set(missing(donegate("doctor", "--json", cwd=tmp_path))) == {"test"}

@@ -44,3 +44,9 @@ def test_hooks_are_added_on_request_and_once(make_repo):
     assert repo.donegate("init", "--json").json["hooks"] == []
     assert "Added the hooks to .claude/settings" in repo.donegate("init", "--hooks").stdout
     assert "The hooks were already there." in repo.donegate("init", "--hooks").stdout
+
+
+def test_a_plan_that_is_there_is_not_hidden_behind_a_new_task_file(make_repo):
+    repo = make_repo({"TODO.md": "- [ ] Add a flag\n"})
+    assert repo.donegate("init", "--json").json["created"] == ["donegate.toml"]
+    assert [item["title"] for item in repo.donegate("tasks", "--json").json["items"]] == ["Add a flag"]

@@ -12,17 +12,19 @@ import msgspec
 from donegate import sandbox
 from donegate.agents.choose import agent_for
 from donegate.agents.protocol import Role
-from donegate.cli.init import TASK_FILE
 from donegate.cli.output import json_option, print_json, print_text
 from donegate.config import FILE_NAME, Config, load_config
 from donegate.core.rules import Rules, push_verdict
 from donegate.errors import UserError
+from donegate.judging.indicators.sources import project_indicators
+from donegate.repo.branches import Target
 from donegate.repo.commands import NAMES, Commands, detect_commands
 from donegate.repo.git import MINIMUM_VERSION, Git, find_root
 from donegate.repo.programs import missing_programs
 from donegate.repo.rules import read_rules
 from donegate.repo.trees import FolderTree
-from donegate.taskfiles.read import read_tasks
+from donegate.taskfiles.discovery import DEFAULT_FILE
+from donegate.taskfiles.queue import Queue
 from donegate.text import counted, one_line
 
 _ROLES: tuple[Role, ...] = ("check-writer", "builder", "reviewer", "arbiter")
@@ -41,80 +43,85 @@ _TOOLCHAINS = {
 }
 
 
-class Need(msgspec.Struct, frozen=True):
+class Requirement(msgspec.Struct, frozen=True):
     name: str
     state: Literal["ok", "warning", "missing"]  # A run works in spite of a warning.
     detail: str
 
 
 @click.command("doctor")
-@click.argument("file", required=False, type=click.Path(path_type=Path))
+@click.argument("file", required=False)
 @json_option
-def command(file: Path | None, as_json: bool) -> int:
+def command(file: str | None, as_json: bool) -> int:
     """Say what a run of FILE (default: loop-tasks.md) lacks, and how to get it. Exit 1 if anything is missing."""
-    needs = list(_needs(file))
-    missing = sum(need.state == "missing" for need in needs)
+    rows = list(_requirements(file))
+    missing = sum(row.state == "missing" for row in rows)
     if as_json:
-        print_json({"ok": not missing, "needs": needs})
+        print_json({"ok": not missing, "requirements": rows})
     else:
         print_text(f"{counted(missing, 'thing')} to mend before a run.\n" if missing else "Ready to run.\n")
-        for need in needs:
-            print_text(f"{_MARKS[need.state]} {need.name:<11}{need.detail}".replace("\n", "\n" + " " * 13))
+        for row in rows:
+            print_text(f"{_MARKS[row.state]} {row.name:<11}{row.detail}".replace("\n", "\n" + " " * 13))
     return 1 if missing else 0
 
 
-def _needs(file: Path | None) -> Iterator[Need]:
+def _requirements(file: str | None) -> Iterator[Requirement]:
     has_git = bool(shutil.which("git"))
     repository = find_root(Path.cwd()) if has_git else None
     root = repository or Path.cwd()
     yield _git(root)
     if has_git:
         yield _repository(repository)
+    if repository:
         yield _identity(root)
     try:
         config = load_config(root)
+        project_indicators(root, config)
     except UserError as error:
-        yield Need("config", "missing", f"{error}\nAgents, commands and the sandbox are checked once it is mended.")
+        yield Requirement(
+            "config", "missing", f"{error}\nAgents, commands and the sandbox are checked once it is mended."
+        )
     else:
-        yield Need("config", "ok", FILE_NAME if (root / FILE_NAME).exists() else "none, and none is needed")
+        yield Requirement("config", "ok", FILE_NAME if (root / FILE_NAME).exists() else "none, and none is needed")
         yield from _agents(config, root)
-        if repository:
-            yield from _commands(detect_commands(FolderTree(root), config.verify), root)
+        yield from _commands(detect_commands(FolderTree(root), config.verify), root)
         yield _sandbox(config)
         if repository:
             yield from _rules(read_rules(root, config), config)
-    yield _tasks(file or root / TASK_FILE, str(file or TASK_FILE), named=file is not None)
+    yield _tasks(file, repository)
 
 
-def _git(root: Path) -> Need:
+def _git(root: Path) -> Requirement:
     wanted = "Install git {}.{} or newer.".format(*MINIMUM_VERSION)
     said = (Git(root).maybe("--version") or "") if shutil.which("git") else ""
     if not (found := re.search(r"(\d+)\.(\d+)\S*", said)):
-        return Need("git", "missing", f"git is not on PATH. {wanted}")
+        return Requirement("git", "missing", f"git is not on PATH. {wanted}")
     if (int(found[1]), int(found[2])) < MINIMUM_VERSION:
-        return Need("git", "missing", f"{found[0]} is too old. {wanted}")
-    return Need("git", "ok", found[0])
+        return Requirement("git", "missing", f"{found[0]} is too old. {wanted}")
+    return Requirement("git", "ok", found[0])
 
 
-def _repository(root: Path | None) -> Need:
+def _repository(root: Path | None) -> Requirement:
     if root is None:
-        return Need(
+        return Requirement(
             "repository", "warning", "This is no git repository, so nothing is committed. `git init` makes one."
         )
     if not Git(root).commit_id("HEAD"):
-        return Need("repository", "missing", "It has no commit yet. Run `git add . && git commit -m Start`.")
-    return Need("repository", "ok", str(root))
+        return Requirement("repository", "missing", "It has no commit yet. Run `git add . && git commit -m Start`.")
+    if busy := Target.current(Git(root)).busy_with:
+        return Requirement("repository", "missing", f"A {busy} is under way. Finish or abort it.")
+    return Requirement("repository", "ok", str(root))
 
 
-def _identity(root: Path) -> Need:
+def _identity(root: Path) -> Requirement:
     author, committer = (Git(root).maybe("var", f"GIT_{role}_IDENT") for role in ("AUTHOR", "COMMITTER"))
     if author and committer:
-        return Need("identity", "ok", author.rsplit(" ", 2)[0])
+        return Requirement("identity", "ok", author.rsplit(" ", 2)[0])
     fix = 'Run `git config --global user.name "Your Name"` and `git config --global user.email ADDRESS`.'
-    return Need("identity", "missing", f"Git does not know who commits. {fix}")
+    return Requirement("identity", "warning", f"Git does not know who you are, so commits are made as donegate. {fix}")
 
 
-def _agents(config: Config, root: Path) -> Iterator[Need]:
+def _agents(config: Config, root: Path) -> Iterator[Requirement]:
     """One line per agent, and per reason for having none."""
     roles: dict[str, list[str]] = {}
     errors = []
@@ -123,28 +130,32 @@ def _agents(config: Config, root: Path) -> Iterator[Need]:
             roles.setdefault(agent_for(config, role, root).name, []).append(role)
         except UserError as error:
             errors.append(str(error))
-    yield from (Need("agent", "missing", error) for error in dict.fromkeys(errors))
+    yield from (Requirement("agent", "missing", error) for error in dict.fromkeys(errors))
     for name in config.run.fallback:
         roles.setdefault(name, []).append("fallback")
     for name, played in roles.items():
         problem = agent_for(config, "builder", root, name).problem()
-        yield Need("agent", "missing", problem) if problem else Need("agent", "ok", f"{name}: {', '.join(played)}")
+        yield (
+            Requirement("agent", "missing", problem)
+            if problem
+            else Requirement("agent", "ok", f"{name}: {', '.join(played)}")
+        )
 
 
-def _commands(commands: Commands, root: Path) -> Iterator[Need]:
+def _commands(commands: Commands, root: Path) -> Iterator[Requirement]:
     for name in NAMES:
         if line := getattr(commands, name):
             lacking = [p for p in missing_programs(line, root) if not _comes_with_setup(p, name, commands, root)]
             if not lacking:
-                yield Need(name, "ok", one_line(line, 100))
+                yield Requirement(name, "ok", one_line(line, 100))
             for program in lacking:
                 fix = _TOOLCHAINS.get(program, "Install it.")
                 detail = f"`{one_line(line, 60)}` needs {program}, which is not installed. {fix}"
                 other = f"\nOr set another `{name}` under [verify] in {FILE_NAME}."
-                yield Need(name, "warning" if name == "format" else "missing", detail + other)
+                yield Requirement(name, "warning" if name == "format" else "missing", detail + other)
     if not commands.test:
         fix = f"If the project has tests, set `test` under [verify] in {FILE_NAME}."
-        yield Need("test", "warning", f"There is no test command. {fix}")
+        yield Requirement("test", "warning", f"There is no test command. {fix}")
 
 
 def _comes_with_setup(program: str, name: str, commands: Commands, root: Path) -> bool:
@@ -158,33 +169,36 @@ def _comes_with_setup(program: str, name: str, commands: Commands, root: Path) -
     return any(re.search(rf"(?<![\w-]){re.escape(program)}(?![\w-])", text) for text in texts)
 
 
-def _rules(rules: Rules, config: Config) -> Iterator[Need]:
+def _rules(rules: Rules, config: Config) -> Iterator[Requirement]:
     verdict = push_verdict(rules, rules.branch)
-    yield Need("push", "warning" if verdict.action == "unclear" else "ok", str(verdict))
+    yield Requirement("push", "warning" if verdict.action == "unclear" else "ok", str(verdict))
     listed = (f"{name}: {one_line(rule.value, 100)} ({rule.source})" for name, rule in rules.listed())
-    yield Need("rules", "ok", "\n".join(listed))
+    yield Requirement("rules", "ok", "\n".join(listed))
     if config.deliver.pull_request and not shutil.which("gh"):
-        yield Need("gh", "warning", "No pull request can be opened without it. Install it: https://cli.github.com")
+        yield Requirement(
+            "gh", "warning", "No pull request can be opened without it. Install it: https://cli.github.com"
+        )
 
 
-def _sandbox(config: Config) -> Need:
+def _sandbox(config: Config) -> Requirement:
     if config.sandbox.mode == "off":
-        return Need("sandbox", "warning", f"Turned off in {FILE_NAME}, so an agent can read the hidden checks.")
+        return Requirement("sandbox", "warning", f"Turned off in {FILE_NAME}, so an agent can read the hidden checks.")
     if (reason := sandbox.why_unavailable()) is None:
-        return Need("sandbox", "ok", "bubblewrap")
+        return Requirement("sandbox", "ok", "bubblewrap")
     fix = "On Linux, install the package bubblewrap and allow user namespaces."
     if config.sandbox.mode == "on":
-        return Need("sandbox", "missing", f'{reason}, and mode is "on". {fix} Or set mode = "auto".')
-    return Need("sandbox", "warning", f"{reason}, so an agent can read the hidden checks. {fix}")
+        return Requirement("sandbox", "missing", f'{reason}, and mode is "on". {fix} Or set mode = "auto".')
+    return Requirement("sandbox", "warning", f"{reason}, so an agent can read the hidden checks. {fix}")
 
 
-def _tasks(path: Path, name: str, *, named: bool) -> Need:
-    if not named and not path.exists():
-        return Need("tasks", "warning", f"There is no {name}. `donegate init` starts one; `verify` needs none.")
+def _tasks(file: str | None, repository: Path | None) -> Requirement:
+    """The file is found and read as a run would."""
     try:
-        tasks = read_tasks(path, name)
+        queue = Queue.find(file, repository)
     except UserError as error:
-        return Need("tasks", "missing", str(error))
-    waiting = sum(item.role == "task" and item.state == "open" for item in tasks.items)
-    detail = "\n".join([f"{name}: {counted(waiting, 'open task')}", *tasks.warnings])
-    return Need("tasks", "warning" if tasks.warnings and waiting else "ok", detail)
+        if file or any((folder / DEFAULT_FILE).exists() for folder in (Path(), repository or Path())):
+            return Requirement("tasks", "missing", str(error))
+        return Requirement("tasks", "warning", f"{error}\n`donegate verify` needs none.")
+    waiting = sum(item.state == "open" for item in queue.runnable)
+    detail = "\n".join([f"{queue.name}: {counted(waiting, 'open task')}", *queue.warnings])
+    return Requirement("tasks", "warning" if queue.warnings and waiting else "ok", detail)

@@ -13,8 +13,7 @@ from donegate.repo.commands import NAMES, Commands, detect_commands
 from donegate.repo.git import find_root
 from donegate.repo.rules import read_rules
 from donegate.repo.trees import FolderTree
-
-TASK_FILE = "loop-tasks.md"
+from donegate.taskfiles.discovery import DEFAULT_FILE, discover
 
 _STARTER = """\
 # Tasks
@@ -36,22 +35,29 @@ def command(hooks: bool, as_json: bool) -> int:
     commands = detect_commands(FolderTree(root), config.verify)
     agent = _agent(config, root)
     hooked = install_hooks(root) if hooks else []  # First, since it may refuse.
-    texts = {FILE_NAME: _config_text(commands, agent), TASK_FILE: _STARTER}
+    task_file = _task_file(root)  # A new one would hide the plan that is there.
+    texts = {FILE_NAME: _config_text(commands, agent)} | ({} if task_file else {DEFAULT_FILE: _STARTER})
     created = [name for name, text in texts.items() if _create(root / name, text)]
     if as_json:
-        kept = [name for name in texts if name not in created]
-        named = {name: getattr(commands, name) for name in NAMES}
-        found = {"agent": agent, "stacks": commands.stacks, "commands": named}
-        print_json({"created": created, "kept": kept, **found, "hooks": hooked})
+        named = {name: getattr(commands, name) or None for name in NAMES}
+        print_json({"created": created, "agent": agent, "commands": named, "hooks": hooked})
         return 0
-    for name in texts:
+    for name in (FILE_NAME, task_file or DEFAULT_FILE):
         print_text(f"Wrote {name}." if name in created else f"Kept {name}, which was already there.")
     print_text(f"agent: {agent or 'none found'} · {commands.summary()}")
     print_text(f"rules: {read_rules(root, config).summary()}")
     if hooks:
         print_text(f"Added the hooks to {', '.join(hooked)}. {TRUST}" if hooked else "The hooks were already there.")
-    print_text(f"Next: `donegate doctor` says what is missing. Then add a task to {TASK_FILE}, and `donegate run`.")
+    first = "" if task_file else f"add a task to {DEFAULT_FILE}, and "
+    print_text(f"Next: `donegate doctor` says what is missing. Then {first}`donegate run`.")
     return 0
+
+
+def _task_file(root: Path) -> str | None:
+    try:
+        return str(discover(root, None))
+    except UserError:
+        return None
 
 
 def _agent(config: Config, root: Path) -> str | None:
