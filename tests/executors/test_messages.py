@@ -5,7 +5,7 @@ import sys
 import pytest
 from msgspec.structs import replace
 
-from donegate.cli.cluster import require_temporal
+from donegate.cli.cluster import workers_at
 from donegate.config import ClusterConfig
 from donegate.core import events as e
 from donegate.core.attempt import Attempt
@@ -93,5 +93,5 @@ def test_a_remote_is_named_without_its_password(url, shown):
 
 def test_a_missing_extra_names_the_line_that_installs_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "temporalio", None)
-    with pytest.raises(UserError, match=r'pip install "\.\[temporal\]"'):
-        require_temporal()
+    with pytest.raises(UserError, match=r'pip install "\.\[temporal\]"'), workers_at("localhost:1", None, None):
+        pass

@@ -87,7 +87,8 @@ def test_the_default_branch_waits_for_consent_and_a_rejected_push_is_never_force
     assert "git pull --rebase" in rejected.stdout
 
     queue.git("pull", "-q", "--rebase", "origin", "main")
-    assert queue.donegate("push", "--json").json["pushed"]
+    done = {"pushed": True, "reason": None, "pull_request": None, "deployed": True, "warnings": [], "you_next": []}
+    assert queue.donegate("push", "--json").json == done
     pushed = head(queue)
     assert (on_remote(queue), deploys(queue)) == ({"main": pushed}, 1)
 
@@ -160,6 +161,7 @@ def test_a_deploy_that_a_crash_cut_off_is_not_run_again_and_memory_is_fixed_only
         - CLAUDE.md | Only Adds | triples
         - CLAUDE.md | calc | sums
         - calc.py | a + b | a - b
+        - loop-tasks.md | Add double | Add nothing
         - the notes are stale"""
     memory = "calc only adds. Test calc.\r\n"
     queue = make_queue("- [ ] OPS-7 | . | Add double\n", {**PROJECT, "CLAUDE.md": memory.encode()}, config=config)
@@ -183,7 +185,7 @@ def test_a_deploy_that_a_crash_cut_off_is_not_run_again_and_memory_is_fixed_only
         "applied",
         "the old text is not found",
         "the old text is there 2 times",
-        "that is no instruction or memory file",
+        *["that is no instruction or memory file"] * 2,
         "it is not written as file | old text | new text",
     ]
     assert (queue.path / "CLAUDE.md").read_bytes() == b"calc adds and doubles. Test calc.\r\n"

@@ -1,32 +1,21 @@
-"""What `run --temporal` and `worker` share: the extra that both need, and a run's executor."""
+"""The executor of `run --temporal`."""
 
 import contextlib
-import importlib.util
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from donegate.errors import UserError
-
-if TYPE_CHECKING:
-    from donegate.executors import Executor
-    from donegate.runner import Run
-    from donegate.session import Session
-
-
-def require_temporal() -> None:
-    if importlib.util.find_spec("temporalio") is None:
-        raise UserError(
-            'This needs the extra donegate[temporal]. In a clone of donegate, run: pip install ".[temporal]"'
-        )
+from donegate.errors import require_extra
+from donegate.executors import Executor
+from donegate.runner import Run
+from donegate.session import Session
 
 
 @contextlib.contextmanager
-def workers_at(address: str, run: "Run", jobs: int | None) -> Iterator["Executor"]:
-    require_temporal()
+def workers_at(address: str, run: Run, jobs: int | None) -> Iterator[Executor]:
+    require_extra("temporal", "temporalio")
     from donegate.executors.temporal.exchange import Exchange
     from donegate.executors.temporal.executor import temporal_executor
 
-    def exchange(held: "Session") -> Exchange:
+    def exchange(held: Session) -> Exchange:
         def results(key: str) -> int:
             return progress.results if (progress := held.journal.state.tasks.get(key)) else 0
 

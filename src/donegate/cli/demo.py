@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from donegate.cli.output import json_option, say
-from donegate.cli.run import Options, run_projects
+from donegate.cli.running import Options, run_projects
 from donegate.demo.repository import create
 from donegate.project import Project
 

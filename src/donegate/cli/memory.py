@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import click
-from msgspec.structs import asdict
+from msgspec import Struct
 
 from donegate.cli.output import json_option, print_json, print_text
 from donegate.cli.parked import file_option
@@ -12,7 +12,21 @@ from donegate.delivery.memory import apply_fix
 from donegate.errors import UserError
 from donegate.journal.database import read_state
 from donegate.project import Project
-from donegate.reporting.delivery import MemoryFix, memory_fixes
+from donegate.reporting.memory_fixes import MemoryFix, memory_fixes
+
+
+class _Row(Struct, frozen=True):
+    number: int
+    task: str
+    file: str
+    old: str
+    new: str
+    state: str
+    reason: str | None
+
+    def __str__(self) -> str:
+        heading = f"{self.number}. {self.file} ({self.task}): {', '.join(filter(None, (self.state, self.reason)))}"
+        return f"{heading}\n   - {self.old}\n   + {self.new}" if self.file else f"{heading}\n   {self.old}"
 
 
 @click.command("memory")
@@ -25,27 +39,23 @@ def command(numbers: tuple[int, ...], apply: bool, file: Path | None, as_json: b
 
     A fix is an exact replacement. One whose old text is not in its file exactly once is skipped.
     """
-    fixes = dict(enumerate(_fixes(Project.find(file or Project.last_file())), 1))
+    project = Project.find(file or Project.last_file())
+    fixes = dict(enumerate(_fixes(project), 1))
     if unknown := [number for number in numbers if number not in fixes]:
         raise UserError(f"There is no memory fix {unknown[0]}. `donegate memory` lists them.")
-    rows = []
-    for number, (fix, root) in fixes.items():
-        if number in numbers or not numbers:
-            state, reason = apply_fix(fix, root, write=apply)
-            rows.append({"number": number, **asdict(fix), "state": state, "reason": reason})
+    task_files = {part.root / name for part in project.family for name in project.queue.bookkeeping(part.root)}
+    rows = [
+        _Row(number, fix.task, fix.file, fix.old, fix.new, *apply_fix(fix, root, task_files, write=apply))
+        for number, (fix, root) in fixes.items()
+        if number in numbers or not numbers
+    ]
     if as_json:
         print_json({"fixes": rows})
     else:
-        for row in rows:
-            print_text(
-                "{number}. {file} ({task}): {state}".format_map(row) + (f", {row['reason']}" if row["reason"] else "")
-            )
-            print_text("   - {old}\n   + {new}".format_map(row) if row["file"] else f"   {row['old']}")
-        if not rows:
-            print_text("No memory correction is needed.")
-        elif any(row["state"] == "ready" for row in rows):
+        print_text("\n".join(map(str, rows)) or "No memory correction is needed.")
+        if any(row.state == "ready" for row in rows):
             print_text("\nTo apply them: donegate memory --apply [NUMBER…]")
-    return int(apply and any(row["state"] == "skipped" for row in rows))
+    return int(apply and any(row.state == "skipped" for row in rows))
 
 
 def _fixes(project: Project) -> list[tuple[MemoryFix, Path]]:

@@ -31,20 +31,28 @@ def command(as_json: bool) -> int:
     root = find_root(Path.cwd())
     if root is None:
         raise UserError(f"{Path.cwd()} is in no git repository. Run this in the one whose work is to be pushed.")
-    done, lines = WrapUp(), ["No landed work waits for a push on this branch."]
+    done, lines, actions = WrapUp(), ["No landed work waits for a push on this branch."], []
     if run := read_state(state_folder(root)).run:
         # The journal knows the tasks, so the file may be gone by now.
         with session(Project(Queue.empty(root / run.file, run.file), root, True, root)) as held:
             done = wrap_up(held.site, _with_kept_work(held.journal.state), consent=lambda _: True)
             if done.keys:
                 held.journal.record(WrappedUp(done))
-                lines = [*summary(held.journal.state), *you_next(held.journal.state)]
+                lines, actions = list(summary(held.journal.state)), list(you_next(held.journal.state))
     is_pushed = done.push is not None and done.push.state == "pushed"
     if as_json:
-        shown = {"push": done.push, "pull_request": done.pull_request or None, "deploy": done.deploy}
-        print_json({"pushed": is_pushed, **shown, "warnings": done.warnings})
+        print_json(
+            {
+                "pushed": is_pushed,
+                "reason": None if is_pushed else done.push.detail if done.push else lines[0],
+                "pull_request": done.pull_request or None,
+                "deployed": done.deploy is not None and done.deploy.state == "done",
+                "warnings": done.warnings,
+                "you_next": actions,
+            }
+        )
     else:
-        print_text("\n".join(lines))
+        print_text("\n".join([*lines, *actions]))
     return int(bool(done.keys) and not is_pushed)
 
 

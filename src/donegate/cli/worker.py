@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from donegate.cli.cluster import require_temporal
 from donegate.cli.output import say
+from donegate.errors import require_extra
 from donegate.executors.temporal.messages import WORKER_ROLES
 from donegate.repo.git import find_root
 
@@ -22,7 +22,7 @@ def command(address: str, slots: int, roles: tuple[str, ...]) -> None:
 
     TLS, the API key and the namespace are read from Temporal's own variables and profile.
     """
-    require_temporal()
+    require_extra("temporal", "temporalio")
     from donegate.executors.temporal.worker import serve
 
     serve(address, find_root(Path.cwd()) or Path.cwd().resolve(), slots, roles, _say)

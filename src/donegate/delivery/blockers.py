@@ -7,7 +7,7 @@ from pathlib import Path
 
 from donegate.config import Config
 from donegate.core.task import Item
-from donegate.delivery.github import ServiceError, api
+from donegate.delivery.services import ServiceError, github
 from donegate.delivery.tracker import GITHUB, TICKET, Tracker, locate
 from donegate.repo.branches import default_bases
 from donegate.repo.documents import dig
@@ -126,7 +126,7 @@ def _test(blocker: _Blocker, queue: Queue, item: Item, root: Path, config: Confi
                 return True, f"commit {name[:12]} is on {branch.split('/', 2)[2]}"
         return False, str(blocker)
     if blocker.kind == "pull":
-        is_merged = dig(api(root, "repos/{}/pulls/{}".format(*locate(name))), "merged") is True
+        is_merged = dig(github(root, "repos/{}/pulls/{}".format(*locate(name))), "merged") is True
         return is_merged, f"{blocker} is merged" if is_merged else str(blocker)
     if blocker.kind == "owner":
         if not (name := name or tracker.ticket_of(item) or ""):

@@ -7,8 +7,8 @@ from urllib.parse import urlencode
 
 from donegate.core.secrets import Secrets
 from donegate.core.state import Progress
-from donegate.delivery.github import THIS_REPOSITORY, api
 from donegate.delivery.repository import Repository
+from donegate.delivery.services import THIS_REPOSITORY, github
 from donegate.judging.receipts import read_receipt, receipt_of
 from donegate.repo.documents import array, dig
 from donegate.reporting.evidence import evidence_text
@@ -23,18 +23,18 @@ def open_pull_request(
 ) -> str:
     """Its address. A branch can have only one, so one that is open gets the new receipts as a comment."""
     root, pulls = repository.root, f"repos/{THIS_REPOSITORY}/pulls"
-    upstream = api(root, f"repos/{THIS_REPOSITORY}")
+    upstream = github(root, f"repos/{THIS_REPOSITORY}")
     head = f"{_owner(repository) or dig(upstream, 'owner', 'login')}:{branch}"
-    opened = array(api(root, f"{pulls}?{urlencode({'head': head, 'state': 'open'})}"))
+    opened = array(github(root, f"{pulls}?{urlencode({'head': head, 'state': 'open'})}"))
     if not opened:
         first, more = landed[0].task.item.title, counted(len(landed) - 1, "more task")
         title = one_line(first, 200) if len(landed) == 1 else f"{one_line(first, 80)}, and {more}"
         fields = {"title": title, "head": head, "base": _base(repository, branch) or dig(upstream, "default_branch")}
-        return str(dig(api(root, pulls, fields | {"body": _body(repository, landed, commits)}), "html_url"))
+        return str(dig(github(root, pulls, fields | {"body": _body(repository, landed, commits)}), "html_url"))
     comments = f"repos/{THIS_REPOSITORY}/issues/{dig(opened[0], 'number')}/comments"
-    said = " ".join(str(dig(post, "body")) for post in (opened[0], *array(api(root, f"{comments}?per_page=100"))))
+    said = " ".join(str(dig(post, "body")) for post in (opened[0], *array(github(root, f"{comments}?per_page=100"))))
     if new := [progress for progress in landed if _mark(progress) not in said]:
-        api(root, comments, {"body": _body(repository, new, commits)})
+        github(root, comments, {"body": _body(repository, new, commits)})
     return str(dig(opened[0], "html_url"))
 
 
@@ -49,11 +49,9 @@ def _owner(repository: Repository) -> str | None:
 def _base(repository: Repository, branch: str) -> str | None:
     """Where the rules name a branch for new work, a pull request goes there too."""
     rule = repository.rules.push_branch
-    return (
-        rule.value
-        if rule and rule.value != branch and "*" not in rule.value and not repository.needs_own_branch
-        else None
-    )
+    if rule is None or rule.value == branch or "*" in rule.value or repository.needs_own_branch:
+        return None
+    return rule.value
 
 
 def _mark(progress: Progress) -> str:

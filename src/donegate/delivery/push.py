@@ -20,17 +20,19 @@ def push(repository: Repository, branch: str | None, consent: Consent | None = N
     """Send the target's tip to `branch` on the remote."""
     rules, git = repository.rules, repository.target.git
     verdict = push_verdict(rules, branch)
-    if verdict.action in ("never", "unclear") or rules.remote is None:
-        return Push("kept" if verdict.action == "never" else "unclear", verdict.why)
+    if verdict.action == "never":
+        return Push("kept", verdict.why, has_remote=bool(rules.remotes))
+    if verdict.action == "unclear" or rules.remote is None:
+        return Push("unclear", verdict.why, is_detached=branch is None)
     with _ONE_AT_A_TIME:
         remote, tip = rules.remote.value, repository.target.tip
         pushed = Push("pushed", f"{branch} to {remote}")
         if git.maybe("merge-base", "--is-ancestor", tip, f"refs/remotes/{remote}/{branch}") is not None:
             return pushed
-        if verdict.action == "ask" and not (
-            consent and consent(_question(repository, tip, remote, branch, verdict.why))
-        ):
-            return Push("waiting", verdict.why)
+        if verdict.action == "ask":
+            is_allowed = consent and consent(_question(repository, tip, remote, branch, verdict.why))
+            if not is_allowed:
+                return Push("waiting", verdict.why)
         # With both sides of the refspec spelled out, no setting can add a force, a tag or another branch.
         command = ["git", "push", "--porcelain", "--no-follow-tags", "--", remote, f"{tip}:refs/heads/{branch}"]
         variables = process.user_environment() | {"GIT_TERMINAL_PROMPT": "0"}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from donegate.config import DeliverConfig
 from donegate.core.task import Item
-from donegate.delivery.github import THIS_REPOSITORY, ServiceError, answer_of, api
+from donegate.delivery.services import THIS_REPOSITORY, ServiceError, answer_of, github
 from donegate.repo.documents import array, dig
 from donegate.taskfiles.clauses import blockers_of
 
@@ -58,9 +58,9 @@ class Tracker:
             if not isinstance(status := dig(answer, "status"), str):
                 raise ServiceError('the tracker command printed no JSON such as {"status": "done", "mine": true}')
             return Ticket(status, dig(answer, "mine") is True)
-        issue = api(self.root, self._issue(name))
+        issue = github(self.root, self._issue(name))
         owners = [dig(user, "login") for user in array(issue, "assignees")]
-        is_mine = with_owner and bool(owners) and dig(api(self.root, "user"), "login") in owners
+        is_mine = with_owner and bool(owners) and dig(github(self.root, "user"), "login") in owners
         status = "not planned" if dig(issue, "state_reason") == "not_planned" else str(dig(issue, "state"))
         return Ticket(status, is_mine, tuple(str(dig(label, "name")) for label in array(issue, "labels")))
 
@@ -68,7 +68,7 @@ class Tracker:
         if self.config.tracker:
             self._command("review", name)
         else:
-            api(self.root, f"{self._issue(name)}/labels", {"labels": [self.config.review_label]})
+            github(self.root, f"{self._issue(name)}/labels", {"labels": [self.config.review_label]})
 
     def _issue(self, name: str) -> str:
         if not re.fullmatch(rf"{GITHUB}|\d+", name):
@@ -77,4 +77,4 @@ class Tracker:
 
     def _command(self, verb: str, name: str) -> object:
         line = f'{(self.config.tracker or "").strip()} "$@"'
-        return answer_of(["/bin/sh", "-c", line, "tracker", verb, name], self.root, "the tracker command", {})
+        return answer_of(["/bin/sh", "-c", line, "tracker", verb, name], self.root, "the tracker command")

@@ -25,7 +25,7 @@ _STEPS: dict[StepName, Callable[[Site, Step], Event]] = {
     "park": land.park,
     "deliver": deliver.deliver,
     "log": record.log,
-    "tick": lambda site, step: replace(record.tick(site, step), shows=site.queue.marks_blocked),
+    "tick": record.tick,
 }
 
 

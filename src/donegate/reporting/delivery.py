@@ -1,48 +1,14 @@
 """What became of landed work, in words: for the run log, `show` and the end report."""
 
 import os
-import re
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-
-from msgspec import Struct
 
 from donegate.core.delivery import Deploy, Push, WrapUp
 from donegate.core.state import Progress, State
+from donegate.reporting.memory_fixes import memory_fixes as memory_fixes
 from donegate.text import counted, one_line
-
-_NO_FIX = re.compile(r"(?i)\W*|\s*```\w*|\W*(?:none|nothing|no|not|n/?a)\b[^|]*")
-
-
-class MemoryFix(Struct, frozen=True):
-    """Where the builder's line is not `file | old | new`, `old` holds all of it and `file` is empty."""
-
-    task: str
-    file: str
-    old: str
-    new: str
-
-
-def memory_fixes(progresses: Iterable[Progress]) -> list[MemoryFix]:
-    fixes: dict[tuple[str, ...], MemoryFix] = {}
-    for progress in progresses:
-        for built in progress.attempt.builds:
-            for line in built.fields.get("MEMORY-FIX", "").splitlines():
-                if not _NO_FIX.fullmatch(line):
-                    parts = _parts(line)
-                    fixes.setdefault((progress.task.repo, *parts), MemoryFix(progress.task.item.id, *parts))
-    return list(fixes.values())
-
-
-def _parts(line: str) -> tuple[str, str, str]:
-    line = re.sub(r"^\s*(?:[-*] |\d+[.)] )?", "", line).rstrip()
-    line = line[1:-1] if re.fullmatch(r"`[^`]*`", line) else line
-    for bar in (r"(?<!\\)\|", r" \|(?: |$)", r"\|(?=(?:[^`]*`[^`]*`)*[^`]*$)"):  # The texts may hold bars too.
-        parts = [part.strip().replace("\\|", "|") for part in re.split(bar, line)]
-        if len(parts) == 3 and all(parts[:2]):
-            return parts[0].strip("`\"'"), parts[1], parts[2]
-    return "", line, ""
 
 
 def facts(progress: Progress) -> Iterator[str]:
@@ -60,7 +26,7 @@ def summary(state: State, *, named: bool = False) -> Iterator[str]:
     """On the work that the latest wrap-up covered."""
     wrap_up = latest(state)
     deliveries = [delivery for key in wrap_up.keys if (delivery := state.tasks[key].delivery)]
-    parts = [_push_text(wrap_up.push)] if wrap_up.push and wrap_up.push.detail != "there is no remote" else []
+    parts = [_push_text(wrap_up.push)] if wrap_up.push and wrap_up.push.has_remote else []
     parts += [f"pull request {wrap_up.pull_request}"] if wrap_up.pull_request else []
     if tickets := [*filter(None, (delivery.ticket for delivery in deliveries)), *wrap_up.tickets]:
         parts.append(f"{one_line(', '.join(dict.fromkeys(tickets)), 40)} in review")
@@ -90,7 +56,7 @@ def you_next(state: State) -> Iterator[str]:
         yield f"{where}{push}"
     elif wrap_up.push.is_behind:
         yield f"{where}git pull --rebase, run the tests, then: {push}"
-    elif wrap_up.push.detail.startswith("HEAD is detached"):
+    elif wrap_up.push.is_detached:
         yield f"{where}git switch -c BRANCH, then: {push}"
     elif set(wrap_up.keys) & set(wrap_up.left):
         yield f"Mend what stopped the {'push' if wrap_up.push.is_owed else 'pull request'}, then: {where}{push}"

@@ -28,12 +28,12 @@ def notify(config: Config, event: Literal["ended", "needs-you"], text: str, repo
     secrets = Secrets(os.environ)
     text = clipped(plain(secrets.mask(text)), _LONGEST_TEXT)
 
-    def news(words: str) -> str:
+    def payload(words: str) -> str:
         return secrets.mask(json.dumps({"event": event, "text": words, "report": msgspec.to_builtins(report)}))
 
     failures = {
-        "command": command and _run(command, news(text), {"DONEGATE_EVENT": event, "DONEGATE_TEXT": text}),
-        "webhook": webhook and _post(os.path.expandvars(webhook).strip(), news(_for_chat(text))),
+        "command": command and _run(command, payload(text), {"DONEGATE_EVENT": event, "DONEGATE_TEXT": text}),
+        "webhook": webhook and _post(os.path.expandvars(webhook).strip(), payload(_for_chat(text))),
     }
     return [one_line(secrets.mask(f"[notify] {key} {why}"), 300) for key, why in failures.items() if why]
 
@@ -43,28 +43,28 @@ def _for_chat(text: str) -> str:
     return _MENTION.sub("@\u200b", text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
 
 
-def _run(command: str, news: str, variables: dict[str, str]) -> str | None:
+def _run(command: str, payload: str, variables: dict[str, str]) -> str | None:
     environment = process.user_environment() | variables
-    finished = process.run(process.arguments(command), Path(), environment, SECONDS, stdin=news + "\n")
+    finished = process.run(command, Path(), environment, SECONDS, stdin=payload + "\n")
     if finished.timed_out:
         return f"was stopped after {SECONDS:g} s."
     return f"exited with {finished.exit_code}: {finished.output[-200:]}".rstrip(": \n") if finished.exit_code else None
 
 
-def _post(url: str, news: str) -> str | None:
+def _post(url: str, payload: str) -> str | None:
     """No warning shows more of the URL than its host: the rest is often the password."""
     if not re.match(r"(?i)https?://", url):
         unset = re.match(r"\$\{?(\w+)", url)
         return f"needs the variable {unset[1]}, which is not set." if unset else "must start with https:// or http://."
     outcome: list[str | None] = []
     # A socket's time-out covers neither a name that does not resolve nor an answer that trickles.
-    sender = threading.Thread(target=lambda: outcome.append(_send(url, news)), daemon=True)
+    sender = threading.Thread(target=lambda: outcome.append(_send(url, payload)), daemon=True)
     sender.start()
     sender.join(SECONDS)
     return outcome[0] if outcome else f"did not answer within {SECONDS:g} s."
 
 
-def _send(url: str, news: str) -> str | None:
+def _send(url: str, payload: str) -> str | None:
     import http.client
     import urllib.request
 
@@ -73,7 +73,7 @@ def _send(url: str, news: str) -> str | None:
     for handler in (urllib.request.ProxyHandler, urllib.request.HTTPHandler, urllib.request.HTTPSHandler):
         opener.add_handler(handler())
     try:
-        request = urllib.request.Request(url, news.encode(), {"Content-Type": "application/json"})
+        request = urllib.request.Request(url, payload.encode(), {"Content-Type": "application/json"})
         request.add_header("User-Agent", "donegate")
         with opener.open(request, timeout=2 * SECONDS) as answer:
             return None if answer.status < 300 else f"at {urlsplit(url).hostname} answered with {answer.status}."

@@ -1,7 +1,6 @@
 """Clearing out of the state folder what no task needs any more. Nothing of an unlanded task's work is ever removed."""
 
 import contextlib
-import fcntl
 import os
 import time
 from collections.abc import Iterable
@@ -81,8 +80,8 @@ def _is_older(path: Path, days: float) -> bool:
 def _empty_workspace(folder: Path) -> None:
     """Each run that uses a workspace writes its lock file. That file stays, since another process may have it open."""
     with (folder / "lock").open("r+b") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        if not (folder / "claim").exists():  # With a claim, it holds the only copy of a builder's work.
+        # With a claim, it holds the only copy of a builder's work.
+        if disk.try_lock(lock) and not (folder / "claim").exists():
             lock.truncate(0)
             # The records go first: a workspace without them is made anew, whatever else is left of it.
             for path in sorted(_entries(folder), key=Path.is_dir):

@@ -96,11 +96,11 @@ class ProjectCopy:
         """What a builder that was cut off had done."""
         if self._pool:
             self._pool[1].salvage()
-        return self.store.kept(_work_of(step))
+        return self.store.kept(step.work_name)
 
     def go_on_from(self, step: Step, work: str) -> None:
         if not self.unfinished(step):
-            self.store.keep(_work_of(step), work)
+            self.store.keep(step.work_name, work)
 
     @staticmethod
     def _problem(site: Site, step: Step) -> str | None:
@@ -166,8 +166,3 @@ class ProjectCopy:
             if (path := self._root / name).resolve().is_relative_to(self._root):
                 disk.write(path, content)
                 path.chmod(0o755)
-
-
-def _work_of(step: Step) -> str:
-    """The name under which `build` looks for it."""
-    return f"{step.key}/{step.progress.results}/work"

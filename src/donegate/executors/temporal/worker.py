@@ -5,7 +5,6 @@ It polls by itself: the SDK's worker sets a slot aside for each poll, so five qu
 
 import asyncio
 import contextlib
-import fcntl
 import itertools
 import os
 import socket
@@ -19,7 +18,7 @@ from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice import v1 as api
 from temporalio.service import RPCError
 
-from donegate import process
+from donegate import disk, process
 from donegate.config import load_config
 from donegate.errors import UserError
 from donegate.executors.temporal.lease import Lease
@@ -164,9 +163,6 @@ def _own_folder(kind: str) -> Iterator[Path]:
         folder = home() / "workers" / f"{kind}-{number}"
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         with (folder / "lock").open("ab") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                continue
-            yield folder
-            return
+            if disk.try_lock(lock):
+                yield folder
+                return

@@ -1,18 +1,20 @@
 """Delivery on its own, for work that a plain commit stands in for."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from donegate.config import load_config
 from donegate.core import events as e
 from donegate.core.attempt import Attempt
 from donegate.core.state import Progress, State, apply
+from donegate.core.step import Step
 from donegate.core.task import Item
-from donegate.delivery.handover import deliver_task, wrap_up_run
-from donegate.delivery.repository import Repository
 from donegate.repo.branches import Target
 from donegate.repo.git import Git
 from donegate.repo.rules import read_rules
 from donegate.reporting.delivery import summary, you_next
+from donegate.steps.deliver import deliver, wrap_up
 
 
 class Landings:
@@ -24,9 +26,13 @@ class Landings:
         repo.git("switch", "-q", "-C", branch)
 
     @property
-    def repository(self):
+    def site(self):
         root, config = self.repo.path, load_config(self.repo.path)
-        return Repository(root, root.with_name("state"), config, read_rules(root, config), Target.current(Git(root)))
+        place = {"root": root, "state": root.with_name("state"), "target": Target.current(Git(root)), "bookkeeping": ()}
+        return SimpleNamespace(**place, config=config, rules=read_rules(root, config), in_repository=True)
+
+    def deliver(self, key):
+        return deliver(self.site, Step("deliver", self.state.tasks[key]))
 
     def land(self, key, title="Add export"):
         commit = self.repo.commit({key: key}, f"{title}\n\nDonegate-Key: {key}")
@@ -34,11 +40,11 @@ class Landings:
         progress = Progress(task=e.Task(key, "tasks.md", Item(id=key, title=title)), attempt=Attempt(builds=(built,)))
         self.state.tasks[key] = progress
         self.state = apply(self.state, e.Landed(key, commit, at=1e9))
-        self.state = apply(self.state, e.Delivered(key, deliver_task(self.repository, self.state.tasks[key])))
+        self.state = apply(self.state, self.deliver(key))
         return self.state.tasks[key].delivery
 
     def wrap_up(self, *, crashing=False):
-        done = wrap_up_run(self.repository, self.state, None, print)
+        done = wrap_up(self.site, self.state)
         self.state = self.state if crashing else apply(self.state, e.WrappedUp(done))
         return done
 
@@ -56,7 +62,7 @@ def landings(make_repo, monkeypatch):
 def test_a_delivery_that_is_repeated_does_nothing_twice(landings):
     run = landings({})
     first, second = run.land("T1"), run.land("T2")
-    assert deliver_task(run.repository, run.state.tasks["T1"]) == first
+    assert run.deliver("T1").delivery == first
     assert [first.note[-16:], second.note[-16:]] == ["01-add-export.md", "02-add-export.md"]
 
 

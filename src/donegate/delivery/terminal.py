@@ -1,0 +1,25 @@
+"""Speaking to the user at the end of a run, when the live display has gone."""
+
+import select
+import sys
+import termios
+
+from donegate.text import plain
+
+_ANSWER_SECONDS = 120  # Nobody may be at the terminal, and the report is still to come.
+
+
+def tell(text: str, end: str = "\n") -> None:
+    print(plain(text), end=end, file=sys.stderr, flush=True)
+
+
+def confirm(question: str) -> bool:
+    """No, without a terminal."""
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return False
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)  # What was typed during the run is no answer to this.
+    tell(f"{question} [y/N] ", end="")
+    if not select.select([sys.stdin], [], [], _ANSWER_SECONDS)[0]:
+        tell("no answer")
+        return False
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
