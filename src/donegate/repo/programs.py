@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from donegate import process
+from donegate.repo.environments.interpreter import venvs
 
 _BEFORE_A_PROGRAM = re.compile(r"(?s)if|then|else|elif|while|until|do|!|\{|exec|env|time|\w+=.*")
 _BUILT_IN = {
@@ -36,8 +37,7 @@ def simple_commands(line: str) -> list[list[str]]:
 
 def missing_programs(command: str, root: Path) -> list[str]:
     """The programs and `python -m` modules that the line needs and that are not there. In doubt, none."""
-    environments = [root / ".venv", root / "venv", *map(Path, filter(None, [os.environ.get("VIRTUAL_ENV")]))]
-    folders = [*(path / "bin" for path in environments), root / "node_modules/.bin", root / "vendor/bin"]
+    folders = [*(venv / "bin" for venv in venvs(root)), root / "node_modules/.bin", root / "vendor/bin"]
     search = os.pathsep.join([*map(str, folders), os.environ.get("PATH", os.defpath)])
     optional = re.findall(r"command -v (\S+)", command)
     missing, folder = [], root
@@ -70,4 +70,4 @@ def _started(line: str) -> list[list[str]]:
 
 def _has_module(module: str, search: str, folder: Path) -> bool:
     python = shutil.which("python", path=search) or shutil.which("python3", path=search) or sys.executable
-    return process.run([python, "-B", "-c", _FIND_MODULE, module], folder, process.user_environment(), 30).ok
+    return process.capture([python, "-B", "-c", _FIND_MODULE, module], folder, 30)[0].ok

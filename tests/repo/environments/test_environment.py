@@ -157,3 +157,16 @@ def test_cargo_rebuilds_when_trees_are_swapped(make_repo, mode):
             assert fails(workspace, "target/debug/app")
             assert sh(workspace, "cargo build -q --offline 2>/dev/null && target/debug/app") == str(number)
             assert store.changed(commit, workspace.snapshot()) == []
+
+
+def test_packages_that_are_shared_with_another_worktree_link_into_the_workspace(make_repo, tmp_path):
+    main = make_repo({"package.json": "{}", ".gitignore": "node_modules", "packages/own/index.js": "main"})
+    (main.path / "node_modules").mkdir()
+    (main.path / "node_modules/own").symlink_to("../packages/own")
+    main.git("worktree", "add", linked := tmp_path / "linked")
+    (linked / "node_modules").symlink_to(main.path / "node_modules")
+    store, pool = open_pool(linked)
+    with pool.lease("gate") as workspace:
+        workspace.checkout(store.edit(main.git("rev-parse", "HEAD"), {"packages/own/index.js": "workspace"}))
+        workspace.prepare(Commands(), 60)
+        assert sh(workspace, "cat node_modules/own/index.js") == "workspace"

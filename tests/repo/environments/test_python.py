@@ -76,6 +76,23 @@ def test_the_workspaces_code_is_imported_however_the_project_is_installed(make_r
     assert contents(repo.path) == before
 
 
+@pytest.mark.parametrize("install", [by_pth, by_finder])
+@pytest.mark.parametrize("place", ["linked", "main/.worktrees/linked"])
+def test_a_project_that_is_installed_from_another_worktree_is_imported_from_the_workspace(
+    make_repo, tmp_path, monkeypatch, install, place
+):
+    main = make_repo({"pyproject.toml": PROJECT, "pkg/__init__.py": "where = 'main'"}, "main")
+    main.git("worktree", "add", tmp_path / place)
+    origin = {"pkg-1.dist-info/direct_url.json": f'{{"dir_info": {{"editable": true}}, "url": "{main.path.as_uri()}"}}'}
+    make_venv(main.path / ".venv", install(main.path) | origin | {"theirs.py": ""})
+    monkeypatch.setenv("VIRTUAL_ENV", str(main.path / ".venv"))
+    store, pool = open_pool(tmp_path / place)
+    with pool.lease("gate") as workspace:
+        workspace.checkout(store.edit(main.git("rev-parse", "HEAD"), {"pkg/__init__.py": "where = 'workspace'"}))
+        workspace.prepare(Commands(), 60)
+        assert sh(workspace, "python -P -c 'import pkg, theirs; print(pkg.where)'") == "workspace"
+
+
 def test_an_import_that_cannot_be_redirected_is_an_error(make_repo):
     repo = make_repo({"pkg/__init__.py": ""})
     finder = by_finder(repo.path)["pkg_finder.py"].replace("append(", "insert(0, ")

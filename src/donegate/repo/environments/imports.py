@@ -1,7 +1,6 @@
 """Seeing to it that a workspace's tests import the workspace's code."""
 
 import functools
-import itertools
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -13,6 +12,8 @@ from donegate.process import Shell
 from donegate.repo.environments.interpreter import distributions
 from donegate.repo.environments.requirements import project_name, read
 from donegate.repo.trees import Tree, select
+
+_Installed = tuple[str, Path | None, Path]  # A distribution's name, where it was installed from, and its metadata.
 
 _PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg")
 _TOP_LEVEL = re.compile(r"(src/|lib/)?\w+/__init__\.py")
@@ -38,12 +39,17 @@ def write_startup(startup: Path, checkout: Path, workspace: Path, spared: list[P
     """Fill the folder from which every Python in the workspace loads the redirect."""
     source = workspace / "src"
     is_src_layout = any((workspace / name).is_file() for name in _PACKAGING) and not (source / "__init__.py").exists()
+    project = project_name(workspace)
+    installed = [found for site in sites if site.is_dir() for found in _origins(site, site.stat().st_ctime_ns)]
+    # Worktrees often share an environment, in which the project is installed from just one of them.
+    origins = (origin.resolve() for name, origin, _ in installed if name == project and origin and origin.is_dir())
+    checkouts = [checkout, *(origin for origin in origins if not origin.is_relative_to(workspace))]
     arguments = (
-        str(checkout),
+        [*map(str, checkouts)],
         str(workspace),
-        [str(folder) for folder in spared if not checkout.is_relative_to(folder)],
+        [str(folder) for folder in spared if not any(root.is_relative_to(folder) for root in checkouts)],
         [str(source)] if is_src_layout and source.is_dir() else [],
-        dict(_installed_copies(checkout, workspace, sites)),
+        dict(_installed_copies(checkout, workspace, project, installed)),
     )
     start = f"from _donegate_redirect import Redirect\n\nredirect = Redirect{arguments!a}\nredirect.install()\n"
     files = {"_donegate.py": start.encode(), "sitecustomize.py": _SITECUSTOMIZE.encode()}
@@ -56,8 +62,8 @@ def _redirect() -> bytes:
 
 
 @functools.lru_cache(maxsize=64)
-def _origins(site: Path, _changed: int) -> list[tuple[str, Path | None, Path]]:
-    """Each distribution's name, the folder that it was installed from, and its metadata. An install changes `site`."""
+def _origins(site: Path, _changed: int) -> list[_Installed]:
+    """`_changed` is the time of `site`, which an install changes."""
     found = []
     for name, _, metadata in distributions([site]):
         url = re.search(r'"(file:[^"]+)"', read(metadata / "direct_url.json"))
@@ -65,11 +71,11 @@ def _origins(site: Path, _changed: int) -> list[tuple[str, Path | None, Path]]:
     return found
 
 
-def _installed_copies(checkout: Path, workspace: Path, sites: list[Path]) -> Iterator[tuple[str, str]]:
+def _installed_copies(
+    checkout: Path, workspace: Path, project: str, installed: list[_Installed]
+) -> Iterator[tuple[str, str]]:
     """Each package of the project that `pip install .` or a release has copied, with its folder in the workspace."""
-    project = project_name(workspace)
-    listed = (_origins(site, site.stat().st_ctime_ns) for site in sites if site.is_dir())
-    for name, origin, metadata in itertools.chain.from_iterable(listed):
+    for name, origin, metadata in installed:
         inside = [origin.relative_to(root) for root in (workspace, checkout) if origin and origin.is_relative_to(root)]
         if not inside and name != project:
             continue

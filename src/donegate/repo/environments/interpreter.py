@@ -14,7 +14,7 @@ import msgspec
 from donegate import disk, process
 from donegate.repo.manifests import package_name
 
-VENV_NAMES = (".venv", "venv", "env")
+_VENV_NAMES = (".venv", "venv", "env")
 _PROBE = """
 import sys
 del sys.path[0]
@@ -63,14 +63,18 @@ def _resolved(*folders: str) -> list[Path]:
 
 def venv_name(folder: Path) -> str | None:
     """What the folder's own virtual or conda environment is called."""
-    return next((name for name in VENV_NAMES if os.access(folder / name / "bin/python", os.X_OK)), None)
+    return next((name for name in _VENV_NAMES if os.access(folder / name / "bin/python", os.X_OK)), None)
+
+
+def venvs(root: Path) -> list[Path]:
+    """The checkout's own environment and the active one, as far as there are such."""
+    own, active = venv_name(root), os.environ.get("VIRTUAL_ENV")
+    return [*([root / own] if own else []), *([Path(active)] if active else [])]
 
 
 def find_interpreter(root: Path) -> Interpreter | None:
     """Asked in the checkout, since a version manager's shim answers by folder."""
-    environments = [root / name for name in [venv_name(root)] if name]
-    environments += [Path(active) for active in [os.environ.get("VIRTUAL_ENV")] if active]
-    programs = [*(str(folder / "bin/python") for folder in environments), "python", "python3"]
+    programs = [*(str(folder / "bin/python") for folder in venvs(root)), "python", "python3"]
     variables = {name: value for name, value in process.user_environment().items() if name != "PYTHONSAFEPATH"}
     for program in filter(None, map(shutil.which, programs)):
         for line in process.run([program, "-B", "-c", _PROBE], root, variables, 60).output.splitlines():

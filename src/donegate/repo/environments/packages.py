@@ -33,12 +33,16 @@ def copy_packages(checkout: Path, workspace: Path, folder: str) -> None:
     # Packages are at the top, or one folder down under a scope or vendor name, as is `.bin`.
     entries = list(target.iterdir())
     entries += [child for entry in entries if entry.is_dir() and not entry.is_symlink() for child in entry.iterdir()]
+    # Where the folder is a link to another worktree's, the project's own packages lead into that one.
+    owner = source.parents[folder.count("/")] if str(source).endswith(f"/{folder}") else checkout
     for link in filter(Path.is_symlink, entries):
         aim = Path(os.path.normpath(source / link.parent.relative_to(target) / link.readlink()))
         if aim.is_relative_to(source):
             aim = target / aim.relative_to(source)
         elif aim.is_relative_to(checkout):
             aim = workspace / aim.relative_to(checkout)
+        elif aim.is_relative_to(owner) and (checkout / aim.relative_to(owner)).exists():
+            aim = workspace / aim.relative_to(owner)
         if aim != Path(os.path.normpath(link.parent / link.readlink())):
             link.unlink()
             link.symlink_to(aim)

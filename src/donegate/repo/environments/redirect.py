@@ -19,14 +19,13 @@ if TYPE_CHECKING:
 
 class Redirect:
     def __init__(
-        self, checkout: str, workspace: str, spared: list[str], sources: list[str], copies: dict[str, str]
+        self, checkouts: list[str], workspace: str, spared: list[str], sources: list[str], copies: dict[str, str]
     ) -> None:
-        self.checkout, self.workspace = checkout, workspace
-        self.spared = spared  # Folders that may lie in the checkout without being its code.
+        self.checkouts = checkouts  # The user's, then any other from which the project is installed.
+        self.workspace = workspace
+        self.spared = spared  # Folders that may lie in a checkout without being its code.
         self.sources = sources  # Folders that go before all installed packages.
-        self.copies = (
-            copies  # For each of the project's packages that is installed as a copy, the folder of the original.
-        )
+        self.copies = copies  # The project's packages that are installed as copies, each with its original's folder.
         self.asking: set[str] = set()
 
     def install(self) -> None:
@@ -54,9 +53,10 @@ class Redirect:
         if not os.path.isabs(path) or _is_installed(path):
             return None
         real = os.path.realpath(path)
-        if not _inside(real, self.checkout) or any(_inside(real, f) for f in (self.workspace, *self.spared)):
-            return None
-        return self.workspace + real[len(self.checkout) :]
+        for checkout in self.checkouts:
+            if _inside(real, checkout) and not any(_inside(real, f) for f in (self.workspace, *self.spared)):
+                return self.workspace + real[len(checkout) :]
+        return None
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
