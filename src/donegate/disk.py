@@ -226,3 +226,16 @@ def try_lock(file: IO[bytes] | int) -> bool:
     except BlockingIOError:
         return False
     return True
+
+
+def make_readable(root: Path) -> None:
+    """Leave only what git can read: files and folders get their owner's permissions, pipes and sockets go."""
+    make_folder(root)
+    for path in root.iterdir():
+        mode = path.lstat().st_mode
+        if stat.S_ISDIR(mode):
+            make_readable(path)
+        elif not (stat.S_ISREG(mode) or stat.S_ISLNK(mode)):
+            path.unlink()
+        elif not mode & stat.S_IRUSR:
+            path.chmod(mode | stat.S_IRUSR)

@@ -277,3 +277,10 @@ def test_threads_get_a_workspace_and_a_temporary_folder_each(make_repo):
 
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(work, range(4))) == [f"{number} 2" for number in range(4)]
+
+
+@pytest.mark.parametrize("damage", ["rm run.sh; mkfifo run.sh", "echo x > locked; chmod 0 locked", "chmod 0 src"])
+def test_a_file_that_git_cannot_read_costs_no_work(leased, damage):
+    store, workspace, head = leased
+    sh(workspace, f"echo x > a; mkdir new; echo x | tee new/f > src/b; {damage}")
+    assert {"a", "new/f", "src/b"} <= set(store.changed(head, workspace.snapshot()))

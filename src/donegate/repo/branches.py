@@ -12,6 +12,15 @@ from donegate.text import one_line
 
 # Git's housekeeping would outlive the run, in the background. It is left to the user's next command.
 _NO_UPKEEP = ("-c", "maintenance.auto=false")
+# By the entry that each keeps in the git folder.
+_OPERATIONS = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "BISECT_LOG": "bisection",
+}
 
 
 @dataclass(frozen=True)
@@ -44,9 +53,7 @@ class Target:
     @property
     def busy_with(self) -> str | None:
         """The operation that the user is in the middle of."""
-        folder = self.git.git_dir
-        marks = {"rebase-merge": "rebase", "rebase-apply": "rebase", "MERGE_HEAD": "merge", "BISECT_LOG": "bisection"}
-        return next((name for mark, name in marks.items() if (folder / mark).exists()), None)
+        return next((name for entry, name in _OPERATIONS.items() if (self.git.git_dir / entry).exists()), None)
 
     def advance(self, commit: str) -> str | None:
         """Fast-forward to `commit`. The result is why git refused, if it did; then nothing has changed."""
@@ -72,7 +79,7 @@ class Target:
 
 def keep_on_branch(git: Git, task_id: str, commit: str, own: tuple[str | None, str | None]) -> tuple[str, str]:
     """Point `donegate/ID` at the commit, or the first free name like it. `own` is where the task's branch was left."""
-    stem = re.sub(r"[^\w.-]+|\.{2,}|^\.|\.$|\.lock$", "-", task_id)[:100]
+    stem = re.sub(r"[^\w.-]+|\.{2,}|^\.|\.$|\.lock$", "-", task_id[:60])  # 240 bytes at most.
     prefix = "donegate-" if git.commit_id("refs/heads/donegate") else "donegate/"
     for number in itertools.count(1):
         name = prefix + stem + (f"-{number}" if number > 1 else "")

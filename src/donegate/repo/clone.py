@@ -158,6 +158,13 @@ class Clone:
         with contextlib.suppress(Unusual, OSError):
             if self._tracked:
                 return self._store.objects.edit(tree.id, self._edits(self._tracked, left_out, is_work))
+        try:
+            return self._snapshot_by_git(tree, left_out, is_work)
+        except GitError:
+            disk.make_readable(self.path)
+            return self._snapshot_by_git(tree, left_out, is_work)
+
+    def _snapshot_by_git(self, tree: CommitTree, left_out: Collection[str], is_work: Callable[[str], bool]) -> str:
         submodules = [path for path in tree.submodules if (self.path / path).is_dir()]
         self._indexed_env()
         with self._store.draft_index(self._index) as draft:

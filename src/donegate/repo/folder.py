@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+from donegate import disk
 from donegate.errors import UserError
 from donegate.home import home, state_folder
 from donegate.repo import litter
-from donegate.repo.git import Git, stand_in
+from donegate.repo.git import Git, GitError, stand_in
 from donegate.repo.history import identity
 
 _MOST_FILES = 20_000
@@ -26,6 +27,8 @@ def history_of(folder: Path) -> Git | None:
 
 def open_history(folder: Path) -> None:
     path = git_folder(folder)
+    if "safe.directory" in (said := Git(folder).attempt("rev-parse")[2]):  # It is a repository, but another user's.
+        raise GitError(folder, ("rev-parse",), said)
     if not (path / "HEAD").exists():
         path.mkdir(parents=True, exist_ok=True, mode=0o700)
         Git(path)("init", "--quiet", "--bare", "--template=", "--initial-branch=main")
@@ -39,8 +42,7 @@ def open_history(folder: Path) -> None:
     for key, value in own.items():
         Git(path)("config", "--file", str(path / "config"), key, value)
     state = [litter.exactly(home().relative_to(folder).as_posix())] if home().is_relative_to(folder) else []
-    (path / "info").mkdir(exist_ok=True)
-    (path / "info/exclude").write_text("\n".join([*litter.PATTERNS, *state]) + "\n")
+    disk.write(path / "info/exclude", "\n".join([*litter.PATTERNS, *state]) + "\n")
     stand_in(folder, path)
 
 
