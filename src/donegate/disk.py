@@ -151,6 +151,14 @@ def read(path: Path | str) -> bytes:
         os.close(handle)
 
 
+def read_text(path: Path) -> str:
+    """For a file that is only searched: empty if it cannot be read, and with what is not UTF-8 replaced."""
+    try:
+        return read(path).decode("utf-8-sig", errors="replace")
+    except OSError:
+        return ""
+
+
 def create(path: Path | str, content: bytes, *, executable: bool = False) -> None:
     """Write a file where there is none."""
     handle, rest = (
@@ -239,3 +247,9 @@ def make_readable(root: Path) -> None:
             path.unlink()
         elif not mode & stat.S_IRUSR:
             path.chmod(mode | stat.S_IRUSR)
+
+
+def now(folder: Path) -> int:
+    """Nanoseconds by the clock of the folder's file system, which lags behind the system's. It leaves a file there."""
+    (clock := folder / "clock").touch()
+    return clock.stat().st_ctime_ns

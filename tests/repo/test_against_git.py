@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from donegate.repo import refs, tracked
+from donegate.repo import memory_index, refs
 from donegate.repo.git import Git, GitError, stand_in
 from donegate.repo.history import recent_subjects, replay
 from donegate.repo.trees import CommitTree, select
@@ -79,7 +79,7 @@ def test_replay(opened):
 
 @pytest.mark.parametrize(("opened", "many"), [("sha1", 1000), ("sha256", 1)], indirect=["opened"])
 def test_checkouts_and_snapshots_after_any_damage(opened, tmp_path, monkeypatch, many):
-    monkeypatch.setattr(tracked, "_MANY", many)
+    monkeypatch.setattr(memory_index, "_MANY", many)
     _, store, pool, commit = opened
     draw, outside = random.Random(3), tmp_path / "outside"
     outside.mkdir()

@@ -3,7 +3,8 @@ import tomllib
 
 import pytest
 
-from donegate.repo.manifests import dependencies, is_manifest, keep_test_dependencies
+from donegate.repo.dev_dependencies import keep_test_dependencies
+from donegate.repo.manifests import dependencies, is_manifest
 
 
 def test_manifests_are_known_at_any_depth():

@@ -9,18 +9,18 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from donegate import disk
 from donegate.errors import UserError
 from donegate.repo import litter, refs
-from donegate.repo.git import Git, GitError
+from donegate.repo.git import Git, GitError, nul_ended
 from donegate.repo.gitdir import CONVERSION, FOLDERS
+from donegate.repo.memory_index import MemoryIndex, NeedsGit
 from donegate.repo.objects import Entry, is_valid_path
 from donegate.repo.packs import packed
-from donegate.repo.store import Store, nul_ended
-from donegate.repo.tracked import Tracked, Unusual
+from donegate.repo.store import Store
 from donegate.repo.trees import CommitTree, select
 
 _FEW = 200  # With more files than this, git is quicker.
@@ -36,7 +36,7 @@ class Clone:
         self._index = private / "index"
         self._env = {"GIT_DIR": str(store.git.path), "GIT_WORK_TREE": str(path), "GIT_INDEX_FILE": str(self._index)}
         self._submodules: dict[str, Clone] = {}
-        self._tracked: Tracked | None = None
+        self._memory: MemoryIndex | None = None
         self._indexed = False  # Whether the index is known to be that of the last checkout.
         self._commit = ""
 
@@ -44,7 +44,12 @@ class Clone:
         """Leave the commit's files and `kept`, and nothing else. `is_idle`: nothing has run since the last snapshot."""
         tree, self._commit, self._indexed = self._store.tree(commit), commit, False
         if self._move_to(tree, kept, is_idle):
-            return self._write_git_folder(commit, head, kept)
+            self._write_git_folder(commit, head, kept)
+        else:
+            self._checkout_by_git(tree, head, kept)
+
+    def _checkout_by_git(self, tree: CommitTree, head: str, kept: Collection[str]) -> None:
+        commit = tree.commit
         pinned = {path: tree.entries[path][1] for path in sorted(tree.submodules)}
         submodules = {path: clone for path in pinned if (clone := self._submodule(commit, path, pinned[path]))}
         self._private.mkdir(parents=True, exist_ok=True)
@@ -53,11 +58,10 @@ class Clone:
         self._write_files(commit)
         self._indexed = True
         if self._is_plain(tree):
-            self._tracked = Tracked(self.path, self._store, tree, self._private)
+            self._memory = MemoryIndex(self.path, self._store, tree, self._private)
         self._write_git_folder(commit, head, kept)
         for path, clone in submodules.items():
             clone.checkout(pinned[path], pinned[path])
-        return None
 
     def _is_plain(self, tree: CommitTree) -> bool:
         """Whether each file is checked out as its object is."""
@@ -66,25 +70,33 @@ class Clone:
 
     def _move_to(self, tree: CommitTree, kept: Collection[str], is_idle: bool) -> bool:
         """False if git has to do it."""
-        tracked, self._tracked = self._tracked, None
-        if tracked is None or not self._is_plain(tree):
+        memory, self._memory = self._memory, None
+        if memory is None or not self._is_plain(tree):
             return False
-        paths = [found.path for found in self._store.objects.differences(tracked.tree.id, tree.id)]
+        paths = [found.path for found in self._store.objects.differences(memory.tree.id, tree.id)]
         # A tracked file inside what is kept, or in its place, is rare.
-        overlaps = any(path in t.folders or path in t.paths for path in kept for t in (tree, tracked.tree))
+        overlaps = any(path in t.folders or path in t.paths for path in kept for t in (tree, memory.tree))
         if len(paths) > _FEW or overlaps or not all(map(is_valid_path, paths)):
             return False
-        with contextlib.suppress(Unusual, OSError):
-            tracked.move_to(tree, tracked.changes({".git", *kept}, is_idle=is_idle), kept)
-            self._tracked = tracked
-        return self._tracked is not None
+        with contextlib.suppress(NeedsGit, OSError):
+            memory.move_to(tree, memory.changes({".git", *kept}, is_idle=is_idle), kept)
+            self._memory = memory
+        return self._memory is not None
 
     def _indexed_env(self) -> dict[str, str]:
+        """The variables with which git sees these files, the store, and an index of the last checkout."""
         if not self._indexed:
             disk.remove(self._index.with_suffix(".lock"))
             self._git("read-tree", "--reset", self._commit, env=self._env)
             self._indexed = True
         return self._env
+
+    @contextlib.contextmanager
+    def _draft_env(self) -> Iterator[dict[str, str]]:
+        """The same, with a copy of the index that is thrown away."""
+        env = self._indexed_env()
+        with self._store.draft_index(self._index) as draft:
+            yield env | draft
 
     def _write_files(self, commit: str) -> None:
         if not self._git.attempt("read-tree", "--reset", "-u", commit, env=self._env)[0]:
@@ -104,7 +116,7 @@ class Clone:
         store, folder = self._store, self.path / ".git"
         named = {name: at for name, at in refs.all_refs(store.checkout.git).items() if not _OWN_BRANCH.match(name)}
         branch = refs.current_branch(store.checkout.git)
-        files = store.checkout.loan(folder, f"ref: {branch}" if branch else head, [("core.bare", "false")])
+        files = store.checkout.borrowing_files(folder, f"ref: {branch}" if branch else head, [("core.bare", "false")])
         unsent = [] if head in named.values() else store.unsent(head)
         if unsent:
             pack = f"objects/pack/pack-{head}"
@@ -112,12 +124,12 @@ class Clone:
         named |= {branch: head} if branch else {}
         files["packed-refs"] = os.fsencode("".join(f"{target} {name}\n" for name, target in named.items()))
         files["info/exclude"] = files.get("info/exclude", b"") + _hiding(kept)
-        if self._tracked:
-            files["index"] = self._tracked.index(store.tree(head))
+        if self._memory:
+            files["index"] = self._memory.index(store.tree(head))
         disk.mirror(folder, files, FOLDERS)
         if unsent is None:
             self._git("unpack-objects", "-q", stdin=store.pack(head))
-        if not self._tracked:
+        if not self._memory:
             shutil.copy2(self._index, folder / "index")
             if head != commit:
                 self._git("read-tree", "--reset", head, env={**self._env, "GIT_INDEX_FILE": str(folder / "index")})
@@ -155,9 +167,9 @@ class Clone:
         """The id of the tree that is here now. `commit` is what was checked out."""
         disk.make_folder(self.path)
         tree, self._commit = self._store.tree(commit), commit
-        with contextlib.suppress(Unusual, OSError):
-            if self._tracked:
-                return self._store.objects.edit(tree.id, self._edits(self._tracked, left_out, is_work))
+        with contextlib.suppress(NeedsGit, OSError):
+            if self._memory:
+                return self._store.objects.edit(tree.id, self._edits(self._memory, left_out, is_work))
         try:
             return self._snapshot_by_git(tree, left_out, is_work)
         except GitError:
@@ -166,40 +178,38 @@ class Clone:
 
     def _snapshot_by_git(self, tree: CommitTree, left_out: Collection[str], is_work: Callable[[str], bool]) -> str:
         submodules = [path for path in tree.submodules if (self.path / path).is_dir()]
-        self._indexed_env()
-        with self._store.draft_index(self._index) as draft:
-            env = {**self._env, **draft}
+        with self._draft_env() as env:
             # Git would record a commit made inside a submodule, which exists nowhere else.
             frozen = [f":(exclude,literal){path}" for path in submodules if not self._moved_to_known_commit(path)]
             self._git("add", "--update", "--", *frozen, env=env)
             if new := list(filter(is_work, self._new_files(left_out, env))):
-                self._git("update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_ended(new), env=env)
+                self._git.stage(new, env=env)
             return self._git("write-tree", env=env)
 
     def holds(self, paths: Collection[str]) -> bool:
         """True only if these files are just as they were checked out."""
-        with contextlib.suppress(Unusual, OSError):
-            return self._tracked is not None and all(map(self._tracked.holds, paths))
+        with contextlib.suppress(NeedsGit, OSError):
+            return self._memory is not None and all(map(self._memory.holds, paths))
         return False
 
     def _edits(
-        self, tracked: Tracked, left_out: Collection[str], is_work: Callable[[str], bool]
+        self, memory: MemoryIndex, left_out: Collection[str], is_work: Callable[[str], bool]
     ) -> dict[str, Entry | None]:
-        self._tracked = None  # Unless the look gets to its end.
-        changes, self._tracked = tracked.changes({".git", *left_out}), tracked
-        names = {path.rpartition("/")[2] for path in (*changes.edited, *changes.missing, *changes.strangers)}
-        if len(changes.strangers) > _FEW or names & {".git", ".gitattributes"}:
-            raise Unusual
+        self._memory = None  # Unless the look gets to its end.
+        changes, self._memory = memory.changes({".git", *left_out}), memory
+        names = {path.rpartition("/")[2] for path in (*changes.edited, *changes.missing, *changes.untracked)}
+        if len(changes.untracked) > _FEW or names & {".git", ".gitattributes"}:
+            raise NeedsGit
         # With no index, git lists whichever of these paths no rule ignores.
         env = {**self._env, "GIT_INDEX_FILE": f"{self._private}/no-index", "GIT_LITERAL_PATHSPECS": "1"}
-        new = self._others(left_out, env, *changes.strangers) if changes.strangers else []
+        new = self._others(left_out, env, *changes.untracked) if changes.untracked else []
         if len(new) > _FEW or any(path.endswith(("/", ".gitattributes")) or not is_valid_path(path) for path in new):
-            raise Unusual
+            raise NeedsGit
         edits: dict[str, Entry | None] = dict.fromkeys(changes.missing)
         for path in (*changes.edited, *filter(is_work, new)):
-            mode, content = tracked.read(path)
+            mode, content = memory.read(path)
             if b"\r" in content:  # Its line ends may be converted on the way in.
-                raise Unusual
+                raise NeedsGit
             edits[path] = (mode, self._store.objects.write("blob", content))
         return edits
 
@@ -232,12 +242,8 @@ class Clone:
 
     def snapshot_of(self, paths: list[str]) -> str:
         """The id of the tree that was checked out, with just these paths as they are now."""
-        self._indexed_env()
-        with self._store.draft_index(self._index) as draft:
-            env = {**self._env, **draft}
-            self._git(
-                "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_ended(paths), env=env
-            )
+        with self._draft_env() as env:
+            self._git.stage(paths, env=env)
             return self._git("write-tree", env=env)
 
     def untracked(self) -> set[str]:
@@ -251,15 +257,8 @@ class Clone:
 
     def restore(self, paths: Collection[str]) -> None:
         if paths:
-            self._git(
-                "checkout-index",
-                "--force",
-                "-u",
-                "-z",
-                "--stdin",
-                stdin=nul_ended(list(paths)),
-                env=self._indexed_env(),
-            )
+            env = self._indexed_env()
+            self._git("checkout-index", "--force", "-u", "-z", "--stdin", stdin=nul_ended(paths), env=env)
 
 
 def _hiding(paths: Collection[str]) -> bytes:

@@ -43,6 +43,11 @@ def load_ini(text: str | None) -> Document | None:
     return {name: dict(parser[name]) for name in parser.sections()}
 
 
+def load(name: str, text: str | None) -> Document | None:
+    """By the file's name. Any other than JSON and INI is TOML, as a Pipfile is."""
+    return (load_json if name.endswith(".json") else load_ini if name.endswith((".cfg", ".ini")) else load_toml)(text)
+
+
 def _unmarked(text: str | None) -> str:
     return (text or "").removeprefix("\ufeff")
 

@@ -63,6 +63,6 @@ def record_files(folder: Path) -> None:
             "Run donegate in the project's own folder, or list what to leave out in a .gitignore."
         )
     git("add", "--update")
-    git("update-index", "--add", "-z", "--stdin", stdin="".join(f"{name}\0" for name in new))
+    git.stage(new)
     if git.commit_id("HEAD") is None or git.maybe("diff-index", "--quiet", "--cached", "HEAD", "--") is None:
         git("commit", "--quiet", "--allow-empty", "--message", "Record the folder", env=identity(git))

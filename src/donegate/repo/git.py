@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -29,18 +29,23 @@ class Git:
     path: Path
 
     @cached_property
-    def _folders(self) -> list[Path]:
-        listed = self("rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir")
-        return [Path(folder).resolve() for folder in listed.split("\n")]
+    def _layout(self) -> tuple[Path, Path, str]:
+        asked = ("--path-format=absolute", "--git-dir", "--git-common-dir", "--show-object-format")
+        git_dir, common_dir, object_format = self("rev-parse", *asked).split("\n")
+        return Path(git_dir).resolve(), Path(common_dir).resolve(), object_format
 
     @property
     def git_dir(self) -> Path:
-        return self._folders[0]
+        return self._layout[0]
 
     @property
     def common_dir(self) -> Path:
         """Differs from `git_dir` in a linked worktree."""
-        return self._folders[1]
+        return self._layout[1]
+
+    @property
+    def object_format(self) -> str:
+        return self._layout[2]
 
     @cached_property
     def nameless_roles(self) -> tuple[str, ...]:
@@ -64,6 +69,11 @@ class Git:
     def fields(self, *args: str, env: Mapping[str, str] | None = None) -> list[str]:
         """The fields of a command that was given `-z`."""
         return os.fsdecode(self.raw(*args, env=env)).split("\0")[:-1]
+
+    def stage(self, paths: Iterable[str], *options: str, env: Mapping[str, str] | None = None) -> None:
+        """Put the paths in the index as they are on the disk, present or not, and whatever the ignore rules say."""
+        flags = ("--add", "--remove", "--replace", "-z", "--stdin")
+        self(*options, "update-index", *flags, stdin=nul_ended(paths), env=env)
 
     def commit_id(self, revision: str) -> str | None:
         return self.maybe("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
@@ -96,6 +106,11 @@ class Git:
             out.seek(0)
             err.seek(0)
             return code, out.read(), err.read().decode(errors="replace").strip()
+
+
+def nul_ended(fields: Iterable[str]) -> str:
+    """The input of a command that is given `-z`."""
+    return "".join(f"{field}\0" for field in fields)
 
 
 def stand_in(folder: Path, git_dir: Path) -> None:

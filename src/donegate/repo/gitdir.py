@@ -51,11 +51,9 @@ class Checkout:
     @classmethod
     def at(cls, root: Path) -> "Checkout":
         git = Git(root.resolve())
-        asked = ("--path-format=absolute", "--git-dir", "--git-common-dir", "--show-object-format")
-        git_dir, common_dir, object_format = git("rev-parse", *asked).split("\n")
         rows = (row.partition("\n") for row in git.fields("config", "--list", "-z"))
         settings = tuple((key, value if has_value else "true") for key, has_value, value in rows)
-        return cls(git, Path(git_dir).resolve(), Path(common_dir).resolve(), object_format, settings)
+        return cls(git, git.git_dir, git.common_dir, git.object_format, settings)
 
     @property
     def root(self) -> Path:
@@ -91,10 +89,9 @@ class Checkout:
     def converts(self) -> bool:
         """Whether settings outside the tree may make a file, or its name, differ from what git records."""
         settings = dict(self.settings)
-        is_off = (
-            settings.get(f"core.{key}", "false").lower() for key in ("autocrlf", "ignorecase", "precomposeunicode")
-        )
-        if {*is_off} - {"false", "input"} or settings.get("core.eol") == "crlf":
+        switches = ("core.autocrlf", "core.ignorecase", "core.precomposeunicode")
+        is_on = any(settings.get(key, "false").lower() not in ("false", "input") for key in switches)
+        if is_on or settings.get("core.eol") == "crlf":
             return True
         personal = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/attributes")
         files = (settings.get("core.attributesfile", personal), self.common_dir / "info/attributes")
@@ -116,7 +113,7 @@ class Checkout:
         }
         return "".join(map(_config_entry, (*inherited, *own.items())))
 
-    def loan(self, folder: Path, head: str, settings: Iterable[Setting]) -> dict[str, bytes]:
+    def borrowing_files(self, folder: Path, head: str, settings: Iterable[Setting]) -> dict[str, bytes]:
         """The files that, with FOLDERS, make `folder` a git folder that sees the checkout's objects."""
         config = self._config + "".join(map(_config_entry, (("core.hookspath", f"{folder}/hooks"), *settings)))
         texts = {"objects/info/alternates": f"{self.common_dir}/objects\n", "config": config, "HEAD": f"{head}\n"}

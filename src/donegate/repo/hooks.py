@@ -16,7 +16,7 @@ from donegate import disk
 from donegate.process import Shell
 from donegate.repo.clone import Clone
 from donegate.repo.git import Git
-from donegate.repo.store import Store, nul_ended
+from donegate.repo.store import Store
 from donegate.text import plain
 
 _MESSAGE_FILE = ".git/COMMIT_EDITMSG"
@@ -34,6 +34,8 @@ _CALLED = re.compile(
 
 
 class Hooked(msgspec.Struct, frozen=True):
+    """A commit and its message as the hooks left them, and what they said if they refused it."""
+
     commit: str
     message: str
     refusal: str | None
@@ -60,16 +62,17 @@ class Hooks:
     def _is_script(self, path: str) -> bool:
         if self._called is None:
             self._called = set(self._scripts_called())
-        in_folder = self._in_tree and self._home() != self._root and (self._root / path).is_relative_to(self._home())
+        scripts = self._scripts_folder()
+        in_folder = self._in_tree and scripts != self._root and (self._root / path).is_relative_to(scripts)
         return in_folder or path in self._called or bool(_MANAGER_SETTINGS.fullmatch(path))
 
-    def _home(self) -> Path:
+    def _scripts_folder(self) -> Path:
         """The folder of the scripts that people write. Husky's hooks are stubs in a folder inside it."""
         return self._folder.parent if self._folder.name == "_" else self._folder
 
     def _scripts_called(self) -> Iterator[str]:
         """The files in the checkout that the hooks are links to or run, and those that these run."""
-        pending = [folder / name for folder in (self._folder, self._home()) for name in _HOOKS]
+        pending = [folder / name for folder in (self._folder, self._scripts_folder()) for name in _HOOKS]
         pending += [self._root / name for name in os.listdir(self._root) if _MANAGER_SETTINGS.fullmatch(name)]
         seen = set()
         while pending:
@@ -89,7 +92,7 @@ class Hooks:
         paths = self._store.changed(head, commit)
         tree = self._store.tree(commit).id
         for _ in range(2):
-            git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_ended(paths))
+            git.stage(paths)
             disk.write(clone.path / _MESSAGE_FILE, message.rstrip("\n") + "\n")
             refusal = self._refusal(shell, folder, timeout)
             staged = git.fields("diff-index", "--cached", "-z", "--name-only", "--no-renames", head, "--")
@@ -104,7 +107,8 @@ class Hooks:
     def _install(self, clone: Clone) -> Path:
         """Put the hooks at the same place in the workspace: one that finds the repository from `$0` must find this."""
         if self._in_tree:
-            files = self._home().rglob("*") if self._home() != self._root else map(self._root.joinpath, _HOOKS)
+            scripts = self._scripts_folder()
+            files = scripts.rglob("*") if scripts != self._root else map(self._root.joinpath, _HOOKS)
             self._copy_in(clone, [file.relative_to(self._root).as_posix() for file in files if file.is_file()])
             return clone.path / self._folder.relative_to(self._root)
         if not self._in_git_folder:
@@ -121,7 +125,7 @@ class Hooks:
                 target = clone.path / target.relative_to(self._root)
             link.unlink()
             link.symlink_to(target)
-        self._copy_in(clone, [])
+        self._copy_in(clone, [])  # For the scripts that the hooks call.
         return folder
 
     def _copy_in(self, clone: Clone, paths: list[str]) -> None:

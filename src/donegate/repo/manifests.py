@@ -13,8 +13,7 @@ from donegate.repo.documents import (
     dig,
     dump_json,
     expand,
-    load_ini,
-    load_json,
+    load,
     load_toml,
     put,
     strings,
@@ -50,12 +49,12 @@ _FOR_TESTS = {
     "composer.json": ("require-dev",),
     "Cargo.toml": ("dev-dependencies", "target.*.dev-dependencies"),
 }
-_NPM_LOCKS = ("package-lock.json", "npm-shrinkwrap.json")
+NPM_LOCKS = ("package-lock.json", "npm-shrinkwrap.json")
 _OTHERS = frozenset(
     {
         *("setup.py", "uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock.toml", "environment.yml"),
         *("yarn.lock", "pnpm-lock.yaml", "pnpm-workspace.yaml", "bun.lock", "bun.lockb", "composer.lock"),
-        *("Cargo.lock", "go.mod", "go.sum", "go.work", "go.work.sum", *_NPM_LOCKS),
+        *("Cargo.lock", "go.mod", "go.sum", "go.work", "go.work.sum", *NPM_LOCKS),
     }
 )
 _REQUIREMENTS = re.compile(
@@ -68,6 +67,10 @@ DEVELOPMENT = re.compile(r"(?<![a-z])(tests?|testing|dev|develop|development)(?!
 def is_manifest(path: str) -> bool:
     name = posixpath.basename(path)
     return name in _DECIDING or name in _OTHERS or is_requirements(path)
+
+
+def is_lock_file(path: str) -> bool:
+    return is_manifest(path) and bool(re.search(r"(lock[^/]*|\.sum|shrinkwrap\.json)$", path))
 
 
 def is_requirements(path: str) -> bool:
@@ -93,21 +96,16 @@ def dependencies(path: str, text: str | None) -> str:
         return "\n".join(sorted({"".join(line.split()) for line in requirement_lines(text)}))
     if name == "setup.py":
         return _setup_arguments(text)
-    if (name in _DECIDING or name in _NPM_LOCKS) and (document := _load(name, text)) is not None:
+    if (name in _DECIDING or name in NPM_LOCKS) and (document := load(name, text)) is not None:
         deciding = {key: value for key, value in _deciding(name, document).items() if value}
         return json.dumps(_unordered(deciding), sort_keys=True, default=str) if deciding else ""
     return "\n".join(line.rstrip() for line in text.splitlines() if line.strip())
 
 
-def _load(name: str, text: str | None) -> Document | None:
-    return (load_json if name.endswith(".json") else load_ini if name.endswith(".cfg") else load_toml)(text)
-
-
 def _deciding(name: str, document: Document) -> Document:
-    if name in _NPM_LOCKS:  # They repeat the project's own version, which installs nothing.
-        return {key: value for key, value in table(document, "packages").items() if key} or table(
-            document, "dependencies"
-        )
+    if name in NPM_LOCKS:  # They repeat the project's own version, which installs nothing.
+        packages = {key: value for key, value in table(document, "packages").items() if key}
+        return packages or table(document, "dependencies")
     found = {".".join(path): dig(document, *path) for key in _DECIDING[name] for path in expand(key, document)}
     if name == "setup.cfg":
         return {key: strings(value) for key, value in (found | table(document, "options.extras_require")).items()}
@@ -144,12 +142,12 @@ def keep_test_dependencies(path: str, old: str | None, new: str) -> str | None:
         return _with_requirements(path, old or "", new)
     if name in ("go.mod", "go.sum"):
         return _with_go_modules(name, old, new)
-    if name not in (*_FOR_TESTS, *_NPM_LOCKS, "setup.cfg"):
+    if name not in (*_FOR_TESTS, *NPM_LOCKS, "setup.cfg"):
         return None
-    before, after = _load(name, old), _load(name, new)
+    before, after = load(name, old), load(name, new)
     if before is None or after is None:
         return None
-    if name in _NPM_LOCKS:
+    if name in NPM_LOCKS:
         return _with_locked_packages(old, before, after) if old else None
     if name == "setup.cfg":
         return _with_extras(old or "", before, after)

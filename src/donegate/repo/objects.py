@@ -80,9 +80,7 @@ class Objects:
 
     @classmethod
     def of(cls, git: Git) -> "Objects":
-        return cls(
-            git, git.common_dir / "objects", git.common_dir / "objects", git("rev-parse", "--show-object-format")
-        )
+        return cls(git, git.common_dir / "objects", git.common_dir / "objects", git.object_format)
 
     def read(self, name: str) -> Object:
         return read_loose(self._own, name) or read_loose(self._borrowed, name) or self._ask(name)
@@ -142,8 +140,8 @@ class Objects:
             _write_loose(self._own, Object(name, kind, content))
         return name
 
-    def give_back(self, objects: Iterable[Object]) -> None:
-        """Write them to the lender, unless the disk has damaged them."""
+    def write_to_lender(self, objects: Iterable[Object]) -> None:
+        """GitError if the disk has damaged one."""
         for found in objects:
             if self.id_of(found.kind, found.content) != found.id:
                 raise GitError(self._git.path, ("cat-file", found.id), "this object is damaged")
@@ -162,7 +160,7 @@ class Objects:
         return frozenset(self._row.findall(self.read(tree).content) if tree else ())
 
     def find(self, commit: str, path: str) -> Entry | None:
-        """Nothing that is remembered goes into the answer."""
+        """The entry at that path, read from the disk and from no cache."""
         entry: Entry | None = (FOLDER, self._read_tree_of(commit))
         for name in re.findall(r"[^/]+/?", path):
             wanted = b" %s\0" % os.fsencode(name.rstrip("/"))
@@ -171,7 +169,7 @@ class Objects:
 
     def _differences(self, old: str | None, new: str | None) -> tuple[Difference, ...]:
         """The files in which two trees differ, in git's order."""
-        files = (found for found in self.compare(old, new) if (found.old or found.new or FOLDER)[0] != FOLDER)
+        files = (found for found in self.compare(old, new) if not found.path.endswith("/"))
         return tuple(sorted(files, key=lambda found: os.fsencode(found.path)))
 
     def compare(self, old: str | None, new: str | None, prefix: str = "") -> Iterator[Difference]:

@@ -9,7 +9,7 @@ import posixpath
 import re
 from typing import Literal
 
-from donegate.repo.documents import Document, array, dig, dump_json, expand, load_json, load_toml, put, table
+from donegate.repo.documents import Document, array, dig, dump_json, expand, load, put, table
 from donegate.repo.stacks.node import called_scripts
 
 Purpose = Literal["test", "lint"]
@@ -130,8 +130,7 @@ def _is_whole(path: str, purpose: Purpose) -> bool:
 
 
 def _swap_keys(name: str, body: str, settings: str, purpose: Purpose) -> str | None:
-    load = load_toml if name.endswith(".toml") else load_json
-    original, source = load(body), load(settings)
+    original, source = load(name, body), load(name, settings)
     if original is None or source is None:
         return None
     document = copy.deepcopy(original)

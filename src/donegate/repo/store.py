@@ -32,7 +32,7 @@ class Store:
     def open(cls, root: Path, state: Path) -> "Store":
         state.mkdir(parents=True, exist_ok=True, mode=0o700)  # It will hold copies of private code.
         checkout, path = Checkout.at(root), state.resolve() / "store.git"
-        files = checkout.loan(path, "ref: refs/heads/unused", [("core.bare", "true"), *checkout.promisors()])
+        files = checkout.borrowing_files(path, "ref: refs/heads/unused", [("core.bare", "true"), *checkout.promisors()])
         for name in FOLDERS:
             (path / name).mkdir(parents=True, exist_ok=True)
         for name in set(COPIED) - set(files):
@@ -96,7 +96,7 @@ class Store:
             if path.parent.is_relative_to(git.path):
                 state = [path.parent.relative_to(git.path).as_posix()]
                 files = [name for name in files if not disk.within(name, state)]
-            git(*options, "update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_ended(files), env=env)
+            git.stage(files, *options, env=env)
             return self.commit(git(*options, "write-tree", env=env), git.commit_id("HEAD"))
 
     def send(self, commit: str) -> None:
@@ -104,7 +104,7 @@ class Store:
         # With such settings, git gives the files other permissions, or waits for the disk.
         is_usual = not any(key.startswith(("core.sharedrepository", "core.fsync")) for key, _ in self.checkout.settings)
         if is_usual and (objects := self.unsent(commit)) is not None:
-            self.objects.give_back(objects)
+            self.objects.write_to_lender(objects)
         else:
             self.checkout.git("unpack-objects", "-q", stdin=self.pack(commit))
         if not any((self.git.path / "lfs/objects").glob("*/*/*")):
@@ -151,10 +151,6 @@ class Store:
                 # With its time: by that git knows which entries were written too recently to trust.
                 shutil.copy2(start, index)
             yield {"GIT_INDEX_FILE": str(index)}
-
-
-def nul_ended(paths: list[str]) -> str:
-    return "".join(f"{path}\0" for path in paths)
 
 
 def _ref(name: str) -> str:

@@ -14,24 +14,24 @@ from donegate.home import home
 from donegate.process import Access, Finished, Options
 from donegate.repo.clone import Clone
 from donegate.repo.commands import Commands
+from donegate.repo.environments.checkout import CheckoutEnvironment, digest
 from donegate.repo.environments.environment import Environment
-from donegate.repo.environments.source import Source, digest
 from donegate.repo.hooks import Hooked, Hooks
 from donegate.repo.store import Store
 from donegate.sandbox import Sandbox, package_caches
-
-__all__ = ["Hooked", "Workspace"]
 
 
 class Workspace:
     """A Shell. Of its folder, commands reach only the files, the scratch folder and the environment."""
 
-    def __init__(self, folder: Path, store: Store, source: Source, sandbox: SandboxConfig | None) -> None:
-        self.path = folder / "files" / (source.root.name or "root")
+    def __init__(
+        self, folder: Path, store: Store, installed: CheckoutEnvironment, sandbox: SandboxConfig | None
+    ) -> None:
+        self.path = folder / "files" / (installed.root.name or "root")
         self.scratch = folder / "scratch"
-        self._folder, self._store, self._source, self._sandbox = folder, store, source, sandbox
+        self._folder, self._store, self._installed, self._sandbox = folder, store, installed, sandbox
         self._clone = Clone(store, self.path, folder)
-        self._environment = Environment(source, self._clone, folder)
+        self._environment = Environment(installed, self._clone, folder)
         self._temp = folder / "tmp"
         self._is_used = False  # In this lease.
         self._is_idle = False  # Since a snapshot. Only in a sandbox can no other command get at the files.
@@ -40,7 +40,7 @@ class Workspace:
     def in_use(self) -> Iterator[None]:
         """Spans a lease."""
         self._remove_temp()
-        self._environment, self._is_used = Environment(self._source, self._clone, self._folder), False
+        self._environment, self._is_used = Environment(self._installed, self._clone, self._folder), False
         for folder in (self.path, self.scratch, self._environment.folder):
             disk.make_folder(folder)
         if self._sandbox:
@@ -168,6 +168,6 @@ class Workspace:
             own=(self.path, self.scratch, self._environment.folder),
             temp=self._temp,
             hidden=tuple(folder for folder in (home(), self._store.git.path.parent) if folder.exists()),
-            protected=(*checkout.folders(), *self._source.folders()),
+            protected=(*checkout.folders(), *self._installed.folders()),
             writable=(*package_caches(os.environ), *configured),
         )

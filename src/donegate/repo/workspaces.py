@@ -10,7 +10,7 @@ from typing import BinaryIO, Literal
 from donegate import disk
 from donegate.config import FILE_NAME, SandboxConfig
 from donegate.errors import UserError
-from donegate.repo.environments.source import Source
+from donegate.repo.environments.checkout import CheckoutEnvironment
 from donegate.repo.store import Store
 from donegate.repo.workspace import Workspace
 from donegate.sandbox import why_unavailable
@@ -32,7 +32,7 @@ class Workspaces:
         )
         self._folder = state.resolve() / "workspaces"
         self._store, self._name = store, os.urandom(8).hex().encode()
-        self._source = Source(root.resolve(), self._folder)
+        self._installed = CheckoutEnvironment(root.resolve(), self._folder)
         self._sandbox = None if reason else sandbox
         self._known: dict[Path, Workspace] = {}  # Each remembers its files. Only the holder of its lock touches it.
 
@@ -71,7 +71,7 @@ class Workspaces:
         """The lock file names the last holder. What is remembered of the folder holds only if that was this pool."""
         lock.seek(0)
         if lock.read() != self._name or folder not in self._known:
-            self._known[folder] = Workspace(folder, self._store, self._source, self._sandbox)
+            self._known[folder] = Workspace(folder, self._store, self._installed, self._sandbox)
             lock.truncate(0)
             lock.write(self._name)
         return self._known[folder]

@@ -12,10 +12,11 @@ from donegate.process import Finished, Shell, user_environment
 from donegate.repo.clone import Clone
 from donegate.repo.commands import Commands
 from donegate.repo.environments import imports, packages
+from donegate.repo.environments.cache import EnvironmentCache, State
+from donegate.repo.environments.checkout import EXTENSION, CheckoutEnvironment, Survey, digest
 from donegate.repo.environments.interpreter import make_layer, venv_name
-from donegate.repo.environments.shelf import Shelf, State
-from donegate.repo.environments.source import EXTENSION, Source, Survey, digest, is_lock_file
 from donegate.repo.environments.variables import prepended, workspace_variables
+from donegate.repo.manifests import is_lock_file
 from donegate.repo.trees import CommitTree, select
 
 _INCIDENTAL = re.compile(r"_|SHLVL|(OLD)?PWD|DONEGATE_MARK_.*")
@@ -24,50 +25,50 @@ _BUILD_SUFFIXES = (".o", ".a", ".so", ".class", ".jar")
 
 
 class Environment:
-    def __init__(self, source: Source, clone: Clone, private: Path) -> None:
+    def __init__(self, checkout: CheckoutEnvironment, clone: Clone, private: Path) -> None:
         self.folder = private / "env"  # The part that lies outside the tree.
-        self._source, self._clone, self._path = source, clone, clone.path
+        self._checkout, self._clone, self._path = checkout, clone, clone.path
         self._startup, self._cargo = self.folder / "startup", self.folder / "cargo"
-        self._carried = private / "carried"
-        self._layer = self._path / source.venv if source.venv else self.folder / "python"
-        self._shelf = Shelf(private, self._path, self._layer)
+        self._private, self._carried = private, private / "carried"  # The file lists what `refresh` has copied in.
+        self._layer = self._path / checkout.venv if checkout.venv else self.folder / "python"
+        self._cache = EnvironmentCache(private, self._path, self._layer)
         self._is_new = False  # The layer has just been made, and nothing has run.
 
     @cached_property
     def _survey(self) -> Survey:
         """Taken once in a lease."""
-        return self._source.survey()
+        return self._checkout.survey()
 
     @cached_property
     def conditions(self) -> str:
         """Changes with the user's packages, their variables and the ignored files that are copied in."""
-        files = (self._source.root / path for path in self._source.included())
+        files = (self._checkout.root / path for path in self._checkout.included())
         stamps = [(str(file), file.stat().st_ctime_ns) for file in files if file.exists()]
         variables = [item for item in user_environment().items() if not _INCIDENTAL.fullmatch(item[0])]
         return digest(self._survey.signature, stamps, sorted(variables))
 
     def kept(self) -> list[str]:
         """The paths in the tree that outlive a checkout."""
-        state = self._shelf.current
-        return [*state.copied, *state.made, *filter(None, [self._source.venv])]
+        state = self._cache.current
+        return [*state.copied, *state.made, *filter(None, [self._checkout.venv])]
 
     def left_out(self) -> list[str]:
         """The paths that never enter a snapshot."""
         carried = os.fsdecode(self._carried.read_bytes()).split("\0") if self._carried.exists() else []
-        return list(filter(None, (*self._shelf.current.copied, *carried, self._source.venv)))
+        return list(filter(None, (*self._cache.current.copied, *carried, self._checkout.venv)))
 
     def is_work(self, path: str) -> bool:
         """Whether an untracked file is more than the product of a set-up or a package manager."""
-        state, file = self._shelf.current, self._path / path
+        state, file = self._cache.current, self._path / path
         is_made = disk.within(path, state.made)
-        if is_lock_file(path) and (is_made or self._source.does_without(path)):
+        if is_lock_file(path) and (is_made or self._checkout.leaves_uncommitted(path)):
             # Where the checkout ignores it, it shows here only because the work has changed that rule.
-            return self._source.ignores(path)
+            return self._checkout.ignores(path)
         return not is_made or not os.path.lexists(file) or file.lstat().st_mtime_ns > state.time
 
     def discard_if_edited(self) -> None:
-        if not self._shelf.is_untouched():
-            self._shelf.discard()
+        if not self._cache.is_untouched():
+            self._cache.discard()
 
     def refresh(self, tree: CommitTree) -> None:
         """After a checkout: bring in what the tree needs and git does not have, and drop what tools remember."""
@@ -76,7 +77,7 @@ class Environment:
                 for name in packages.CACHES:
                     disk.remove(self._path / folder / name)
         generated = [path for path in self._survey.generated if (self._path / path).parent.is_dir()]
-        carried = disk.copy_in(self._source.root, self._path, [*self._source.included(), *generated])
+        carried = disk.copy_in(self._checkout.root, self._path, [*self._checkout.included(), *generated])
         if "Cargo.toml" in tree.paths and not os.path.lexists(self._path / "target"):
             self._cargo.mkdir(exist_ok=True)
             (self._path / "target").symlink_to(self._cargo)
@@ -91,23 +92,23 @@ class Environment:
         self._refresh_python()
 
     def _refresh_python(self) -> None:
-        if base := self._source.interpreter:
+        if base := self._checkout.interpreter:
             if not (self._layer / "pyvenv.cfg").exists():
                 make_layer(self._layer, base, self._startup)
                 self._is_new = True
             sites = [*self._python().glob("lib/*/site-packages"), *map(Path, base.sites)]
-            imports.write_startup(self._startup, self._source.root, self._path, base.folders(), sites)
+            imports.write_startup(self._startup, self._checkout.root, self._path, base.folders(), sites)
 
     def _python(self) -> Path:
         """The virtual environment that the set-up made, if it made one."""
-        made = self._shelf.current.made and venv_name(self._path)
-        return self._path / made if made and made in self._shelf.current.made else self._layer
+        made = self._cache.current.made and venv_name(self._path)
+        return self._path / made if made and made in self._cache.current.made else self._layer
 
     def variables(self) -> dict[str, str]:
         self._is_new = False
-        variables = workspace_variables(self._source.root, self._path)
+        variables = workspace_variables(self._checkout.root, self._path)
         programs = [folder for name in ("node_modules/.bin", "vendor/bin") if (folder := self._path / name).is_dir()]
-        if self._source.interpreter:
+        if self._checkout.interpreter:
             programs.insert(0, self._python() / "bin")
             variables["VIRTUAL_ENV"] = str(self._python())
             variables["PYTHONPATH"] = prepended([self._startup], variables.get("PYTHONPATH"))
@@ -118,14 +119,15 @@ class Environment:
     def prepare(
         self, tree: CommitTree, commands: Commands, shell: Shell, timeout: float, log: Path | None
     ) -> Finished | None:
+        """Make the environment fit the tree. The result is the set-up's, if that had to run."""
         declared = self._survey.dependencies(self._path, select(tree, self._survey.deciding))
         needed = "setup" in commands.configured or declared != self._survey.made_for
-        setup = commands.setup if needed or self._source.lacks(self._path, tree, commands) else None
+        setup = commands.setup if needed or self._checkout.lacks(self._path, tree, commands) else None
         key = digest(self._survey.signature, setup, setup and declared)
-        is_blank = self._is_new and self._shelf.current == State() and not self._shelf.has(key)
-        if self._shelf.current.key != key and not is_blank:
+        is_blank = self._is_new and self._cache.current == State() and not self._cache.has(key)
+        if self._cache.current.key != key and not is_blank:
             self._switch_to(key, tree)
-        state = self._shelf.current
+        state = self._cache.current
         is_whole = all(os.path.lexists(self._path / path) for path in (*state.copied, *state.made))
         if state.key == key and is_whole and (not state.built or state.built_from == tree.commit):
             return None
@@ -135,29 +137,28 @@ class Environment:
         self._refresh_python()
         self._clone.hide(self.kept())
         if done is None or done.ok:
-            if base := self._source.interpreter:
-                imports.verify(shell, imports.top_level_packages(tree), self._source.root, base.folders())
-            self._shelf.seal(key, tree.commit)
+            if base := self._checkout.interpreter:
+                imports.verify(shell, imports.top_level_packages(tree), self._checkout.root, base.folders())
+            self._cache.mark_ready(key, tree.commit)
         return done
 
     def _switch_to(self, key: str, tree: CommitTree) -> None:
-        self._shelf.put_away(tree.paths)
-        self._shelf.take(key, tree.paths)
+        self._cache.put_away(tree.paths)
+        self._cache.bring_back(key, tree.paths)
         self._refresh_python()
         self._clone.hide(self.kept())
 
     def _borrow_packages(self, tree: CommitTree) -> None:
-        tracked = tree.folders
-        wanted = tuple(folder for folder in self._survey.packages if folder not in tracked and folder not in tree.paths)
-        before = self._shelf.current
-        # Without a key until it is sealed: what fails or is killed half-way is not taken for ready.
-        self._shelf.save(msgspec.structs.replace(before, key="", copied=wanted))
+        wanted = tuple(path for path in self._survey.packages if path not in tree.folders and path not in tree.paths)
+        before = self._cache.current
+        # Without a key until it is ready: what fails or is killed half-way is not taken for ready.
+        self._cache.save(msgspec.structs.replace(before, key="", copied=wanted))
         for folder in wanted:
             if folder not in before.copied or not (self._path / folder).exists():
-                packages.copy_packages(self._source.root, self._path, folder)
+                packages.copy_packages(self._checkout.root, self._path, folder)
 
     def _set_up(self, command: str, commands: Commands, shell: Shell, timeout: float, log: Path | None) -> Finished:
-        earlier = self._shelf.current
+        earlier = self._cache.current
         for path in earlier.built:
             disk.remove(self._path / path)
         untracked, edited = self._clone.untracked(), self._clone.edited()
@@ -171,7 +172,9 @@ class Environment:
         if commands.build and "setup" not in commands.configured:
             made, built = made - built, set()
         copied = tuple(folder for folder in earlier.copied if (self._path / folder).exists())
-        self._shelf.save(State(copied=copied, made=tuple(sorted(made)), built=tuple(sorted(built)), time=self._now()))
+        self._cache.save(
+            State(copied=copied, made=tuple(sorted(made)), built=tuple(sorted(built)), time=disk.now(self._private))
+        )
         return done
 
     def _is_built(self, path: str) -> bool:
@@ -179,8 +182,3 @@ class Environment:
         if any((self._path / path).glob("bdist.*")):  # Left by `pip install .`, and never imported.
             return False
         return Path(path).name in _BUILD_FOLDERS or path.endswith(_BUILD_SUFFIXES) or bool(EXTENSION.fullmatch(path))
-
-    def _now(self) -> int:
-        """By the file system's clock, which lags behind the system's."""
-        self._carried.touch()
-        return self._carried.stat().st_mtime_ns

@@ -10,7 +10,7 @@ from donegate import disk
 from donegate.errors import UserError
 from donegate.process import Shell
 from donegate.repo.environments.interpreter import distributions
-from donegate.repo.environments.requirements import project_name, read
+from donegate.repo.environments.requirements import project_name
 from donegate.repo.trees import Tree, select
 
 _Installed = tuple[str, Path | None, Path]  # A distribution's name, where it was installed from, and its metadata.
@@ -66,7 +66,7 @@ def _origins(site: Path, _changed: int) -> list[_Installed]:
     """`_changed` is the time of `site`, which an install changes."""
     found = []
     for name, _, metadata in distributions([site]):
-        url = re.search(r'"(file:[^"]+)"', read(metadata / "direct_url.json"))
+        url = re.search(r'"(file:[^"]+)"', disk.read_text(metadata / "direct_url.json"))
         found.append((name, Path(unquote(urlsplit(url[1]).path)) if url else None, metadata))
     return found
 
@@ -80,7 +80,7 @@ def _installed_copies(
         if not inside and name != project:
             continue
         base = inside[0] if inside and (workspace / inside[0]).is_dir() else Path()
-        for package in set(re.findall(r"^(\w+)(?:/|\.py,)", read(metadata / "RECORD"), re.MULTILINE)):
+        for package in set(re.findall(r"^(\w+)(?:/|\.py,)", disk.read_text(metadata / "RECORD"), re.MULTILINE)):
             places = (root / base / part for root in (workspace, checkout) for part in ("src", "", "lib", "python"))
             for place in places:
                 if (place / package / "__init__.py").is_file() or (place / f"{package}.py").is_file():

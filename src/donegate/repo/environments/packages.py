@@ -1,12 +1,9 @@
 """A workspace's own copies of node_modules and vendor."""
 
-import hashlib
 import os
 import shutil
-import stat
 import subprocess
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 
 from donegate import disk
@@ -46,20 +43,3 @@ def copy_packages(checkout: Path, workspace: Path, folder: str) -> None:
         if aim != Path(os.path.normpath(link.parent / link.readlink())):
             link.unlink()
             link.symlink_to(aim)
-
-
-def seal(places: Iterable[Path]) -> str:
-    """A digest of the name, size and time of every file in the places, which any ordinary edit changes."""
-    digest = hashlib.sha256()
-    pending = sorted(map(str, places))
-    while pending:
-        path = pending.pop()
-        try:
-            status = os.lstat(path)
-            if stat.S_ISDIR(status.st_mode):
-                pending += [f"{path}/{name}" for name in sorted(os.listdir(path)) if name not in CACHES]
-            else:
-                digest.update(os.fsencode(f"{path}\0{status.st_size} {status.st_mtime_ns}\0"))
-        except OSError:
-            digest.update(os.fsencode(f"{path}\0unreadable\0"))
-    return digest.hexdigest()

@@ -7,28 +7,22 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
-from donegate import disk
-from donegate.repo.documents import Document, dig, load_ini, load_json, load_toml, strings, table
+from donegate.disk import read_text
+from donegate.repo.documents import Document, dig, load, load_toml, strings, table
 from donegate.repo.manifests import is_requirements, package_name, requirement_lines
 
 _COMPARISONS = {"==": operator.eq, ">=": operator.ge, "~=": operator.ge, "<": operator.lt, "<=": operator.le}
 _VERSION_FILE = re.compile(r"""\b(?:version[-_]file|write[-_]to)["']?\s*[=:]\s*["']([^"'\n]+\.py)["']""")
 
 
-def read(path: Path) -> str:
-    """The file's text; nothing if it cannot be read."""
-    try:
-        return disk.read(path).decode("utf-8-sig", errors="replace")
-    except OSError:
-        return ""
-
-
 def _document(path: Path) -> Document:
-    return {".json": load_json, ".toml": load_toml, ".cfg": load_ini}[path.suffix](read(path)) or {}
+    return load(path.name, read_text(path)) or {}
 
 
 def project_name(folder: Path) -> str:
-    return _project_name(read(folder / "pyproject.toml"), read(folder / "setup.cfg") + read(folder / "setup.py"))
+    return _project_name(
+        read_text(folder / "pyproject.toml"), read_text(folder / "setup.cfg") + read_text(folder / "setup.py")
+    )
 
 
 @functools.lru_cache(maxsize=32)
@@ -41,7 +35,7 @@ def _project_name(settings: str, older_settings: str) -> str:
 
 def version_files(folder: Path) -> list[str]:
     """The files that the build settings say are generated from the version control's tags."""
-    named = _VERSION_FILE.findall(read(folder / "pyproject.toml") + read(folder / "setup.py"))
+    named = _VERSION_FILE.findall(read_text(folder / "pyproject.toml") + read_text(folder / "setup.py"))
     return [Path(name).as_posix() for name in named if not Path(name).is_absolute() and ".." not in name]
 
 
@@ -68,13 +62,15 @@ def _python_requirements(folder: Path) -> Iterator[tuple[str, str]]:
         groups += [(group, strings(lines)) for group, lines in named.items()]
     for listed in (
         table(pyproject, "tool", "poetry", "dependencies"),
-        table(load_toml(read(folder / "Pipfile")), "packages"),
+        table(_document(folder / "Pipfile"), "packages"),
     ):
         groups.append(("", [name for name, version in listed.items() if name != "python" and isinstance(version, str)]))
     for file in (*folder.glob("*.txt"), *folder.glob("requirements/*.txt"), *folder.glob("test*/*.txt")):
         if is_requirements(path := file.relative_to(folder).as_posix()):
-            groups.append((re.sub(r"requirements|base|common|\.txt|[-_/]", "", path), requirement_lines(read(file))))
-    for block in re.findall(r"\binstall_requires\s*=\s*\[(.*?)\]\s*[,)\n]", read(folder / "setup.py"), re.DOTALL):
+            groups.append(
+                (re.sub(r"requirements|base|common|\.txt|[-_/]", "", path), requirement_lines(read_text(file)))
+            )
+    for block in re.findall(r"\binstall_requires\s*=\s*\[(.*?)\]\s*[,)\n]", read_text(folder / "setup.py"), re.DOTALL):
         groups.append(("", [text for _, text in re.findall(r"""(["'])(.*?)\1""", re.sub("#.*", "", block))]))
     return ((group, line) for group, lines in groups for line in lines)
 
@@ -90,11 +86,11 @@ def _numbers(version: str) -> list[int]:
     return [int(part) for part in re.sub(r"(\.0+)+$", "", version).split(".")]
 
 
-def lacks_node_packages(folder: Path, twin: Path, members: Collection[str]) -> bool:
-    """Whether `twin`, the same folder in the checkout, lacks a package that is declared or locked here."""
+def lacks_node_packages(folder: Path, in_checkout: Path, members: Collection[str]) -> bool:
+    """Whether the same folder in the checkout lacks a package that is declared or locked here."""
     manifest, locked = _document(folder / "package.json"), table(_document(folder / "package-lock.json"), "packages")
     is_monorepo = "workspaces" in manifest or (folder / "pnpm-workspace.yaml").exists()
-    if is_monorepo and not (twin / "node_modules").exists():
+    if is_monorepo and not (in_checkout / "node_modules").exists():
         return True
     is_npm = (folder / "package-lock.json").exists()
     for member in ("", *(members if is_monorepo else ())):
@@ -103,17 +99,17 @@ def lacks_node_packages(folder: Path, twin: Path, members: Collection[str]) -> b
             continue
         for name in (*table(declared, "dependencies"), *table(declared, "devDependencies")):
             places = (os.path.join(above, "node_modules", name) for above in (member, ""))
-            place = next((place for place in places if (twin / place / "package.json").exists()), None)
+            place = next((place for place in places if (in_checkout / place / "package.json").exists()), None)
             version = place and dig(locked, place, "version")
-            if not place or (version and _document(twin / place / "package.json").get("version") != version):
+            if not place or (version and _document(in_checkout / place / "package.json").get("version") != version):
                 return True
     return False
 
 
-def lacks_php_packages(folder: Path, twin: Path) -> bool:
+def lacks_php_packages(folder: Path, in_checkout: Path) -> bool:
     manifest = _document(folder / "composer.json")
     packages = [name for name in (*table(manifest, "require"), *table(manifest, "require-dev")) if "/" in name]
-    installed = read(twin / "vendor/composer/installed.json")
+    installed = read_text(in_checkout / "vendor/composer/installed.json")
     needs_loader = bool(packages) or "autoload" in manifest
-    has_loader = (twin / "vendor/autoload.php").exists()
+    has_loader = (in_checkout / "vendor/autoload.php").exists()
     return (needs_loader and not has_loader) or any(f'"{name.lower()}"' not in installed for name in packages)

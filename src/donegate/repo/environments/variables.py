@@ -5,17 +5,12 @@ from pathlib import Path
 
 from donegate.process import user_environment
 
-# These would name the state folder, or carry one tree's caches over to the next.
-_DROPPED = frozenset(
-    (
-        "DONEGATE_HOME",
-        "DONEGATE_SANDBOX",
-        "OLDPWD",
-        "PYTHONPYCACHEPREFIX",
-        "UV_PROJECT_ENVIRONMENT",
-        "CARGO_BUILD_BUILD_DIR",
-    ),
-) | {"FORCE_COLOR", "CLICOLOR_FORCE", "PY_COLORS", "CARGO_TERM_COLOR", "PIP_USER", "PIP_TARGET", "PIP_PREFIX"}
+_DROPPED = {
+    *("DONEGATE_HOME", "DONEGATE_SANDBOX", "OLDPWD"),  # The first would name the state folder.
+    *("PYTHONPYCACHEPREFIX", "CARGO_BUILD_BUILD_DIR"),  # They would carry one tree's caches over to the next.
+    *("UV_PROJECT_ENVIRONMENT", "PIP_USER", "PIP_TARGET", "PIP_PREFIX"),  # They would send installs elsewhere.
+    *("FORCE_COLOR", "CLICOLOR_FORCE", "PY_COLORS", "CARGO_TERM_COLOR"),
+}
 _SET = {
     "NO_COLOR": "1",
     "PAGER": "cat",

@@ -42,8 +42,7 @@ def read_rules(root: Path, config: Config) -> Rules:
         push_mode=config.run.push,
     )
     rules, branches = _with_branches(rules, git, stated.remote)
-    rules = replace(rules, ask_first=tuple(Rule("*", f"{name}, which is unreadable") for name in unreadable))
-    return _with_push_rules(rules, root, config, statements, branches)
+    return _with_push_rules(rules, root, config, statements, unreadable, branches)
 
 
 def _configured(value: str | None) -> Rule | None:
@@ -63,6 +62,7 @@ def _client(git: Git, orgs: Sequence[str]) -> Rule | None:
 
 
 def _with_branches(rules: Rules, git: Git, configured_remote: str | None) -> tuple[Rules, set[str]]:
+    """And the names of all branches, here or on a remote."""
     remotes = tuple((git.maybe("remote") or "").split())
     branch = (git.maybe("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/") or None
     remote = _configured(configured_remote) or (_remote(git, remotes, branch) if remotes else None)
@@ -74,9 +74,8 @@ def _with_branches(rules: Rules, git: Git, configured_remote: str | None) -> tup
     # Where nothing says which branch is the default, it may be this one.
     default = refs.get(f"{prefix}HEAD", "").removeprefix(prefix) or next(usual, branch)
     sibling = next((name for name in SIBLINGS if name in branches and branch not in SIBLINGS), None)
-    return replace(
-        rules, branch=branch, default_branch=default, sibling=sibling, remotes=remotes, remote=remote
-    ), branches
+    rules = replace(rules, branch=branch, default_branch=default, sibling=sibling, remotes=remotes, remote=remote)
+    return rules, branches
 
 
 def _remote(git: Git, remotes: Sequence[str], branch: str | None) -> Rule | None:
@@ -89,7 +88,7 @@ def _remote(git: Git, remotes: Sequence[str], branch: str | None) -> Rule | None
 
 
 def _with_push_rules(
-    rules: Rules, root: Path, config: Config, statements: Sequence[Statement], branches: set[str]
+    rules: Rules, root: Path, config: Config, statements: Sequence[Statement], unreadable: list[str], branches: set[str]
 ) -> Rules:
     stated, default = config.rules, rules.default_branch or "main"
     never = [Rule(glob, FILE_NAME) for glob in stated.never_push or ()]
@@ -97,7 +96,8 @@ def _with_push_rules(
     permitted = _distinct([rule for kind, rule in written if kind == "push"])
     implied = [pair for pair in implied_rules(root, default) if pair[1].value not in [r.value for r in permitted]]
     permitted = permitted or _distinct([rule for kind, rule in implied if kind == "push"])
-    found = [] if stated.never_push == () else [*written, *implied, *(("ask", rule) for rule in rules.ask_first)]
+    unknown = [("ask", Rule("*", f"{name}, which is unreadable")) for name in unreadable]
+    found = [] if stated.never_push == () else [*written, *implied, *unknown]
     if len(permitted) > 1:
         found += [("ask", Rule("*", " against ".join(rule.source for rule in permitted[:2])))]
     if stated.push_branch:  # It is the only branch that goes unasked, and nothing but this file can forbid it.

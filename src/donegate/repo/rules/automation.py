@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from donegate.core.rules import PRODUCTION, Rule
+from donegate.disk import read_text
 from donegate.repo.documents import dig, strings
 from donegate.repo.git import Git
 from donegate.repo.rules.pushes import Kind
-from donegate.repo.trees import FolderTree
 
 _REFUSES = re.compile(
     r"(?i)protected|not allowed|forbidden|prohibited|direct|never|refus|blocked|can(?:no|')t push|do(?: no|n')t"
@@ -16,13 +16,13 @@ _REFUSES = re.compile(
 
 
 def implied_rules(root: Path, default: str) -> Iterator[tuple[Kind, Rule]]:
-    read, names = FolderTree(root).read, "|".join(map(re.escape, {default, *PRODUCTION}))
+    names = "|".join(map(re.escape, {default, *PRODUCTION}))
     for path in sorted(root.glob(".github/workflows/*.y*ml")):
         name = path.relative_to(root).as_posix()
-        yield from _workflow(_uncommented(read(name)), name, names)
+        yield from _workflow(_uncommented(root / name), name, names)
     installed = Git(root).maybe("rev-parse", "--git-path", "hooks/pre-push")
     for name in dict.fromkeys(filter(None, (installed, ".husky/pre-push", ".githooks/pre-push"))):
-        script = _uncommented(read(name))
+        script = _uncommented(root / name)
         if re.search(r"\bexit\W+[1-9]", script):
             for found in re.finditer(
                 rf"(?:refs/heads/|[=(|]\s*[\"'^(]*|^\s*)({names})(?=[\"'$)|;\s])", script, re.MULTILINE
@@ -31,7 +31,7 @@ def implied_rules(root: Path, default: str) -> Iterator[tuple[Kind, Rule]]:
                     "never" if _REFUSES.search(script) else "ask",
                     Rule(found[1], _source(name, script, found.start(1))),
                 )
-    settings = _uncommented(read(".pre-commit-config.yaml"))
+    settings = _uncommented(root / ".pre-commit-config.yaml")
     if guard := re.search(r"id:\s*no-commit-to-branch((?:(?!-\s+(?:id|repo):).)*)", settings, re.DOTALL):
         source = _source(".pre-commit-config.yaml", settings, guard.start())
         guarded = re.findall(r"(?:--branch|-b)\b[\s\"',=-]+([\w./-]+)", guard[1]) or ["main", "master"]
@@ -64,8 +64,8 @@ def _workflow(text: str, name: str, production: str) -> Iterator[tuple[Kind, Rul
         yield from (("push", Rule(branch, source)) for branch in gated[:1])
 
 
-def _uncommented(text: str | None) -> str:
-    return re.sub(r"(?m)^[ \t]*#.*", "", text or "")
+def _uncommented(file: Path) -> str:
+    return re.sub(r"(?m)^[ \t]*#.*", "", read_text(file))
 
 
 def _source(name: str, text: str, position: int) -> str:

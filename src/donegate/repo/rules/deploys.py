@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from donegate.core.rules import Rule
+from donegate.disk import read_text
 from donegate.repo.documents import dig, load_json
 from donegate.repo.rules.statements import Statement
-from donegate.repo.trees import FolderTree
 
 _SECTION = re.compile(
     r"(?i)\W*(?:(?:how to|manual|build\w* (?:and|&|/)|release (?:and|&|/))\s*)?deploy(?:ing|ments?)?\W*$"
@@ -60,7 +60,7 @@ def read_deploy(root: Path, statements: Sequence[Statement]) -> tuple[Rule | Non
     if any(re.search(r"(?i)automatic|auto-deploy", s.text) for s in section):
         return None, None
     mentioned = (Rule(command, s.source) for s in statements for command in _commands(s) if _SHIPS.search(command))
-    return None, next(mentioned, None) or next(_tell_tales(root), None)
+    return None, next(mentioned, None) or next(_implied_by_files(root), None)
 
 
 def _commands(statement: Statement) -> list[str]:
@@ -70,14 +70,13 @@ def _commands(statement: Statement) -> list[str]:
     return [span[2] for span in spans if span[1] or _PROGRAM.match(span[2])]
 
 
-def _tell_tales(root: Path) -> Iterator[Rule]:
-    read = FolderTree(root).read
+def _implied_by_files(root: Path) -> Iterator[Rule]:
     if (root / "eas.json").is_file():
         yield Rule("eas build", "eas.json")
     for script in ("deploy.sh", "scripts/deploy.sh", "bin/deploy"):
         if (root / script).is_file():
             yield Rule(f"./{script}", script)
-    if dig(load_json(read("package.json")), "scripts", "deploy"):
+    if dig(load_json(read_text(root / "package.json")), "scripts", "deploy"):
         yield Rule("npm run deploy", "package.json")
-    if re.search(r"(?m)^deploy\s*:(?!=)", read("Makefile") or ""):
+    if re.search(r"(?m)^deploy\s*:(?!=)", read_text(root / "Makefile")):
         yield Rule("make deploy", "Makefile")

@@ -25,13 +25,9 @@ _MARKDOWN = MarkdownIt("commonmark").enable("table").disable(["inline", "text_jo
 class Statement:
     text: str  # A sentence without emphasis, a row of a table, or a line of code.
     source: str
-    headings: tuple[str, ...] = ()  # Outermost first.
+    heading: str = ""  # The nearest above it.
     lead: str = ""  # What introduces it: the line before its list or code, its column's head, a comment above it.
     is_code: bool = False
-
-    @property
-    def heading(self) -> str:
-        return self.headings[-1] if self.headings else ""
 
 
 def read_statements(root: Path) -> tuple[list[Statement], list[str]]:
@@ -61,30 +57,28 @@ def statements_of(text: str, name: str) -> Iterator[Statement]:
     lines = (plain(line).replace("’", "'").replace("\u00a0", " ") for line in re.split(r"\r*\n|\r", text))
     # Tags such as <rules> would make one HTML block of the Markdown inside them.
     tokens = _MARKDOWN.parse("\n".join(re.sub(r"^\s*</?[\w -]+>|</[\w-]+>\s*$", "", line) for line in lines))
-    headings: dict[int, str] = {}
+    heading = ""
     leads: list[str] = []  # One for each list that is open.
     last = ""  # The paragraph just before.
     for index, token in enumerate(tokens):
-        line, above = (token.map or [0])[0] + 1, tuple(headings.values())
+        line = (token.map or [0])[0] + 1
         if token.type in ("bullet_list_open", "ordered_list_open"):
             leads.append(last if last.endswith(":") or len(last.split()) <= 4 else "")
         elif token.type in ("bullet_list_close", "ordered_list_close"):
             leads.pop()
             last = ""
         elif token.type == "heading_open":
-            level, last = int(token.tag[1]), ""
-            title = _bare(tokens[index + 1].content)
-            headings = {depth: words for depth, words in headings.items() if depth < level} | {level: title}
-            yield Statement(title, f"{name}:{line}", tuple(headings.values()))
+            heading, last = _bare(tokens[index + 1].content), ""
+            yield Statement(heading, f"{name}:{line}", heading)
         elif token.type == "paragraph_open":
             for offset, last in _sentences(tokens[index + 1].content):
-                yield Statement(last, f"{name}:{line + offset}", above, leads[-1] if leads else "")
+                yield Statement(last, f"{name}:{line + offset}", heading, leads[-1] if leads else "")
         elif token.type in ("fence", "code_block", "html_block"):
             for offset, code, comment in _code(token.content):
                 source = f"{name}:{line + offset + (token.type == 'fence')}"
-                yield Statement(code, source, above, comment or last, is_code=True)
+                yield Statement(code, source, heading, comment or last, is_code=True)
         elif token.type == "table_open":
-            yield from (Statement(cell, f"{name}:{at}", above, head) for at, cell, head in _table(tokens[index:]))
+            yield from (Statement(cell, f"{name}:{at}", heading, head) for at, cell, head in _table(tokens[index:]))
 
 
 def _bare(text: str) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 from donegate.repo.stacks.project import Project
 from donegate.repo.stacks.scripts import does_nothing, rewrites_files, watches
 
-NAMES = ("GNUmakefile", "makefile", "Makefile")
+_NAMES = ("GNUmakefile", "makefile", "Makefile")
 
 # How a recipe starts each stack's tests.
 _RUNNERS = {
@@ -50,7 +50,7 @@ class Makefile:
         self._needs: dict[str, list[str]] = {}
         self._recipes: dict[str, list[str]] = {}
         self._included: set[str] = set()
-        self._read(next((name for name in NAMES if project.has(name)), ""))
+        self._read(next((name for name in _NAMES if project.has(name)), ""))
 
     @cached_property
     def test(self) -> Target | None:

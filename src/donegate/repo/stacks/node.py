@@ -7,14 +7,15 @@ import shlex
 from collections.abc import Mapping
 
 from donegate.repo.documents import dig, strings, table
+from donegate.repo.manifests import NPM_LOCKS
 from donegate.repo.stacks.project import Found, Project, preferring, present
-from donegate.repo.stacks.scripts import does_nothing, rewrites_files, watches
+from donegate.repo.stacks.scripts import does_nothing, rewrites_files, split_script, watches
 
 _LOCKS = {
     "pnpm": ("pnpm-lock.yaml",),
     "yarn": ("yarn.lock",),
     "bun": ("bun.lock", "bun.lockb"),
-    "npm": ("package-lock.json", "npm-shrinkwrap.json"),
+    "npm": NPM_LOCKS,
 }
 _RUNNERS = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha", "ava": "ava", "jasmine": "jasmine"}
 _RUN_ONCE = {"ng test": "--watch=false", "karma start": "--single-run"}
@@ -28,7 +29,7 @@ _FOUND_BY_NODE = re.compile(r"(.*/)?(test/.*|test(-[^/]*)?|[^/]*[._-]test)\.[cm]
 def called_scripts(scripts: Mapping[str, object], name: str) -> list[str]:
     """The scripts that one names, as in `npm run a`, `yarn a`, `run-s a:*` or `npm:a`."""
     called = []
-    for command in re.split(r"&&|\|\|?|[;\n]", str(scripts.get(name, ""))):
+    for command in split_script(str(scripts.get(name, ""))):
         if caller := re.search(r"\b(npm|pnpm|yarn|bun|nr|run-[sp]|npm-run-all2?|node --run|composer)\b|^\s*@", command):
             for word in re.findall(r"[\w*][\w:*./-]*", command[caller.end() :]):
                 called += fnmatch.filter(scripts, word.removeprefix("npm:"))
@@ -64,7 +65,7 @@ def _node_test(project: Project) -> str | None:
 class _Package:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._manifest = project.json("package.json")
+        self._manifest = project.document("package.json")
         self._scripts = {name: text for name, text in table(self._manifest, "scripts").items() if isinstance(text, str)}
         kinds = ("dependencies", "devDependencies", "optionalDependencies")
         self._declared = {name for kind in kinds for name in table(self._manifest, kind)}
@@ -123,7 +124,7 @@ class _Package:
         once = re.sub(r"\bvitest(?: (?:watch|dev|run))?(?!\S)", "vitest run", once)
         if not does_nothing(once) and not watches(once) and once != self._scripts["test"]:
             return self._direct(once)
-        if any("test" in table(self._project.json(member), "scripts") for member in self._members()):
+        if any("test" in table(self._project.document(member), "scripts") for member in self._members()):
             if self._manager == "pnpm":
                 return self._managed("--recursive --no-bail run test", "CI=true ")
             return "CI=true npm test --workspaces --if-present"
@@ -145,7 +146,7 @@ class _Package:
             command
             for hook in hooks
             for script in self._reached(hook)
-            for command in re.split(r"&&|\|\|?|;", self._scripts[script])
+            for command in split_script(self._scripts[script])
             if not called_scripts({**self._scripts, "": command}, "")
         ]
         return bool(commands) and all(_ONLY_INSPECTS.search(command) for command in commands)

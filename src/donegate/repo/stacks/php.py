@@ -9,7 +9,7 @@ def detect(project: Project) -> Found | None:
     configured = bool(project.matching(r"phpunit(\.dist)?\.xml(\.dist)?"))
     if not project.has("composer.json") and not configured:
         return None
-    manifest = project.json("composer.json")
+    manifest = project.document("composer.json")
     packages = {name for key in ("require", "require-dev") for name in table(manifest, key) if "/" in name}
     programs = "vendor/bin/" if project.folder else ""
 

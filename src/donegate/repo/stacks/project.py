@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from donegate.repo.documents import Document, load_ini, load_json, load_toml
+from donegate.repo.documents import Document, load
 from donegate.repo.trees import PathTest, Tree, select
 
 # Folders whose files are not the project's own code or suite.
@@ -61,14 +61,9 @@ class Project:
     def text(self, path: str) -> str:
         return (self.tree.read(self.folder + path) or "") if self.has(path) else ""
 
-    def toml(self, path: str) -> Document:
-        return load_toml(self.text(path)) or {}
-
-    def json(self, path: str) -> Document:
-        return load_json(self.text(path)) or {}
-
-    def ini(self, path: str) -> Document:
-        return (self.has(path) and load_ini(self.text(path))) or {}
+    def document(self, path: str) -> Document:
+        """Empty where the file is absent or broken."""
+        return (self.has(path) and load(path, self.text(path))) or {}
 
 
 @functools.cache

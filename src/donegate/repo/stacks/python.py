@@ -16,7 +16,7 @@ _FOUND_BY_PYTEST = re.compile(r"(.*/)?(test_[^/]*|[^/]*_test)\.py")
 _HAS_TESTS = re.compile(r"^\s*(async +)?def test|^class \w+\(.*Test|^def load_tests", re.MULTILINE)
 _NEEDS_PYTEST = re.compile(r"^\s*(import|from) pytest\b|^(async +)?def test", re.MULTILINE)
 _PLAIN_CLASS = re.compile(r"^class Test\w*(\((object)?\))?:", re.MULTILINE)
-_FILES_READ = 40  # Enough to tell a suite's style; each is a call to git.
+_FILES_READ = 40  # Enough to tell a suite's style.
 _OWN_FILES = {
     "pytest": ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
     "ruff": ("ruff.toml", ".ruff.toml"),
@@ -51,7 +51,11 @@ def detect(project: Project) -> Found | None:
 def _settings(project: Project) -> dict[str, str]:
     """The text of each configured tool's settings."""
     sections: Document = {}
-    for document in (project.ini("tox.ini"), project.ini("setup.cfg"), table(project.toml("pyproject.toml"), "tool")):
+    for document in (
+        project.document("tox.ini"),
+        project.document("setup.cfg"),
+        table(project.document("pyproject.toml"), "tool"),
+    ):
         for name, section in document.items():
             sections.setdefault(re.split(r"[.-]", name.removeprefix("tool:"))[0], []).append(section)
     return {

@@ -23,9 +23,9 @@ class Requirements:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._pyproject = pyproject = project.toml("pyproject.toml")
-        poetry, cfg, script = table(pyproject, "tool", "poetry"), project.ini("setup.cfg"), _setup_call(project)
-        pipfile = project.toml("Pipfile")
+        self._pyproject = pyproject = project.document("pyproject.toml")
+        poetry, cfg, script = table(pyproject, "tool", "poetry"), project.document("setup.cfg"), _setup_call(project)
+        pipfile = project.document("Pipfile")
         self._runtime = [
             *strings(pyproject, "project", "dependencies"),
             *_from_table(table(poetry, "dependencies")),
@@ -73,7 +73,7 @@ class Requirements:
         named = dig(self._pyproject, "project", "name") or dig(tool, "poetry", "name") or dig(tool, "flit")
         if "build-system" in self._pyproject:
             has_code = self._project.matching(r"(?!tests?/).*\.(py|pyx|rs|c|cpp)")
-            return bool(has_code and (named or dig(self._project.ini("setup.cfg"), "metadata", "name")))
+            return bool(has_code and (named or dig(self._project.document("setup.cfg"), "metadata", "name")))
         # Without a build system pip guesses at the packages, which is safe only for a src layout.
         return bool(dig(self._pyproject, "project", "name") and self._project.matching(r"src/[^/]+/__init__\.py"))
 

@@ -7,7 +7,7 @@ from donegate.repo.stacks.project import Found, Project
 def detect(project: Project) -> Found | None:
     if not project.has("Cargo.toml"):
         return None
-    manifest = project.toml("Cargo.toml")
+    manifest = project.document("Cargo.toml")
     scope = " --workspace" if "workspace" in manifest and not dig(manifest, "workspace", "default-members") else ""
     clippy = project.has("clippy.toml", ".clippy.toml") or any(
         dig(manifest, *keys, "lints", "clippy") for keys in ((), ("workspace",))

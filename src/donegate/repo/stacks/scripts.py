@@ -26,8 +26,9 @@ def watches(script: str) -> bool:
 def does_nothing(script: str) -> bool:
     """True for a placeholder, such as npm's `echo "Error: no test specified" && exit 1`."""
     unquoted = re.sub(r""""[^"]*"|'[^']*'""", "", script)
-    return all(re.fullmatch(r"\s*((echo|printf|exit|true|false|:)(\s.*)?)?", part) for part in _split(unquoted))
+    return all(re.fullmatch(r"\s*((echo|printf|exit|true|false|:)(\s.*)?)?", part) for part in split_script(unquoted))
 
 
-def _split(script: str) -> list[str]:
+def split_script(script: str) -> list[str]:
+    """The text of each command, roughly: quotes are not heeded."""
     return re.split(r"&&|\|\|?|[;\n]", script)

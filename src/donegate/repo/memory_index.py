@@ -9,7 +9,7 @@ import operator
 import os
 import stat
 import struct
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -28,7 +28,7 @@ _Stamp = tuple[int, int, int]
 _stamp = operator.attrgetter("st_ctime_ns", "st_ino", "st_size")
 
 
-class Unusual(Exception):
+class NeedsGit(Exception):
     """Something that is better left to git."""
 
 
@@ -36,10 +36,10 @@ class Unusual(Exception):
 class Changes:
     edited: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
-    strangers: list[str] = field(default_factory=list)  # Untracked. A folder stands for all that is in it.
+    untracked: list[str] = field(default_factory=list)  # A folder stands for all that is in it.
 
 
-class Tracked:
+class MemoryIndex:
     def __init__(self, root: Path, store: Store, tree: CommitTree, private: Path) -> None:
         """`tree` has just been checked out in `root`. `private` is a folder on the same disk."""
         self.tree = tree
@@ -47,21 +47,22 @@ class Tracked:
         # Every change to a file or a folder moves its ctime, which cannot be set back. But it moves in ticks, so
         # what was changed in the tick in which it was looked at gets no stamp, and is looked into again.
         self._stamps: dict[str, _Stamp | None] = {}
-        self._tidy: dict[str, _Stamp] = {}  # Folders that hold nothing else than the tree's.
+        self._clean_folders: dict[str, _Stamp] = {}  # Folders that hold nothing else than the tree's.
         self._records: dict[bytes, bytes] = {}  # For git's index.
         self._unindexed: set[str] = set()  # Files whose changes git would miss, going by the index in `private`.
-        self._note(tree.paths, self._now())
+        self._note(tree.paths, disk.now(self._private))
         self._has_index = False
         self._differing: set[str] = set()  # At the last look.
 
     def changes(self, kept: Collection[str], *, is_idle: bool = False) -> Changes:
         """What has happened here, other than to `kept`. `is_idle`: no file has been edited since the last look."""
-        now, stamps = self._now(), self._stamps
-        found = Changes(strangers=self._strangers(kept, now))
-        usurped = {path for path in found.strangers if path in stamps or path in self.tree.folders}
-        found.missing = [path for path in stamps if disk.within(path, usurped)] if usurped else []
-        suspects = self._differing if is_idle else self._suspects() if self._has_index else stamps.keys()
-        for path, status in self._restamped(suspects - set(found.missing) if usurped else suspects):
+        now, stamps = disk.now(self._private), self._stamps
+        found = Changes(untracked=self._untracked(kept, now))
+        # A file that has become a folder, or a folder that has become a file or a link.
+        replaced = {path for path in found.untracked if path in stamps or path in self.tree.folders}
+        found.missing = [path for path in stamps if disk.within(path, replaced)] if replaced else []
+        doubtful = self._differing if is_idle else self._maybe_changed()
+        for path, status in self._restamped(doubtful - set(found.missing) if replaced else doubtful):
             if status is None:
                 found.missing.append(path)
             elif status.st_mode & stat.S_IWUSR and self.holds(path):
@@ -74,6 +75,7 @@ class Tracked:
         return found
 
     def _restamped(self, paths: Iterable[str]) -> list[tuple[str, os.stat_result | None]]:
+        """Those whose stamp has changed, each with its status unless it is gone."""
         found: list[tuple[str, os.stat_result | None]] = []
         root, stamps = os.open(self._root, os.O_RDONLY), self._stamps
         try:
@@ -87,34 +89,37 @@ class Tracked:
             os.close(root)
         return found
 
-    def _strangers(self, kept: Collection[str], now: int) -> list[str]:
-        passable, strange = disk.parents(kept).difference(kept), set[str]()
+    def _untracked(self, kept: Collection[str], now: int) -> list[str]:
+        above_kept, found = disk.parents(kept).difference(kept), set[str]()
         disk.make_folder(self._root[:-1])
-        for folder in sorted({"", *self.tree.folders, *passable}):
-            if strange and disk.within(folder, strange):
+        for folder in sorted({"", *self.tree.folders, *above_kept}):
+            if found and disk.within(folder, found):
                 continue
             with contextlib.suppress(FileNotFoundError):
                 status = os.lstat(place := (self._root + folder).rstrip("/"))
-                if self._tidy.get(folder) == _stamp(status) or not stat.S_ISDIR(status.st_mode):
+                if self._clean_folders.get(folder) == _stamp(status) or not stat.S_ISDIR(status.st_mode):
                     continue
                 disk.make_folder(place)
                 prefix, folders, files = folder and f"{folder}/", self.tree.folders, self._stamps
                 entries = {prefix + entry.name: entry.is_dir(follow_symlinks=False) for entry in os.scandir(place)}
                 others = [path for path, is_folder in entries.items() if path not in (folders if is_folder else files)]
                 if not others and status.st_ctime_ns < now:
-                    self._tidy[folder] = _stamp(status)
-                strange.update(p for p in others if p not in kept and not (p in passable and entries[p]))
-        return sorted(strange)
+                    self._clean_folders[folder] = _stamp(status)
+                found.update(p for p in others if p not in kept and not (p in above_kept and entries[p]))
+        return sorted(found)
 
-    def _suspects(self) -> set[str]:
+    def _maybe_changed(self) -> Set[str]:
+        """Every file; in a large tree, those that git picks out."""
+        if not self._has_index:
+            return self._stamps.keys()
         index = self._private / "stamps"
         if not index.exists():  # Git would take that for an empty one.
-            raise Unusual
+            raise NeedsGit
         env = {"GIT_DIR": str(self._store.git.path), "GIT_WORK_TREE": self._root, "GIT_INDEX_FILE": str(index)}
         try:
             listed = Git(Path(self._root)).fields("diff-files", "-z", "--name-only", env=env)
         except GitError:
-            raise Unusual from None
+            raise NeedsGit from None
         return self._stamps.keys() & {*listed, *self._unindexed}
 
     def _reindex(self, now: int) -> None:
@@ -133,7 +138,7 @@ class Tracked:
         if stat.S_ISLNK(status.st_mode):
             return LINK, os.fsencode(os.readlink(file))
         if not stat.S_ISREG(status.st_mode) or status.st_size > _LARGEST:
-            raise Unusual
+            raise NeedsGit
         return "100755" if status.st_mode & stat.S_IXUSR else "100644", disk.read(file)
 
     def move_to(self, tree: CommitTree, changes: Changes, kept: Collection[str]) -> None:
@@ -142,15 +147,15 @@ class Tracked:
         folders = tree.folders | disk.parents(kept)
         gone = self.tree.folders - folders
         # Outer paths first: one may be a link, through which nothing must be removed.
-        for path in sorted({*changes.strangers, *stale, *gone}):
+        for path in sorted({*changes.untracked, *stale, *gone}):
             disk.remove(Path(self._root + path))
-            if self._stamps.pop(path, False) is not False:
-                del self._records[os.fsencode(path)]
+            self._stamps.pop(path, None)
+            self._records.pop(os.fsencode(path), None)
         self.tree, self._differing = tree, set()
         written = [path for path in stale if path in tree.paths]
         for path in written:
             self._write(self._root + path, tree.entries[path])
-        self._note(written, self._now())
+        self._note(written, disk.now(self._private))
 
     def _write(self, file: str, entry: Entry) -> None:
         content = self._objects.read(entry[1]).content
@@ -160,17 +165,13 @@ class Tracked:
         else:
             disk.create(file, content, executable=entry[0] == "100755")
 
-    def _now(self) -> int:
-        (clock := self._private / "clock").touch()
-        return clock.stat().st_ctime_ns
-
     def _note(self, paths: Iterable[str], now: int) -> None:
         entries = self.tree.entries
         for path in paths:
             s, name = os.lstat(self._root + path), os.fsencode(path)
             self._stamps[path] = _stamp(s) if s.st_ctime_ns < now else None
             self._unindexed.add(path)
-            times = (*divmod(s.st_ctime_ns, 10**9), *divmod(s.st_mtime_ns, 10**9))
+            times = (*divmod(s.st_ctime_ns, _SECOND), *divmod(s.st_mtime_ns, _SECOND))
             self._records[name] = _record(
                 name, entries[path], (*times, s.st_dev, s.st_ino, s.st_uid, s.st_gid, s.st_size)
             )

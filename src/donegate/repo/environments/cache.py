@@ -4,44 +4,49 @@ The gate goes back and forth between trees. Where their dependencies differ, eac
 switch is a few renames. An environment always returns to the same paths, so those written inside it stay true.
 """
 
-from collections.abc import Collection
+import hashlib
+import os
+import stat
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import msgspec
 
-from donegate import disk
-from donegate.repo.environments import packages
+from donegate import disk, state_file
+from donegate.repo.environments.packages import CACHES
 
-_SHELVED = 3
+_PUT_AWAY = 3  # So many are kept besides the current one.
 
 
 class State(msgspec.Struct, frozen=True):
+    """What an environment consists of, besides its Python layer. Paths are relative to the tree."""
+
     key: str = ""  # What it was made for; empty until it is ready.
     copied: tuple[str, ...] = ()  # From the checkout.
     made: tuple[str, ...] = ()  # By the set-up.
     built: tuple[str, ...] = ()  # Those of `made` that are good only for the commit `built_from`.
     built_from: str = ""
     time: int = 0  # When the set-up ended, in nanoseconds.
-    seal: str = ""
+    fingerprint: str = ""
 
 
-class Shelf:
+class EnvironmentCache:
     def __init__(self, private: Path, workspace: Path, layer: Path) -> None:
-        self._record, self._folder = private / "environment.json", private / "shelf"
+        self._record, self._folder = private / "environment.json", private / "environments"
         self._workspace, self._layer = workspace, layer
-        self.current = _load(self._record)
+        self.current = state_file.load(self._record, State) or State()
 
     def save(self, state: State) -> None:
         self.current = state
-        disk.write(self._record, msgspec.json.encode(state))
+        state_file.save(self._record, state)
 
-    def seal(self, key: str, commit: str) -> None:
-        """Declare the environment ready, as it is now."""
-        seal = packages.seal(self._places(self.current))
-        self.save(msgspec.structs.replace(self.current, key=key, built_from=commit, seal=seal))
+    def mark_ready(self, key: str, commit: str) -> None:
+        """Any later edit of the environment spoils it."""
+        fingerprint = _fingerprint(self._places(self.current))
+        self.save(msgspec.structs.replace(self.current, key=key, built_from=commit, fingerprint=fingerprint))
 
     def is_untouched(self) -> bool:
-        return bool(self.current.key) and self.current.seal == packages.seal(self._places(self.current))
+        return bool(self.current.key) and self.current.fingerprint == _fingerprint(self._places(self.current))
 
     def discard(self) -> None:
         """The next checkout removes what it leaves in the tree."""
@@ -53,47 +58,57 @@ class Shelf:
         state, folder = self.current, self._folder / (self.current.key or "unready")
         self.save(State())
         disk.empty(folder)
-        taken = self._taken(tracked)
+        occupied = self._occupied(tracked)
         for number, place in enumerate(self._places(state)):
-            if place not in taken and (place.exists() or place.is_symlink()):
+            if place not in occupied and os.path.lexists(place):
                 place.rename(folder / str(number))
         if state.key:
-            disk.write(folder / "state.json", msgspec.json.encode(state))
+            state_file.save(folder / "state.json", state)
         else:
             disk.remove(folder)
 
     def has(self, key: str) -> bool:
         return (self._folder / key).exists()
 
-    def take(self, key: str, tracked: Collection[str]) -> None:
-        """Bring back the environment made for `key`, if it is here and as it was made."""
+    def bring_back(self, key: str, tracked: Collection[str]) -> None:
+        """The environment made for `key`, if it is here and as it was made."""
         folder = self._folder / key
-        state = _load(folder / "state.json")
+        state = state_file.load(folder / "state.json", State) or State()
         places = self._places(state)
-        if state.key and self._taken(tracked).isdisjoint(places):
+        if state.key and self._occupied(tracked).isdisjoint(places):
             for number, place in enumerate(places):
-                if (shelved := folder / str(number)).exists() or shelved.is_symlink():
+                if os.path.lexists(stored := folder / str(number)):
                     disk.remove(place)
                     place.parent.mkdir(parents=True, exist_ok=True)
-                    shelved.rename(place)
+                    stored.rename(place)
             self.save(state)
             if not self.is_untouched():
                 self.save(msgspec.structs.replace(state, key=""))
                 self.put_away(tracked)
         disk.remove(folder)
-        for old in sorted(self._folder.iterdir(), key=lambda path: path.stat().st_mtime_ns)[:-_SHELVED]:
+        for old in sorted(self._folder.iterdir(), key=lambda path: path.stat().st_mtime_ns)[:-_PUT_AWAY]:
             disk.remove(old)
 
     def _places(self, state: State) -> list[Path]:
         return [self._layer, *(self._workspace / path for path in (*state.copied, *state.made))]
 
-    def _taken(self, tracked: Collection[str]) -> set[Path]:
+    def _occupied(self, tracked: Collection[str]) -> set[Path]:
         """The places where the tree now has files of its own."""
         return {self._workspace / path for path in (*tracked, *disk.parents(tracked))}
 
 
-def _load(record: Path) -> State:
-    try:
-        return msgspec.json.decode(record.read_bytes(), type=State)
-    except (FileNotFoundError, msgspec.DecodeError):
-        return State()
+def _fingerprint(places: Iterable[Path]) -> str:
+    """A digest of the name, size and time of every file in the places, which any ordinary edit changes."""
+    digest = hashlib.sha256()
+    pending = sorted(map(str, places))
+    while pending:
+        path = pending.pop()
+        try:
+            status = os.lstat(path)
+            if stat.S_ISDIR(status.st_mode):
+                pending += [f"{path}/{name}" for name in sorted(os.listdir(path)) if name not in CACHES]
+            else:
+                digest.update(os.fsencode(f"{path}\0{status.st_size} {status.st_mtime_ns}\0"))
+        except OSError:
+            digest.update(os.fsencode(f"{path}\0unreadable\0"))
+    return digest.hexdigest()

@@ -1,4 +1,4 @@
-"""The user's own environments, which workspaces borrow from and never write."""
+"""What the user has installed for the checkout, which workspaces borrow from and never write."""
 
 import contextlib
 import functools
@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from donegate import disk
 from donegate.repo import litter, manifests
@@ -38,7 +39,7 @@ _INSTALL_RECORDS = (
 
 @dataclass(frozen=True)
 class Survey:
-    """The checkout's environments at one moment."""
+    """What is installed at one moment."""
 
     packages: tuple[str, ...]  # Its node_modules and vendor folders.
     generated: tuple[str, ...]  # Ignored files that its Python build made.
@@ -56,17 +57,26 @@ class Survey:
         state: dict[str, str] = {}
         for path in filter(self.deciding, paths):
             if _declares(path) and path not in self.loose_locks:
-                state[path] = _dependencies(path, requirements.read(root / path))
+                state[path] = _dependencies(path, disk.read_text(root / path))
             elif path.endswith(_NATIVE_SOURCES):
-                state[path] = digest(requirements.read(root / path))
+                state[path] = digest(disk.read_text(root / path))
         return digest(sorted(item for item in state.items() if item[1]))
 
 
-class Source:
+class _Taken(NamedTuple):
+    survey: Survey
+    places: tuple[str, ...]  # Where an install would show.
+    present: set[str]  # Those of them that existed, and the entries of the root.
+    time: float
+
+
+class CheckoutEnvironment:
+    """Safe to share between threads."""
+
     def __init__(self, root: Path, folder: Path) -> None:
         self.root, self._git, self._record = root, Git(root), folder / "made-for"
         self._lock = threading.Lock()
-        self._last: tuple[Survey, tuple[str, ...], object, float] | None = None
+        self._last: _Taken | None = None
 
     @functools.cached_property
     def interpreter(self) -> Interpreter | None:
@@ -99,7 +109,7 @@ class Source:
         listed = self._git.fields("ls-files", "-z", "--others", "--ignored", f"--exclude-from={rules}", "--", *skipped)
         return [path.rstrip("/") for path in listed]
 
-    def does_without(self, lock_file: str) -> bool:
+    def leaves_uncommitted(self, lock_file: str) -> bool:
         """Whether the user has this lock file uncommitted, or a project where just running the tests makes it."""
         file = self.root / lock_file
         manifest = _LOCKED_BY_ANY_RUN.get(file.name)
@@ -111,18 +121,20 @@ class Source:
     def survey(self) -> Survey:
         """One that was taken a moment ago stands, unless a quick look shows that something has been installed."""
         with self._lock:
-            if self._last:
-                survey, places, look, taken = self._last
-                if time.monotonic() - taken < _SURVEY_SECONDS and look == self._look(survey, places):
-                    return survey
-            survey, places = self._survey()
-            self._last = survey, places, (survey.signature, self._present(places)), time.monotonic()
-            return survey
+            if self._last is None or not self._still_holds(self._last):
+                survey, places = self._survey()
+                self._last = _Taken(survey, places, self._present(places), time.monotonic())
+            return self._last.survey
 
-    def _look(self, survey: Survey, places: tuple[str, ...]) -> object:
+    def _still_holds(self, taken: _Taken) -> bool:
+        survey = taken.survey
         with contextlib.suppress(OSError):
-            return self._signature(survey.packages, survey.generated), self._present(places)
-        return None
+            return (
+                time.monotonic() - taken.time < _SURVEY_SECONDS
+                and self._signature(survey.packages, survey.generated) == survey.signature
+                and self._present(taken.places) == taken.present
+            )
+        return False
 
     def _present(self, places: tuple[str, ...]) -> set[str]:
         return {*os.listdir(self.root), *(place for place in places if os.path.exists(f"{self.root}/{place}"))}
@@ -153,13 +165,13 @@ class Source:
         }
         packages = tuple(sorted(path for path in candidates & untracked if (self.root / path).is_dir()))
         signature = self._signature(packages, generated)
-        survey = Survey(packages, generated, signature, "", frozenset(filter(is_lock_file, untracked)))
+        survey = Survey(packages, generated, signature, "", frozenset(filter(manifests.is_lock_file, untracked)))
         made_for = self._made_for(signature, survey.dependencies(self.root, declared))
         return replace(survey, made_for=made_for), (*candidates, *named, *generated)
 
     def _made_for(self, signature: str, declared_now: str) -> str:
         """A task that lands changes the checkout's manifests, but installs nothing there."""
-        seen, _, declared_then = requirements.read(self._record).partition(" ")
+        seen, _, declared_then = disk.read_text(self._record).partition(" ")
         if seen == signature:
             return declared_then
         disk.write(self._record, f"{signature} {declared_now}")
@@ -176,21 +188,21 @@ class Source:
         runner = re.findall(r"\bpytest\b", commands.test or "") + re.findall(r"\bpytest-cov\b", commands.setup)
         if any(name not in installed for name in runner):
             return True
-        entries = (requirements.read(workspace / path) for path in imports.top_level_packages(tree).values())
+        entries = (disk.read_text(workspace / path) for path in imports.top_level_packages(tree).values())
         if any(map(_ASKS_OWN_VERSION.search, entries)) and requirements.project_name(workspace) not in installed:
             return True
 
         folders = {path.rpartition("/")[0] for path in select(tree, _declares)} - {""}
         # A project below the root counts if the set-up goes there.
         for folder in ("", *(folder for folder in folders if f"./{folder}" in commands.setup)):
-            here, twin, prefix = workspace / folder, self.root / folder, f"{folder}/" if folder else ""
+            here, in_checkout, prefix = workspace / folder, self.root / folder, f"{folder}/" if folder else ""
             members = [other.removeprefix(prefix) for other in folders if other.startswith(prefix)]
             generated = (prefix + path for path in requirements.version_files(here))
             if (
                 any(path not in tree.paths and not (self.root / path).exists() for path in generated)
                 or requirements.lacks_python_packages(here, installed)
-                or requirements.lacks_node_packages(here, twin, members)
-                or requirements.lacks_php_packages(here, twin)
+                or requirements.lacks_node_packages(here, in_checkout, members)
+                or requirements.lacks_php_packages(here, in_checkout)
             ):
                 return True
         return False
@@ -204,10 +216,6 @@ def _declares(path: str) -> bool:
 
 def _declares_or_compiles(path: str) -> bool:
     return _declares(path) or path.endswith(_NATIVE_SOURCES)
-
-
-def is_lock_file(path: str) -> bool:
-    return manifests.is_manifest(path) and bool(re.search(r"(lock[^/]*|\.sum|shrinkwrap\.json)$", path))
 
 
 @functools.lru_cache(maxsize=256)
