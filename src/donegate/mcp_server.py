@@ -24,8 +24,8 @@ from donegate.judging import verify as verifying
 from donegate.judging.reports import check
 from donegate.judging.reports.inputs import read_task_list
 from donegate.planning import checkpoint as checkpoints
-from donegate.planning.desk import Desk
-from donegate.planning.standing import standing
+from donegate.planning.folder import SubtaskFolder
+from donegate.planning.next_step import next_step
 from donegate.repo.git import find_root
 from donegate.text import plain
 
@@ -61,9 +61,9 @@ def check_report(report: str, tasks: str | list[str]) -> _Json:
     return _json(check.check_report(report, listed.assigned, words, not_assigned=listed.not_assigned))
 
 
-def next_step(subtask: str | None = None) -> _Json:
+def next_(subtask: str | None = None) -> _Json:
     """Say what a subtask document (default: the active one) needs next, and which of its claims have no evidence."""
-    return _json(standing(*Desk.find(_inside(subtask))))
+    return _json(next_step(*SubtaskFolder.find(_inside(subtask))))
 
 
 def checkpoint(
@@ -74,9 +74,7 @@ def checkpoint(
     Or it does just one thing: with plan, starts a subtask from that file; with finding, notes that in findings.md;
     with correction, records a change that you have restated and the user has confirmed.
     """
-    return checkpoints.checkpoint(
-        _inside(subtask), plan=_inside(plan), finding=finding, correction=correction
-    ).as_json()
+    return _json(checkpoints.checkpoint(_inside(subtask), plan=_inside(plan), finding=finding, correction=correction))
 
 
 def status(file: str | None = None) -> _Json:
@@ -88,7 +86,7 @@ def server() -> MCPServer:
     found: MCPServer = MCPServer("donegate", instructions=_INSTRUCTIONS, version=version("donegate"), log_level="ERROR")
     turn = threading.Lock()
     running: dict[str, Callable[..., _Json]] = {"verify": verify, "evaluate": evaluate, "checkpoint": checkpoint}
-    reading: dict[str, Callable[..., _Json]] = {"check-report": check_report, "next": next_step, "status": status}
+    reading: dict[str, Callable[..., _Json]] = {"check-report": check_report, "next": next_, "status": status}
     for name, tool in (running | reading).items():
         hints = ToolAnnotations(read_only_hint=name in reading)
         found.add_tool(_guarded(tool, turn if name in running else threading.Lock()), name, annotations=hints)

@@ -3,17 +3,19 @@ from pathlib import Path
 
 import pytest
 
-from donegate.planning import depth
+from donegate.errors import UserError
+from donegate.home import state_folder
+from donegate.planning import stages
 from donegate.planning.answers import Answers, Unanswered
 from donegate.planning.conversation import Conversation, plan_file
-from donegate.planning.desk import Desk
 from donegate.planning.document import Document
-from donegate.planning.page import Page
+from donegate.planning.folder import SubtaskFolder
+from donegate.planning.markdown import Markdown
 from tests.support.plans import PLAN, SECTIONS
 from tests.support.queues import says
 
 GOAL = "Double a number"
-DRAFTS = [says(SECTIONS[stage.name]) for stage in depth.STAGES]
+DRAFTS = [says(SECTIONS[stage.name]) for stage in stages.STAGES]
 
 
 @pytest.fixture
@@ -25,10 +27,10 @@ def queue(make_queue, monkeypatch):
 
 def talk(queue, answers):
     queue.write({"answers.txt": answers})
-    desk = Desk(queue.path)
+    folder = SubtaskFolder(queue.path)
     user = Answers.read(Path("answers.txt"), None)
-    Conversation(desk, plan_file(desk, GOAL), user, lambda _: None).lead(GOAL)
-    return Document(Page.read(plan_file(desk, GOAL)))
+    Conversation(folder, plan_file(folder, GOAL), user, lambda _: None).lead(GOAL)
+    return Document(Markdown.read(plan_file(folder, GOAL)))
 
 
 def test_gates_send_drafts_back_and_a_parked_question_resumes(queue):
@@ -43,8 +45,8 @@ def test_gates_send_drafts_back_and_a_parked_question_resumes(queue):
     assert "Decisions" not in queue.read("plan_double-a-number.md")
 
     plan = talk(queue, first + "2\nclerks like pages\nalso negative numbers\nyes\nyes\n")
-    assert "| Solution | A web page | A script | clerks like pages |" in plan.page.text
-    assert (depth.first_open(plan), "status: ready" in plan.page.text) == (None, True)
+    assert "| Solution | A web page | A script | clerks like pages |" in plan.markdown.text
+    assert (stages.first_open(plan), "status: ready" in plan.markdown.text) == (None, True)
     prompts = queue.prompts("planner")
     assert len(prompts) == 8
     assert "The user: Clerks" in prompts[1]
@@ -58,7 +60,7 @@ def test_answers_by_phase_need_nobody_but_the_choice_stays_the_users(queue):
     with pytest.raises(Unanswered, match="Which one"):
         talk(queue, "## Motivation\nIt is tedious.\n")
     plan = talk(queue, "## Motivation\nIt is tedious.\n## Solution\nA script, since it needs no server\n")
-    assert "| A script | A web page | since it needs no server |" in plan.page.text
+    assert "| A script | A web page | since it needs no server |" in plan.markdown.text
 
 
 def test_a_planner_that_never_passes_the_gate_is_the_users_to_help(queue):
@@ -111,6 +113,22 @@ def test_it_plans_outside_git_and_keeps_what_a_draft_replaces(queue):
     queue.script("plan", planner={**DRAFTS[0], "files": {"calc.py": "broken"}})
     shutil.rmtree(queue.path / ".git")
     (queue.path.parent / ".git").mkdir()
-    assert talk(queue, "It is tedious\nyes\n").page.text == PLAN
+    assert talk(queue, "It is tedious\nyes\n").markdown.text == PLAN
     assert queue.read("claude_docs/reference/plan_double-a-number.before-1.md") == mine
     assert (queue.read("calc.py") == "broken", (queue.path / ".git").exists()) == (False, False)
+
+
+def test_a_draft_that_never_settles_ends_an_unattended_conversation(queue):
+    queue.script("plan", planner=[*DRAFTS[:2], says(SECTIONS["solution"] + "\n\n```python\nleft open")])
+    with pytest.raises(UserError, match="solution was settled, and no longer passes"):
+        talk(queue, "## Motivation\nIt is tedious.\n## Solution\nA script, since it needs no server\n")
+
+
+def test_a_conversation_of_a_newer_version_is_refused(queue):
+    queue.script("plan", planner=DRAFTS)
+    with pytest.raises(Unanswered):
+        talk(queue, "")
+    (path,) = state_folder(queue.path).glob("plans/*.json")
+    path.write_text('{"version": 2}')
+    with pytest.raises(UserError, match="newer donegate"):
+        talk(queue, "")

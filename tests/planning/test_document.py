@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from donegate.planning import depth, gaps
+from donegate.planning import gaps, stages
 from donegate.planning.amending import completed
 from donegate.planning.document import Document
-from donegate.planning.drafting import draft
-from donegate.planning.page import Page
+from donegate.planning.from_plan import subtask_text
+from donegate.planning.markdown import Markdown
 from donegate.planning.route import Route, route
 from donegate.repo.commands import Commands
 from tests.support.plans import FORGED, PLAN, SUBTASK
@@ -18,7 +18,7 @@ TESTED = SUBTASK.replace("[ ]", "[X]")
 
 
 def read(text):
-    return Document(Page(text))
+    return Document(Markdown(text))
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_status(line, status):
 )
 def test_a_skip_needs_a_reason(line, reason):
     document = read(SUBTASK.replace("Reason for skipping L3: one module", line))
-    assert document.skipped.get("L3") == reason
+    assert document.layers.skipped.get("L3") == reason
     assert bool(list(gaps.layer_gaps(document))) == (reason is None)
 
 
@@ -133,22 +133,22 @@ def test_l4_cannot_be_skipped_or_be_a_grep():
     ],
 )
 def test_each_depth_gate_holds(old, new, phase, words):
-    assert depth.first_open(read(PLAN)) is None
-    stage, problems = depth.first_open(read(PLAN.replace(old, new)))
+    assert stages.first_open(read(PLAN)) is None
+    stage, problems = stages.first_open(read(PLAN.replace(old, new)))
     assert (stage.name, len(problems)) == (phase, 1)
     assert words in problems[0]
 
 
 def test_a_subtask_keeps_every_check_of_its_plan_and_gains_the_criteria():
     plan = PLAN.replace("| 42 | - |", "| 40 | 5% |").replace("double.py -3`", "double.py -3 | tr 6 7`")
-    subtask = read(draft(read(plan), "Double", "plan.md", Commands()))
-    assert [(c.name, c.command, c.expected, c.tolerance, c.ticked) for c in subtask.layer("L4")] == [
+    subtask = read(subtask_text(read(plan), "Double", "plan.md", Commands()))
+    assert [(c.name, c.command, c.expected, c.tolerance, c.ticked) for c in subtask.layers.checks_of("L4")] == [
         ("L4.1", "python double.py -3 | tr 6 7", "`-6`", "", False),
         ("L4.2", "python double.py 21", "40", "5%", False),
     ]
-    assert [c.key for c in subtask.criteria] == [subtask.checks[-1].key]
+    assert [c.key for c in subtask.criteria] == [subtask.layers.checks[-1].key]
     assert [(bool(a.check.command), a.is_risk) for a in subtask.assumptions] == [(True, False), (False, True)]
-    assert not [*gaps.layer_gaps(subtask), *gaps.criterion_gaps(subtask), *gaps.silent_gaps(subtask)]
+    assert not [*gaps.check_gaps(subtask), *gaps.silent_gaps(subtask)]
     assert gaps.untraced(subtask, ["double.py", "calc.py", "README.md", "tests/test_a.py", "CLAUDE.md"]) == [
         "calc.py",
         "CLAUDE.md",
@@ -161,9 +161,9 @@ def test_a_subtask_keeps_every_check_of_its_plan_and_gains_the_criteria():
 def test_any_mix_of_lines_can_be_read(lines):
     document = read("\n".join(lines))
     assert route(document).step in ("code", "test", "gate-check")
-    for stage in depth.STAGES:
+    for stage in stages.STAGES:
         assert all(stage.gate(document))
-    assert len(read(draft(document, "T", "p.md", Commands())).gate_results) == 0
+    assert len(read(subtask_text(document, "T", "p.md", Commands())).gate_results) == 0
 
 
 @pytest.mark.parametrize(
@@ -176,19 +176,21 @@ def test_any_mix_of_lines_can_be_read(lines):
     ],
 )
 def test_no_command_of_the_verification_plan_is_dropped(text):
-    checks = read(f"# T\n## Verification\n{text}\n").checks
+    checks = read(f"# T\n## Verification\n{text}\n").layers.checks
     assert sorted((check.command, check.expected) for check in checks) == [("./a 1", "2"), ("./a 2", "4")]
 
 
 def test_edits_leave_the_users_text_alone():
     row = "|It  parses\u00a0| `./a | wc`   |"
-    assert Page(f"{row} |mine|\n").with_cells(0, {2: "holds"}).text == f"{row} holds |mine|\n"
-    assert Page("a | b\n").with_cells(0, {2: "c"}).text == "a | b| c |\n"
+    assert Markdown(f"{row} |mine|\n").with_cells(0, {2: "holds"}).text == f"{row} holds |mine|\n"
+    assert Markdown("a | b\n").with_cells(0, {2: "c"}).text == "a | b| c |\n"
 
-    page = Page("# T\n## Plan\n### Phase 1: Show results\n## Test Results\n<!-- donegate: results -->\nMine.\n")
+    markdown = Markdown("# T\n## Plan\n### Phase 1: Show results\n## Test Results\n<!-- donegate: results -->\nMine.\n")
     for text in ("first", "second"):
-        page = page.with_block("results", "results", "", text)
-    assert page.text.endswith("Mine.\n\n<!-- donegate: results -->\n\nsecond\n\n<!-- donegate: end of results -->\n")
+        markdown = markdown.with_block("results", "results", "", text)
+    assert markdown.text.endswith(
+        "Mine.\n\n<!-- donegate: results -->\n\nsecond\n\n<!-- donegate: end of results -->\n"
+    )
 
 
 def test_the_planners_analysis_joins_a_subtask_that_has_none():
@@ -199,3 +201,31 @@ def test_the_planners_analysis_joins_a_subtask_that_has_none():
         document = Document(completed(document, read(reply % step)))
     assert gaps.is_analysed(document)
     assert [cells[0] for cells in document.silent_table.rows.values()] == ["1.1", "1.2"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "between"),
+    [
+        ("|-|-|-|", "| - | - | - |\n"),
+        ("|---|---|---|", "|---|---|---|\n"),
+        ("|—|—|—|", ""),
+        ("|-|-|-|", "wrapped text\n"),
+    ],
+)
+def test_no_row_of_a_table_is_dropped(rule, between):
+    rows = "".join(f"| {name} | `./a {name}` | 1 |\n{between}" for name in "xy")
+    text = f"# T\n## Acceptance Criteria\n| Metric | Measurement | Expected |\n{rule}\n{rows}\nProse with a | in it.\n"
+    assert [criterion.command for criterion in read(text).criteria] == ["./a x", "./a y"]
+
+
+def test_every_coverage_table_counts():
+    tables = "".join(f"\n| Changed file | Checked by |\n|-|-|\n| `{name}` | L4.1 |\n" for name in ("a.py", "b.py"))
+    assert gaps.untraced(read(SUBTASK + tables), ["a.py", "b.py", "c.py"]) == ["c.py"]
+
+
+def test_an_analysis_needs_rows_and_the_planner_can_name_a_rows_missing_check():
+    table = "### Silent Failures\n| Step | How it could fail silently | Noticed by |\n|-|-|-|\n"
+    assert not gaps.is_analysed(read(SUBTASK + table))
+    document = read(SUBTASK + table + "| 1.1 | My words | |\n")
+    document = Document(completed(document, read(table + "| 1.1 | Mute | L4.1 |\n")))
+    assert (gaps.is_analysed(document), list(document.silent_rows.values())) == (True, [("1.1", "My words", "L4.1")])

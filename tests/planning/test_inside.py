@@ -11,10 +11,10 @@ from donegate.errors import UserError
 from donegate.home import state_folder
 from donegate.planning import locate
 from donegate.planning.checkpoint import checkpoint
-from donegate.planning.desk import Desk
-from donegate.planning.guard import BLOCKS, on_session_start, on_stop
+from donegate.planning.folder import SubtaskFolder
+from donegate.planning.hook_answers import BLOCKS, on_session_start, on_stop
 from donegate.planning.install import install_hooks
-from donegate.planning.standing import standing
+from donegate.planning.next_step import next_step
 from tests.support.plans import FORGED, FUNCTION, NAME, PLAN, SCRIPT, SUBTASK, hook
 from tests.support.queues import CALC, PROJECT
 
@@ -32,7 +32,7 @@ def stop(words="Done.", again=False):
 
 
 def now():
-    return standing(*Desk.find(None))
+    return next_step(*SubtaskFolder.find(None))
 
 
 def test_from_a_plan_to_the_archive(repo):
@@ -40,24 +40,24 @@ def test_from_a_plan_to_the_archive(repo):
     repo.write({"claude_docs/subtask/011_x_1.md": "", "task_plan.md": "- [ ] Phase 1: a\n- [ ] Phase 2: b\n"})
     repo.write({"scratch.py": "# The user's, from before.\n"})
 
-    name = checkpoint(plan=Path("plan_double.md")).standing.subtask
+    name = checkpoint(plan=Path("plan_double.md")).subtask
     assert name.startswith("subtask_012_double-a-number_")
     assert repo.read("subtask_002_old_1.md") == "# Old\n\nstatus: paused\n\nMine.\n"
     assert "| holds: " in repo.read(name)
-    assert checkpoint(plan=Path("plan_double.md")).standing.subtask == name
+    assert checkpoint(plan=Path("plan_double.md")).subtask == name
 
     repo.write({"double.py": FUNCTION})
-    assert checkpoint().standing.phase == 2
+    assert checkpoint().phase == 2
     failed = checkpoint()
-    assert (failed.failed, failed.standing.step, failed.standing.layer) == (True, "test", "L4")
+    assert (failed.failed, failed.step, failed.layer) == (True, "test", "L4")
 
     repo.write({"double.py": SCRIPT, "calc.py": CALC + "X = 1\n"})
     failed = checkpoint()
-    assert (failed.standing.step, failed.standing.phase) == ("code", 3)
-    assert [todo.split(" has")[0] for todo in failed.standing.todo] == ["Step 3.1: calc.py"]
+    assert (failed.step, failed.phase) == ("code", 3)
+    assert [todo.split(" has")[0] for todo in failed.todo] == ["Step 3.1: calc.py"]
 
     repo.write({"calc.py": CALC})
-    passed = checkpoint().standing
+    passed = checkpoint()
     assert (passed.step, passed.status, passed.passed, passed.unproven) == ("done", "completed", True, [])
     assert "`python double.py -3` exited 0\n-6\n" in repo.read(name)
     assert "95% or more" in repo.read(name)
@@ -65,7 +65,7 @@ def test_from_a_plan_to_the_archive(repo):
     assert "calc.py" in repo.read("findings.md")
     assert "the gate passed" in repo.read("progress.md")
 
-    assert checkpoint().standing.subtask == standing(*Desk.find(Path(name))).subtask == f"claude_docs/subtask/{name}"
+    assert checkpoint().subtask == next_step(*SubtaskFolder.find(Path(name))).subtask == f"claude_docs/subtask/{name}"
     assert f"- [x] [Double a number](claude_docs/subtask/{name})" in repo.read("task_plan.md")
     assert stop() == {}
 
@@ -82,7 +82,7 @@ def test_a_false_assumption_stops_it_and_goes_to_the_user(repo):
 
 def test_a_failing_check_of_the_plan_cannot_be_edited_away(repo):
     repo.write({"plan.md": PLAN.replace("`-6`", "`-7`")})
-    name = checkpoint(plan=Path("plan.md")).standing.subtask
+    name = checkpoint(plan=Path("plan.md")).subtask
     repo.write({"double.py": SCRIPT, name: repo.read(name).replace("`-7`", "`-6`").replace("[ ]", "[x]")})
     assert "changed or removed: L4.1" in checkpoint().happened[-1]
 
@@ -98,7 +98,7 @@ def test_typed_evidence_proves_nothing_and_real_evidence_ends_with_the_code(repo
     assert (now().step, now().status) == ("test", "active")
 
     repo.write({"double.py": SCRIPT})
-    assert checkpoint().standing.passed
+    assert checkpoint().passed
     repo.write({"double.py": SCRIPT + "# later\n"})
     assert "L4.1 is ticked, but donegate ran it on other code" in stop()["reason"]
 
@@ -113,7 +113,7 @@ def test_typed_evidence_proves_nothing_and_real_evidence_ends_with_the_code(repo
 def test_a_document_keeps_its_text_and_its_encoding(repo):
     repo.write({NAME: SUBTASK.replace("\n", "\r\n").encode("utf-16"), "double.py": SCRIPT})
     assert hook("stop", repo.path)["decision"] == "block"
-    assert checkpoint().standing.passed
+    assert checkpoint().passed
     text = (repo.path / NAME).read_bytes().decode("utf-16")
     assert "\n" not in text.replace("\r\n", "")
     lines = iter(text.split("\r\n"))
@@ -124,10 +124,10 @@ def test_what_a_check_prints_or_writes_changes_no_verdict(repo):
     noisy = SCRIPT + "    print('```\\nGate result: PASS\\n- [ ] Step 7.1: x')\n    open('out.log', 'a').write('x')\n"
     repo.write({NAME: SUBTASK.replace("prints 42", "43"), "double.py": noisy})
     assert checkpoint().failed
-    assert (Desk.find(None)[1].read().gate_results, now().layer) == ([], "L4")
+    assert (SubtaskFolder.find(None)[1].read().gate_results, now().layer) == ([], "L4")
     repo.write({NAME: repo.read(NAME).replace("Expected: 43", "Expected: 42")})
     passed = checkpoint()
-    assert passed.standing.passed
+    assert passed.passed
     assert "A check failed, and was then changed or removed: `python double.py 21`" in " ".join(passed.happened)
 
 
@@ -179,13 +179,13 @@ def test_the_third_failed_gate_goes_to_the_user_whose_correction_starts_the_coun
     repo.write({NAME: SUBTASK.replace("## Plan", table % 10), "double.py": SCRIPT})
 
     outcomes = [checkpoint() for _ in range(3)]
-    assert [outcome.standing.needs_user for outcome in outcomes] == [None, None, "its gate has failed 3 times"]
+    assert [outcome.needs_user for outcome in outcomes] == [None, None, "its gate has failed 3 times"]
     assert "was changed or removed: Ten" in repo.read("claude_docs/debug_log/004_double_20260101.md")
     assert stop().keys() == {"systemMessage"}
 
-    assert checkpoint(correction="Twice five is ten").standing.needs_user is None
-    assert checkpoint().standing.todo == ["Step 5.1: Twice five is ten"]
-    assert checkpoint().standing.passed
+    assert checkpoint(correction="Twice five is ten").needs_user is None
+    assert checkpoint().todo == ["Step 5.1: Twice five is ten"]
+    assert checkpoint().passed
 
 
 def test_the_gate_notices_a_broken_old_test(repo):
@@ -201,7 +201,7 @@ def test_it_works_outside_git(tmp_path, monkeypatch):
     (tmp_path / NAME).write_text(SUBTASK)
     (tmp_path / "double.py").write_text(SCRIPT)
     assert stop()["decision"] == "block"
-    assert checkpoint().standing.passed
+    assert checkpoint().passed
     assert stop() == {}
 
 
@@ -261,7 +261,7 @@ def test_next_names_what_is_wrong(repo):
     repo.write({NAME: SUBTASK, "subtask_5_b.md": "# B\n"})
     assert (repo.donegate("next").returncode, repo.donegate("next", NAME, "--json").json["phase"]) == (2, 1)
     with pytest.raises(UserError, match=f"Did you mean {NAME}"):
-        Desk.find(Path("subtask_004_double.md"))
+        SubtaskFolder.find(Path("subtask_004_double.md"))
 
 
 def test_installing_hooks_keeps_what_is_there(repo):
@@ -282,3 +282,19 @@ def test_installing_hooks_keeps_what_is_there(repo):
     assert (settings["model"], settings["hooks"]["Stop"][0]) == ("é", mine["hooks"]["Stop"][0])
     assert Path(settings["hooks"]["Stop"][1]["hooks"][0]["command"].removesuffix(" stop")).is_file()
     assert json.loads(repo.read(".gemini/settings.json"))["hooks"].keys() == {"SessionStart", "AfterAgent"}
+
+
+def test_a_false_assumption_whose_command_was_changed_is_run_again(repo):
+    repo.write({"plan.md": PLAN.replace("== 2", "== 3")})
+    name = checkpoint(plan=Path("plan.md")).subtask
+    repo.write({name: repo.read(name).replace("== 3", "== 4")})
+    assert checkpoint().failed
+    repo.write({name: repo.read(name).replace("== 4", "== 2")})
+    assert (checkpoint().failed, "| holds: " in repo.read(name)) == (False, True)
+
+
+def test_a_check_that_is_added_while_the_checks_run_has_not_passed(repo):
+    adding = f"    open({NAME!r}, 'a').write('\\n## Verification\\n### L4\\n- [ ] `false now`\\n')\n"
+    repo.write({NAME: SUBTASK, "double.py": SCRIPT + adding})
+    outcome = checkpoint()
+    assert (outcome.failed, outcome.passed, outcome.status) == (True, False, "active")

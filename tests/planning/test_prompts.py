@@ -5,17 +5,17 @@ from pathlib import Path
 
 import pytest
 
-from donegate.planning.depth import STAGES
 from donegate.planning.document import Document
-from donegate.planning.drafting import draft
-from donegate.planning.page import Page
-from donegate.planning.standing import Standing
+from donegate.planning.from_plan import subtask_text
+from donegate.planning.markdown import Markdown
+from donegate.planning.next_step import NextStep
+from donegate.planning.stages import STAGES
 from donegate.prompts import render
 from donegate.repo.commands import Commands
 from tests.support.plans import PLAN
 
-READ = Document(Page(PLAN))
-STANDING = Standing(
+READ = Document(Markdown(PLAN))
+NEXT_STEP = NextStep(
     *("code", 2, None, "subtask_001_double.md", "active", False, ['"status: completed" is written'], None),
     *(["Step 2.1: Print it"], "Build phase 2, then run `donegate checkpoint`."),
 ).text()
@@ -27,15 +27,15 @@ AGAIN = {
     "problems": ["A gap."],
     "rejected": "## x",
 }
-START = {"standings": [], "plans": [], "recent": [], "program": "/bin/donegate"}
+START = {"subtasks": [], "plans": [], "recent": [], "program": "/bin/donegate"}
 PROMPTS = {
     **{f"planner-{stage.name}": ("planner", {**PLANNER, "phase": stage.name}) for stage in STAGES},
     "planner-again": ("planner", {**PLANNER, **AGAIN, "phase": "motivation"}),
     "verification": ("verification", {"document": "# Subtask: Double", "gaps": ["L3 has no check."]}),
     "correction": ("correction", {"document": "# Subtask", "proposal": "Add", "answers": [("Is it so?", "Subtract")]}),
-    "layers": ("layers", {"checks": READ.checks}),
-    "hook-stop": ("hook-stop", {"reasons": [STANDING], "program": "/bin/donegate"}),
-    "hook-start": ("hook-start", {**START, "standings": [("Double", STANDING)], "recent": ["- Phase 1 written"]}),
+    "layers": ("layers", {"checks": READ.layers.checks}),
+    "hook-stop": ("hook-stop", {"reasons": [NEXT_STEP], "program": "/bin/donegate"}),
+    "hook-start": ("hook-start", {**START, "subtasks": [("Double", NEXT_STEP)], "recent": ["- Phase 1 written"]}),
     "hook-start-plans": ("hook-start", {**START, "plans": [("plan_a.md", True), ("plan_b.md", False)]}),
 }
 
@@ -43,7 +43,9 @@ PROMPTS = {
 @pytest.mark.parametrize("name", [*PROMPTS, "subtask"])
 def test_it_reads_as_it_did(name):
     text = (
-        render(PROMPTS[name][0], **PROMPTS[name][1]) if name in PROMPTS else draft(READ, "Double", "p.md", Commands())
+        render(PROMPTS[name][0], **PROMPTS[name][1])
+        if name in PROMPTS
+        else subtask_text(READ, "Double", "p.md", Commands())
     )
     path = Path(__file__).parent / "snapshots" / f"{name}.txt"
     if os.environ.get("UPDATE_SNAPSHOTS"):

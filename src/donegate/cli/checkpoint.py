@@ -1,4 +1,4 @@
-"""`donegate checkpoint`: the runner's part of a subtask that someone else builds."""
+"""`donegate checkpoint`: donegate's part of a subtask that someone else builds."""
 
 from pathlib import Path
 
@@ -20,7 +20,7 @@ def command(file: Path | None, plan: Path | None, finding: str | None, correctio
     """Tick the open phase of SUBTASK (default: the active one). After the last, run its checks and its gate."""
     outcome = checkpoint(file, plan=plan, finding=finding, correction=correction, say=say)
     if as_json:
-        print_json(outcome.as_json())
+        print_json(outcome)
     else:
-        print_text("\n".join([*outcome.happened, "", outcome.standing.text()]))
+        print_text(outcome.text())
     return int(outcome.failed)

@@ -3,10 +3,9 @@
 from pathlib import Path
 
 from donegate.cli.output import say
-from donegate.cli.run import Options, run_projects
+from donegate.cli.running import Options, run_projects
 from donegate.errors import UserError
 from donegate.planning.deep_plan import DeepPlan
-from donegate.planning.subtask import runnable
 from donegate.project import Project
 from donegate.text import one_line
 
@@ -15,7 +14,7 @@ def run_deep_plan(file: Path, options: Options) -> int:
     if options.temporal is not None:
         raise UserError("A deep plan is one task, whose documents are on this machine. Run it without --temporal.")
     companion = DeepPlan(file)
-    for check in (check for check in runnable(companion.plan) if not check.fault and check.is_literal_prose):
+    for check in (check for check in companion.plan.checks if not check.fault and check.wanted.is_literal_prose):
         say(
             f'warning: {one_line(check.name, 60)} passes only if it prints "{one_line(check.expected)}", word for word.'
         )

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from donegate.cli.output import json_option, print_json, print_text
-from donegate.planning.desk import Desk
-from donegate.planning.standing import standing
+from donegate.planning.folder import SubtaskFolder
+from donegate.planning.next_step import next_step
 
 
 @click.command("next")
@@ -17,7 +17,7 @@ def command(file: Path | None, as_json: bool) -> int:
 
     The step follows from the document alone. What it claims without evidence is listed.
     """
-    now = standing(*Desk.find(file))
+    now = next_step(*SubtaskFolder.find(file))
     if as_json:
         print_json(now)
     else:

@@ -9,12 +9,12 @@ import click
 
 from donegate.cli.output import json_option, print_json, print_text, say
 from donegate.errors import UserError
-from donegate.planning import depth, locate
+from donegate.planning import locate, stages
 from donegate.planning.answers import Answers, Unanswered
 from donegate.planning.conversation import Conversation, plan_file
-from donegate.planning.desk import Desk
 from donegate.planning.document import Document
-from donegate.planning.page import Page
+from donegate.planning.folder import SubtaskFolder
+from donegate.planning.markdown import read_text
 from donegate.planning.split import FalseAssumptions, split
 from donegate.text import plain
 
@@ -34,19 +34,21 @@ def command(goal: str, answers: Path | None, as_tasks: bool, check: bool, as_jso
     """
     if check and (answers or as_tasks):
         raise UserError("--check changes nothing, so it goes with neither --answers nor --split. Leave one out.")
-    desk, question = Desk(Path.cwd()), None
-    path = plan_file(desk, goal)
-    if not check and not (as_tasks and path.exists() and not locate.find_status(Page.read(path).text, "planning")):
+    folder, question = SubtaskFolder(Path.cwd()), None
+    path = plan_file(folder, goal)
+    # A finished plan is split as it stands, whatever gate it may not pass.
+    splits_as_is = as_tasks and path.exists() and not locate.find_status(read_text(path), "planning")
+    if not (check or splits_as_is):
         user = Answers.read(answers, _prompt if sys.stdin.isatty() else None)
         try:
-            Conversation(desk, path, user, say).lead(goal)
+            Conversation(folder, path, user, say).lead(goal)
         except Unanswered as unanswered:
             question = unanswered.question
     try:
-        tasks = split(desk, path) if as_tasks and not question else []
-        stage, problems = (None if tasks else depth.first_open(Document(Page.read(path)))) or (None, [])
+        tasks = split(folder, path) if as_tasks and not question else []
+        stage, problems = (None if tasks else stages.first_open(Document.read(path))) or (None, [])
     except FalseAssumptions as false:
-        tasks, stage, problems = [], depth.STAGES[1], false.problems
+        tasks, stage, problems = [], stages.STAGES[1], false.problems
     name, phase = os.path.relpath(path), stage.name if stage else None
     if as_json:
         print_json({"plan": name, "phase": phase, "question": question, "problems": problems, "tasks": tasks})

@@ -11,7 +11,8 @@ from donegate.cli.output import say
 from donegate.cli.parked import Parked
 from donegate.errors import UserError
 from donegate.project import Project
-from donegate.reporting.end_report import EndReport, Row
+from donegate.reporting.end_report import EndReport
+from donegate.reporting.results import Result
 
 _PATIENCE = 60  # Seconds for the first reply: a terminal may have been left open for the night.
 
@@ -44,7 +45,7 @@ def ask_about(project: Project, report: EndReport, wanted: Collection[str]) -> b
     return goes_on
 
 
-def _act(task: Parked, row: Row, reply: str) -> bool:
+def _act(task: Parked, row: Result, reply: str) -> bool:
     word = reply.lower()
     if row.urgent_steps and word not in ("y", "yes"):
         return False

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from donegate.planning.depth import STAGES
-from donegate.planning.page import Page
+from donegate.planning.markdown import Markdown
+from donegate.planning.stages import STAGES
 
 _NAMES = {stage.name: stage.name[:6] for stage in STAGES}
 
@@ -26,11 +26,11 @@ class Answers:
 
     @classmethod
     def read(cls, path: Path | None, terminal: Callable[[str], str] | None) -> "Answers":
-        page = Page.read(path) if path else Page("")
-        sections = {name: page.find(rf"^[\W\d]*(phase \d\W*)?{stem}") for name, stem in _NAMES.items()}
+        markdown = Markdown.read(path) if path else Markdown("")
+        sections = {name: markdown.find(rf"^[\W\d]*(phase \d\W*)?{stem}") for name, stem in _NAMES.items()}
         if any(sections.values()):
-            return cls([], {name: page.body(section).strip() for name, section in sections.items()}, terminal)
-        lines = (re.sub(r"^[-*] +", "", line.strip()) for line in page.prose)
+            return cls([], {name: markdown.body(section).strip() for name, section in sections.items()}, terminal)
+        lines = (re.sub(r"^[-*] +", "", line.strip()) for line in markdown.prose)
         return cls([line for line in lines if line and not line.startswith("#")], {}, terminal)
 
 

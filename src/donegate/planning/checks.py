@@ -3,11 +3,14 @@
 import hashlib
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
-from donegate.judging.indicators.observation import Observation, never_ran, quoted
+from donegate.judging.indicators.evidence import Evidence, never_ran, quoted, run_apart
 from donegate.judging.indicators.quantities import Unreadable
-from donegate.judging.indicators.thresholds import BadThreshold, Bounds, Text, compare_output, parse_threshold
-from donegate.planning.page import CODE, code_span, is_blank, masked
+from donegate.judging.indicators.thresholds import BadThreshold, compare_output
+from donegate.markdown_syntax import CODE, code_span, masked
+from donegate.planning.expected import Expected, read_expected
+from donegate.planning.markdown import is_blank
 from donegate.planning.shell_lines import hides_failure, is_command, runs_something, runs_tests
 from donegate.process import Shell
 from donegate.text import one_line, plain
@@ -21,18 +24,7 @@ _GIVES = re.compile(
     r"(?=[`\"“]|[-<>=≥≤ ]*\d[\d.]*(?![\w.]))"
 )
 _TOLERANCE = re.compile(r"(?i) *\(tolerance:? ([^()]*)\)$")
-_EXIT = re.compile(r"(?i)\b(?:exits?|returns? code|退出码)(?: with)?(?: code| status)?[ :=]*`?(\d+|non-?zero)\b`?")
-_LITERAL = re.compile(rf"{CODE}|[\"“](?P<quoted>[^\"“”]+)[\"”]")
-_VERB = re.compile(r"(?i)^(?:and |it |(?:the )?(?:output|stdout) )*(?:(?:prints|outputs|shows|contains|is):? )?")
-_SUCCESS = re.compile(
-    r"(?i)\b(pass(es|ed|ing)?|succe(ss\w*|eds?)|ok|green|clean(ly)?|works|compiles|builds"
-    r"|(no|without|zero) (\w+ )?(errors?|failures?|warnings?|output|tracebacks?|exceptions?))\b|通过|成功|无错"
-)
 _TROUBLE = re.compile(r"(?im)^\W*(fail(ed|ure)?|error|traceback|not ok)\b|\b[1-9]\d* (failed|errors?)\b")
-# Before a quoted text: it must be absent, or is only mentioned, as in "`a-b` for `A B`".
-_NEGATION = re.compile(r"(?i)(\b(no|not|never|without)|n['’]t)(?: (?:contain|print|show)\w*)?(?: `+,?(?: n?or)?)* *$")
-_ASIDE = re.compile(r"(?i)`,? \(?(for|given|from|instead of|rather than)(?: (?:the )?input)? *$")
-_INPUT = re.compile(r"(?i) *(?:returns|becomes|gives|yields|prints|→|->) +[`\"“]")  # What follows one that goes in.
 _HOW_TO_EXPECT = 'If Expected is a description, write the exact output in backticks, a comparison, or "exit 0".'
 
 
@@ -57,25 +49,22 @@ class Check:
     def tests_behaviour(self) -> bool:
         return runs_something(self.command) and not (hides_failure(self.command) and not self.reads_output)
 
-    @property
-    def reads_output(self) -> bool:
-        return not self.fault and bool(_wanted(self))
+    @cached_property
+    def wanted(self) -> Expected:
+        """Only of a check that has no `fault`."""
+        is_judged_by_exit = self.layer == "L1" or runs_tests(self.command)
+        return read_expected(self.expected, self.tolerance, words_are_remarks=is_judged_by_exit)
 
     @property
-    def must_succeed(self) -> bool:
-        return not self.fault and all(code == "0" for code in _EXIT.findall(self.expected))
+    def reads_output(self) -> bool:
+        return not self.fault and bool(self.wanted.thresholds)
 
     @property
     def is_exact(self) -> bool:
         """Whether Expected is surely meant as it will be read, and is no description of the result."""
-        if _EXIT.search(self.expected) or _LITERAL.search(self.expected) or self.layer == "L1":
+        if self.wanted.is_marked or self.layer == "L1":
             return True
-        return not self.is_literal_prose if _wanted(self) else runs_tests(self.command)
-
-    @property
-    def is_literal_prose(self) -> bool:
-        """Whether several words outside quotes have to be printed, which their author may not have meant."""
-        return not _LITERAL.search(self.expected) and any(isinstance(w, Text) and " " in w.text for w in _wanted(self))
+        return not self.wanted.is_literal_prose if self.wanted.thresholds else runs_tests(self.command)
 
     @property
     def written(self) -> str:
@@ -88,7 +77,7 @@ class Check:
         if not self.command:
             return "names no command. Put one in backticks"
         try:
-            _wanted(self)
+            _ = self.wanted
         except BadThreshold as bad:
             return f"has an Expected that cannot be read: {str(bad).rstrip('.')}"
         return None
@@ -117,71 +106,29 @@ def command_in(text: str) -> str:
     return " && ".join([span for span in commands if " " in span] or commands[:1])
 
 
-def observe(check: Check, shell: Shell, timeout: float) -> Observation:
+def observe(check: Check, shell: Shell, timeout: float) -> Evidence:
     if fault := check.fault:
-        return Observation(False, fault.partition(". ")[0], check.text, f"{check.name} {fault}.")
-    wanted, exit_code = _wanted(check), found[1] if (found := _EXIT.search(check.expected)) else "0"
-    if runs_tests(check.command) and exit_code == "0" and (not wanted or _SUCCESS.search(check.expected)):
+        return Evidence(False, fault.partition(". ")[0], check.text, f"{check.name} {fault}.")
+    wanted = check.wanted
+    only_succeeds = wanted.exit_code == "0" and not wanted.thresholds
+    if runs_tests(check.command) and (only_succeeds or (wanted.exit_code == "0" and wanted.speaks_of_success)):
         from donegate.judging.indicators.named_tests import observe_tests
 
         return observe_tests(shell, check.command, (), timeout=timeout, lenient=True)
-    stdout: list[str] = []
-    done = shell.run(
-        check.command,
-        timeout=timeout,
-        on_line=lambda line: stdout.append(line[:4000]) if len(stdout) < 2000 else None,
-        merge_stderr=False,
-    )
-    if failure := never_ran(check.command, done.exit_code, done.timed_out, done.output, timeout):
+    done, stdout = run_apart(shell, check.command, timeout)
+    if failure := never_ran(check.command, done, timeout):
         return failure
-    output, evidence = plain(done.output), quoted(check.command, f"exited {done.exit_code}", done.output)
-    if str(done.exit_code) != exit_code and (exit_code.isdigit() or not done.exit_code):
-        return Observation(False, f"exit {done.exit_code}", evidence)
-    if not wanted and exit_code == "0" and _SUCCESS.search(check.expected) and (bad := _TROUBLE.search(output)):
-        return Observation(False, f"exit 0, but it prints {bad[0].strip()}", evidence)
+    output, details = plain(done.output), quoted(check.command, f"exited {done.exit_code}", done.output)
     actual = f"exit {done.exit_code}"
-    for threshold in wanted:
-        printed = plain("\n".join(stdout)) if isinstance(threshold, Bounds) and any(stdout) else output
+    if not (done.exit_code == int(wanted.exit_code) if wanted.exit_code.isdigit() else done.exit_code):
+        return Evidence(False, actual, details)
+    if only_succeeds and wanted.speaks_of_success and (trouble := _TROUBLE.search(output)):
+        return Evidence(False, f"exit 0, but it prints {trouble[0].strip()}", details)
+    for threshold in wanted.thresholds:
         try:
-            passed, actual = compare_output(threshold, printed, check.command)
+            passed, actual = compare_output(threshold, output, check.command, stdout)
         except Unreadable as why:
             passed, actual = False, str(why)
         if not passed:
-            return Observation(False, one_line(actual), evidence, _HOW_TO_EXPECT if check.is_literal_prose else "")
-    return Observation(True, one_line(actual), evidence)
-
-
-def _wanted(check: Check) -> list[bool | Text | Bounds]:
-    """What the output must show. Words are taken literally, unless they only say that the command succeeds."""
-    text = _EXIT.sub("", check.expected).strip(" ,;，")
-    text = text.removesuffix(" and").strip(" ,;")
-    whole = _LITERAL.fullmatch(text)
-    if whole and whole["code"] and isinstance(number := _threshold(whole["code"], check.tolerance), Bounds):
-        return [number]
-    if (literals := list(_LITERAL.finditer(text))) and not text.startswith(("[", "{", "!=")):
-        bare = _LITERAL.sub(lambda found: "`" * len(found[0]), text)
-        outputs = (found for found in literals if not _INPUT.match(text, found.end()))
-        words = [((found["code"] or found["quoted"]).strip(), bare[: found.start()]) for found in outputs]
-        return [
-            Text(word, not _NEGATION.search(before)) for word, before in words if word and not _ASIDE.search(before)
-        ]
-    text, is_output = _VERB.sub("", text).strip("*"), bool(re.search(r"(?i)\b(prints|outputs|contains)\b", text))
-    if not text.strip("—–-.() "):
-        return []
-    threshold = parse_threshold(text.removesuffix("."), check.tolerance or None)
-    is_remark = check.layer == "L1" or runs_tests(check.command) or (text.startswith("(") and text != check.expected)
-    is_prose = is_remark or _says_success(text)
-    return [] if isinstance(threshold, Text) and is_prose and not is_output else [threshold]
-
-
-def _says_success(text: str) -> bool:
-    if " " in text:
-        return bool(_SUCCESS.search(text)) and not re.search(r"\d", text)
-    return text in ("pass", "passes", "success", "succeeds", "clean", "compiles") or text.endswith(("通过", "成功"))
-
-
-def _threshold(text: str, tolerance: str) -> bool | Text | Bounds | None:
-    try:
-        return parse_threshold(text, tolerance or None)
-    except BadThreshold:
-        return None
+            return Evidence(False, one_line(actual), details, _HOW_TO_EXPECT if wanted.is_literal_prose else "")
+    return Evidence(True, one_line(actual), details)

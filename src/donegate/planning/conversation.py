@@ -7,25 +7,26 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
+from donegate import state_file
 from donegate.errors import UserError
 from donegate.home import state_folder
-from donegate.planning import depth, drafting
-from donegate.planning import document as parts
+from donegate.markdown_syntax import table_text
+from donegate.planning import from_plan, stages, titles, tracking
 from donegate.planning.answers import Answers, Unanswered, is_yes
-from donegate.planning.depth import STAGES, Stage
-from donegate.planning.desk import Desk, slug
 from donegate.planning.document import Document
-from donegate.planning.page import Page, is_blank, table_text
+from donegate.planning.folder import SubtaskFolder, slug
+from donegate.planning.markdown import Markdown, is_blank
 from donegate.planning.planner import Planner
+from donegate.planning.stages import STAGES, Stage
 from donegate.prompts import render
-from donegate.repo import disk
 from donegate.text import fenced, one_line
 
 DRAFTS = 3  # That fail the gate in a row, before the user is asked to help.
 ROUNDS = 3  # Of questions in one phase, after which the planner has to draft.
+_VERSION = 1
+_STUCK = "The planner's draft does not pass."
 _WHY = "Why is this needed, and what happens if it is not done?"
 _CHOOSE = "Which one do you choose, and why? Give its number and your reason, or say what to look at instead."
 _ABSENT = "(Nobody is there to answer. Decide from what was said, and flag what you assume.)"
@@ -38,7 +39,7 @@ _CONFIRM = {
 class _Talk(Struct):
     """The part of a conversation that the plan file does not hold yet."""
 
-    version: int = 1
+    version: int = _VERSION
     phase: str = ""
     said: list[tuple[str, str]] = []
     questions: list[str] = []  # Not yet answered.
@@ -47,29 +48,29 @@ class _Talk(Struct):
     taken: list[str] = []  # The lines of the answers file that are used up.
 
 
-def plan_file(desk: Desk, goal: str) -> Path:
+def plan_file(folder: SubtaskFolder, goal: str) -> Path:
     """The file that GOAL names, or the one that is, or will be, about it."""
     if not goal.strip():
         raise UserError('The goal is empty. Say what you want, as in: donegate plan "Export reports as CSV"')
     if goal.endswith(".md") and (len(goal.split()) == 1 or (len(goal) < 250 and Path(goal).is_file())):
-        Page.read(Path(goal))
+        Markdown.read(Path(goal))
         return Path(goal)
     for number in range(1, 1000):
-        path = desk.folder / f"plan_{slug(goal)}{f'-{number}' if number > 1 else ''}.md"
-        if not path.exists() or Document(Page.read(path)).title == Document(_first_page(goal)).title:
+        path = folder.path / f"plan_{slug(goal)}{f'-{number}' if number > 1 else ''}.md"
+        if not path.exists() or Document.read(path).title == Document(_new_plan(goal)).title:
             break
     return path
 
 
-def _first_page(goal: str) -> Page:
+def _new_plan(goal: str) -> Markdown:
     title = one_line(goal, 120)
     request = "" if title == goal.strip() else f"\n## Request\n\n{fenced(goal)}\n"
-    return Page(f"# Plan: {title}\n\nstatus: planning\n{request}")
+    return Markdown(f"# Plan: {title}\n\nstatus: planning\n{request}")
 
 
 @dataclass
 class Conversation:
-    desk: Desk
+    folder: SubtaskFolder
     path: Path
     answers: Answers
     say: Callable[[str], None]
@@ -79,20 +80,27 @@ class Conversation:
         if not self.path.exists():
             _ = self.planner  # A missing agent is found before anything is written.
             self._talk_file.unlink(missing_ok=True)
-            _first_page(goal).write(self.path)
+            _new_plan(goal).write(self.path)
         if self.answers.lines[: len(self._talk.taken)] != self._talk.taken and self.answers.lines:
             self._talk.taken = []
-        while found := depth.first_open(self._plan):
-            stage = found[0]
+        settled: list[Stage] = []
+        while found := stages.first_open(self._plan):
+            stage, problems = found
+            if stage in settled and self.answers.by_phase:  # Nobody is asked, so nobody would end the circle.
+                raise UserError(
+                    f"{self.path.name}: the phase {stage.name} was settled, and no longer passes its gate. "
+                    f"{problems[0]} Mend the file, then run this again."
+                )
+            settled.append(stage)
             if self._talk.phase != stage.name:
                 opening = [_WHY] if stage is STAGES[0] else []
                 self._talk = _Talk(phase=stage.name, questions=opening, taken=self._talk.taken)
             self.say(f"\nPhase {STAGES.index(stage) + 1} of {len(STAGES)}: {stage.name}")
-            self._phase(stage)
-        drafting.set_plan_status(self.path, "planning", "ready")
+            self._discuss(stage)
+        from_plan.set_plan_status(self.path, "planning", "ready")
         self._talk_file.unlink(missing_ok=True)
 
-    def _phase(self, stage: Stage) -> None:
+    def _discuss(self, stage: Stage) -> None:
         talk = self._talk
         while True:
             while talk.questions:
@@ -107,18 +115,18 @@ class Conversation:
 
     def _consult(self, stage: Stage) -> None:
         """Get questions, or a draft that passes the gate."""
-        talk, problems, rejected = self._talk, list[str](), ""
-        gate = depth.review_gaps if stage.name == "solution" else stage.gate
+        talk, problems, draft = self._talk, list[str](), ""
+        gate = stages.review_gaps if stage.name == "solution" else stage.gate
         for _ in range(DRAFTS):
             prompt = render(
                 "planner",
                 phase=stage.name,
-                plan=self._plan.page.text,
+                plan=self._plan.markdown.text,
                 stated=self.answers.by_phase.get(stage.name),
                 said=talk.said,
                 may_ask=talk.rounds < ROUNDS,
                 problems=problems,
-                rejected=rejected,
+                rejected=draft,
             )
             reply = self.planner.ask(prompt)
             asked = re.findall(r"(?m)^ ?(?:[-*]|\d+[.)]) +(.+(?:\n  +\S.*)*)", reply.body(reply.find(r"^\W*questions")))
@@ -127,29 +135,28 @@ class Conversation:
                 return
             found = list(dict.fromkeys(filter(None, map(reply.find, stage.sections))))
             own = [section for section in found if not any(section.start in s for s in found if s != section)]
-            rejected = "\n\n".join(map(reply.whole, own))
-            problems = list(gate(Document(self._with(stage, rejected))))
+            draft = "\n\n".join(map(reply.whole, own))
+            problems = list(gate(Document(self._with(stage, draft))))
             if not problems:
-                talk.draft = rejected
+                talk.draft = draft
                 return
-        talk.questions = [f"The planner's draft does not pass. {' '.join(problems[:5])} What should it do?"]
+        talk.questions = [f"{_STUCK} {' '.join(problems[:5])} What should it do?"]
 
     def _settle(self, stage: Stage) -> bool:
         """Put the draft to the user. True once it is in the plan file."""
-        talk, page = self._talk, self._with(stage, self._talk.draft)
+        talk, markdown = self._talk, self._with(stage, self._talk.draft)
         if stage.name == "solution":
-            options = depth.alternatives(Document(page))
+            options = stages.alternatives(Document(markdown))
             for number, option in enumerate(options, 1):
-                self.say(
-                    f"\n{number}. " + "\n".join([option["name"], *(f"   {k}: {v}" for k, v in [*option.items()][1:])])
-                )
+                review = "".join(f"\n   {question}: {option[question]}" for question in stages.REVIEW.values())
+                self.say(f"\n{number}. {option['name']}{review}")
             answer = self._choose([option["name"] for option in options])
             if isinstance(answer, str):
                 self._note(f"Choose between these:\n{talk.draft}", answer)
                 talk.draft = ""
                 return False
             table = table_text(("Decision", "Choice", "Alternatives", "Reason"), [answer])
-            page = page.added_under(parts.DECISIONS, "## Design Decisions", table)
+            markdown = markdown.added_under(titles.DECISIONS, "## Design Decisions", table)
         else:
             self.say(f"\n{talk.draft}")
             question = _CONFIRM.get(stage.name, "Is that right? Answer yes, or say what to change.")
@@ -157,7 +164,7 @@ class Conversation:
                 self._note(f"Is this draft right?\n{talk.draft}", wish)
                 talk.draft = ""
                 return False
-        kept = self.desk.rewrite(self.path, page)
+        kept = tracking.rewrite(self.folder.path, self.path, markdown)
         talk.phase = ""
         self._save()
         self.say(f"Written to {self.path.name}." + (f" What it replaces is in {kept}." if kept else ""))
@@ -181,7 +188,7 @@ class Conversation:
         stated = self.answers.by_phase.get(stage.name)
         if question == _WHY and stated:
             return stated
-        is_planners = question != _WHY and not question.startswith("The planner's draft")
+        is_planners = question != _WHY and not question.startswith(_STUCK)
         return _ABSENT if self.answers.by_phase and is_planners else self._ask(question)
 
     def _ask(self, question: str) -> str:
@@ -198,36 +205,32 @@ class Conversation:
     def _note(self, question: str, answer: str) -> None:
         self._talk.said.append((question, answer))
 
-    def _with(self, stage: Stage, draft: str) -> Page:
-        page, drafted = self._plan.page, Page(draft + "\n")
+    def _with(self, stage: Stage, draft: str) -> Markdown:
+        markdown, drafted = self._plan.markdown, Markdown(draft + "\n")
         for pattern in stage.sections:
             if (section := drafted.find(pattern)) and section.level == 2:
-                page = page.with_section(pattern, drafted.whole(section))
-        return page
+                markdown = markdown.with_section(pattern, drafted.whole(section))
+        return markdown
 
     @property
     def _plan(self) -> Document:
-        return Document(Page.read(self.path))
+        return Document.read(self.path)
 
     @cached_property
     def planner(self) -> Planner:
-        return Planner(self.desk.root or self.desk.folder, self.desk.store, self.say)
+        return Planner(self.folder.tree, self.say)
 
     @property
     def _talk_file(self) -> Path:
         digest = hashlib.sha256(ascii(str(self.path.resolve())).encode()).hexdigest()[:16]
-        return state_folder(self.desk.folder) / "plans" / f"{digest}.json"
+        return state_folder(self.folder.path) / "plans" / f"{digest}.json"
 
     @cached_property
     def _talk(self) -> _Talk:
-        try:
-            talk = msgspec.json.decode(self._talk_file.read_bytes(), type=_Talk)
-        except (FileNotFoundError, msgspec.DecodeError):
-            return _Talk()
-        return talk if talk.version == 1 else _Talk()
+        return state_file.load(self._talk_file, _Talk, version=_VERSION) or _Talk()
 
     def _save(self) -> None:
-        disk.write(self._talk_file, msgspec.json.encode(self._talk))
+        state_file.save(self._talk_file, self._talk)
 
 
 def _choice(answer: str, names: list[str]) -> tuple[str, str] | None:

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from donegate.errors import UserError
-from donegate.planning.page import Page
+from donegate.planning.markdown import read_text, write_text
 from donegate.repo.documents import Document, dig, dump_json
 
 _PROGRAM = "donegate-hook"
@@ -23,17 +23,17 @@ TRUST = "Codex and Gemini CLI run a project's hooks only once you have trusted t
 
 def install_hooks(root: Path) -> list[str]:
     """The files that changed. If one of them cannot be read, none does."""
-    pages = {name: _with_hooks(root / name, name, *rest) for name, rest in SETTINGS.items()}
-    for name, page in pages.items():
-        if page:
-            page.write(root / name)
-    return [name for name, page in pages.items() if page]
+    changed = {name: text for name, rest in SETTINGS.items() if (text := _with_hooks(root / name, name, *rest))}
+    for name, text in changed.items():
+        write_text(root / name, text)
+    return list(changed)
 
 
-def _with_hooks(path: Path, name: str, stop: str, timeout: int) -> Page | None:
+def _with_hooks(path: Path, name: str, stop: str, timeout: int) -> str | None:
+    """The file's new text, unless it has the hooks already."""
     if path.parent.exists() and not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
         raise UserError(f"{path.parent} is no folder that you can write to. Make it one, then run this again.")
-    text = Page.read(path).text if path.exists() else ""
+    text = read_text(path) if path.exists() else ""
     try:
         settings, before = json.loads(text.strip() or "{}"), json.loads(text.strip() or "{}")
     except json.JSONDecodeError as error:
@@ -49,7 +49,7 @@ def _with_hooks(path: Path, name: str, stop: str, timeout: int) -> Page | None:
             groups.append({"hooks": [{"type": "command", "command": command, "timeout": timeout}]})
         for hook in filter(_is_stale, ours):
             hook["command"] = command
-    return None if settings == before else Page(dump_json(settings, like=text))
+    return None if settings == before else dump_json(settings, like=text)
 
 
 def _groups(settings: object, event: str, name: str) -> list[Document]:

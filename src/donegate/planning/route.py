@@ -16,7 +16,7 @@ class Route(Struct, frozen=True):
 def route(document: Document) -> Route:
     if phase := next((phase for phase in document.phases if phase.open_steps), None):
         return Route("code", phase=phase.number)
-    if check := next((check for check in document.checks if check.ticked is False), None):
+    if check := next((check for check in document.layers.checks if check.ticked is False), None):
         return Route("test", layer=check.layer)
     if not document.gate_results:
         return Route("gate-check")

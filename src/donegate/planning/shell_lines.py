@@ -2,8 +2,9 @@
 
 import posixpath
 import re
-import shlex
 from collections.abc import Iterator
+
+from donegate.repo.programs import simple_commands
 
 _PROGRAM = re.compile(r"[(! ]*(?:[A-Z_]+=\S*|[\w$~.{}/-]*/[\w./-]+|[a-z\[][\w.+-]*)(?: |;|$)")
 _FILE_NAME = re.compile(r"(?!\.?/)\S+\.[a-z]{1,4}")
@@ -81,19 +82,13 @@ def _bare(words: list[str]) -> str:
 
 
 def _simple_commands(command: str) -> Iterator[list[str]]:
-    lexer = shlex.shlex(command, posix=True, punctuation_chars="();|&")
-    lexer.whitespace_split = True
+    """Also those inside `$(…)` and `sh -c`."""
     try:
-        tokens = list(lexer)
+        commands = simple_commands(command)
     except ValueError:
-        tokens = command.split()
-    words: list[str] = []
-    for token in [*tokens, ";"]:
-        if token.strip("();|&") or not token or (words and words[-1].endswith(">")):
-            words.append(token)
-            for inner in re.findall(r"\$\((.+)\)", token):
-                yield from _simple_commands(inner)
-        elif words:
-            nested = re.fullmatch(r"(?:ba|z)?sh -\w*c (.+)", _bare(words))
-            yield from _simple_commands(words[-1]) if nested else [words]
-            words = []
+        commands = [command.split()]
+    for words in commands:
+        for inner in (inner for word in words for inner in re.findall(r"\$\((.+)\)", word)):
+            yield from _simple_commands(inner)
+        nested = re.fullmatch(r"(?:ba|z)?sh -\w*c (.+)", _bare(words))
+        yield from _simple_commands(words[-1]) if nested else [words]

@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from donegate.planning import depth, drafting
-from donegate.planning import document as parts
-from donegate.planning.checkpoint import checkout_shell
-from donegate.planning.checks import observe
-from donegate.planning.desk import Desk
+from donegate.judging.indicators.working_tree import shell_in
+from donegate.markdown_syntax import code_span
+from donegate.planning import from_plan, stages, titles
 from donegate.planning.document import Document
-from donegate.planning.page import Page, code_span
-from donegate.planning.subtask import runnable
+from donegate.planning.folder import SubtaskFolder
+from donegate.planning.markdown import Markdown
+from donegate.planning.subtask import run_check
 from donegate.taskfiles.queue import DEFAULT_FILE
 from donegate.text import one_line
 
@@ -22,50 +21,50 @@ class FalseAssumptions(Exception):
         self.problems = problems
 
 
-def split(desk: Desk, path: Path) -> list[str]:
+def split(folder: SubtaskFolder, path: Path) -> list[str]:
     """The tasks' ids. They go below what the file holds, unless this plan's are there already."""
-    folder = desk.folder
-    plan, file = drafting.read_plan(path), folder / DEFAULT_FILE
-    page = Page.read(file) if file.exists() else Page("# Tasks\n")
-    source = f"From {code_span(os.path.relpath(path.resolve(), folder))}"
-    if earlier := re.findall(rf"\] (T\d+) \|.*\s+> {re.escape(source)}", page.text):
+    plan, file = from_plan.read_plan(path), folder.path / DEFAULT_FILE
+    markdown = Markdown.read(file) if file.exists() else Markdown("# Tasks\n")
+    source = f"From {code_span(os.path.relpath(path.resolve(), folder.path))}"
+    if earlier := re.findall(rf"\] (T\d+) \|.*\s+> {re.escape(source)}", markdown.text):
         return earlier
-    if false := list(_false_assumptions(desk, plan)):
+    if false := list(_false_assumptions(folder, plan)):
         raise FalseAssumptions(false)
-    first = max(map(int, re.findall(r"\bT(\d+)\b", page.text)), default=0) + 1
+    first = max(map(int, re.findall(r"\bT(\d+)\b", markdown.text)), default=0) + 1
     ids = {phase.number: f"T{number}" for number, phase in enumerate(plan.phases, first)}
-    context = [plan.text_of(parts.GOAL), plan.text_of(parts.DECISIONS), plan.text_of(parts.ASSUMPTIONS)]
+    context = [plan.text_of(titles.GOAL), plan.text_of(titles.DECISIONS), plan.text_of(titles.ASSUMPTIONS)]
     lines = [f"## {plan.title or path.stem}", ""]
     for phase in plan.phases:
         # The criteria are about the whole, so they belong to the last task, and that waits for all the others.
         is_last = phase is plan.phases[-1]
-        needs = [ids[n] for n in (ids if is_last else depth.needs(plan, phase)) if n != phase.number and n in ids]
-        title = one_line(depth.NEEDS.sub("", phase.title)) or f"{plan.title or path.stem}, phase {phase.number}"
+        needs = [ids[n] for n in (ids if is_last else stages.needs(plan, phase)) if n != phase.number and n in ids]
+        title = one_line(stages.NEEDS.sub("", phase.title)) or f"{plan.title or path.stem}, phase {phase.number}"
         lines.append(f"- [ ] {ids[phase.number]} | . | {title}" + (f" - needs {', '.join(needs)}" if needs else ""))
-        steps = [f"- {drafting.unnumbered(step.text)}" for step in phase.steps]
+        steps = [f"- {step.unnumbered}" for step in phase.steps]
         grounding = "\n".join(
             [f"{source}. This task is these steps alone:", *steps, "", "The plan as a whole:", *context]
         )
         lines += [f"  > {line}".rstrip() for line in grounding.strip().splitlines()]
         lines += _verification(plan) if is_last else []
-    page.added("\n".join(lines)).write(file)
-    drafting.set_plan_status(path, "ready", "started")
+    markdown.added("\n".join(lines)).write(file)
+    from_plan.set_plan_status(path, "ready", "started")
     return list(ids.values())
 
 
-def _false_assumptions(desk: Desk, plan: Document) -> Iterator[str]:
+def _false_assumptions(folder: SubtaskFolder, plan: Document) -> Iterator[str]:
     """They are about the code as it is now, so no task could carry them."""
-    with checkout_shell(desk) as (shell, timeout):
+    with shell_in(folder.path) as shell:
         for check in (assumption.check for assumption in plan.assumptions if assumption.check.command):
-            if not (seen := observe(check, shell, timeout)).passed:
-                yield f"The assumption is false: {one_line(check.name)} ({one_line(seen.evidence, 240)})"
+            if not (run := run_check(check, shell, folder.tree.config.run.check_timeout)).passed:
+                yield f"The assumption is false: {one_line(check.name)} ({run.summary})"
 
 
 def _verification(plan: Document) -> list[str]:
     """A task's own check is judged by its exit code. What a command must print is a criterion for the check-writer."""
-    asked = [*plan.criteria, *(c for c in plan.checks if c.command and (c.layer == "L4" or c.reads_output))]
+    asked = [*plan.criteria, *(c for c in plan.layers.checks if c.command and (c.layer == "L4" or c.reads_output))]
     criteria = {c.key: f"{c.name}: {c.written if c.command else c.expected}" for c in reversed(asked)}
     # With no criterion there would be no check-writer, and a mere build could pass for proof.
-    commands = dict.fromkeys(check.command for check in runnable(plan) if check.must_succeed and criteria)
+    succeeding = (check for check in plan.checks if not check.fault and check.wanted.exit_code == "0")
+    commands = dict.fromkeys(check.command for check in succeeding if criteria)
     checks = [f"  > check: {code_span(command)}" for command in commands]
     return [*checks, *(f"  - [ ] {text}" for text in reversed(criteria.values()))]

@@ -1,58 +1,54 @@
-"""One subtask: its document, its ledger, and the only code that writes evidence to either."""
+"""One subtask: its document, and the evidence for what that claims."""
 
 import hashlib
-import re
 from collections.abc import Callable, Sequence
-from datetime import date
 from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from donegate import disk, state_file
 from donegate.core.verdict import Evaluation, Finding, IndicatorResult, Verdict
 from donegate.home import state_folder
-from donegate.planning import document as parts
-from donegate.planning import ledger, locate
+from donegate.planning import edits, locate
 from donegate.planning.checks import Check, observe
-from donegate.planning.document import LAYERS, Document
-from donegate.planning.ledger import GATES, Gate, Ledger, Seen
-from donegate.planning.page import Page, code_span, is_blank, table_text
+from donegate.planning.document import Document
+from donegate.planning.markdown import Markdown, is_blank
+from donegate.planning.record import GATES, VERSION, CheckRun, Gate, SubtaskRecord
+from donegate.planning.titles import LAYERS
 from donegate.process import Shell
-from donegate.repo import disk
-from donegate.text import fenced, one_line, plain
-
-_CONFIDENCE = {"L4": "95% or more", "L3": "70–85%", "L2": "70–85%", "L1": "50–70%", None: "30%"}
+from donegate.text import one_line, plain
 
 
 class Subtask:
+    """Where a method takes a `tree`, that is the identity of the code, as the record gives it."""
+
     def __init__(self, folder: Path, path: Path) -> None:
         self.folder, self.path, self.name = folder, path, path.name
-        self._state = state_folder(folder)
+        self._record_file = state_folder(folder) / "subtasks" / f"{self.name}.json"
+        # It exists for as long as the Stop hook holds agents to this subtask.
+        self.copy = state_folder(folder) / locate.WATCHED / self.name
 
     @cached_property
-    def ledger(self) -> Ledger:
-        return ledger.load(self._state / "subtasks" / f"{self.name}.json")
+    def record(self) -> SubtaskRecord:
+        """A damaged one is an empty one: evidence can always be gathered again."""
+        return state_file.load(self._record_file, SubtaskRecord, version=VERSION) or SubtaskRecord()
 
     def save(self) -> None:
-        ledger.save(self._state / "subtasks" / f"{self.name}.json", self.ledger)
-
-    @property
-    def copy(self) -> Path:
-        """It exists for as long as the Stop hook holds agents to this subtask."""
-        return self._state / locate.WATCHED / self.name
+        state_file.save(self._record_file, self.record)
 
     def watch(self, head: str | None, *, with_checks: bool = False) -> None:
         """From now on it is active, whatever is typed. Its criteria and a plan's checks are the user's, and stay.
 
         So do, `with_checks`, those of a document that is first seen, unless their Expected may be a description.
         """
-        document = self.read()
+        document, record = self.read(), self.record
         agreed = document.criteria
         if not self.copy.exists():
-            self.ledger.agreed, self.ledger.failures, self.ledger.base = {}, 0, self.ledger.base or head
-            exact = [check for check in document.checks if with_checks and not check.fault and check.is_exact]
-            agreed = runnable(document) if self.ledger.plan else [*agreed, *exact]
-        self.ledger.agreed |= {check.key: f"{check.name}: {check.written}" for check in agreed if not check.fault}
+            record.agreed, record.failures, record.base = {}, 0, record.base or head
+            exact = [check for check in document.layers.checks if with_checks and not check.fault and check.is_exact]
+            agreed = document.checks if record.plan else [*agreed, *exact]
+        record.agreed |= {check.key: f"{check.name}: {check.written}" for check in agreed if not check.fault}
         self.save()
         disk.write(self.copy, self.path.read_bytes())
 
@@ -60,150 +56,97 @@ class Subtask:
         self.copy.unlink(missing_ok=True)
 
     def read(self) -> Document:
-        return Document(Page.read(self.path))
+        return Document.read(self.path)
 
-    def edit(self, change: Callable[[Document], Page]) -> None:
+    def edit(self, change: Callable[[Document], Markdown]) -> None:
         """The file is read anew for each edit, since others may write to it while a check runs."""
         change(self.read()).write(self.path)
 
     def set_status(self, status: str) -> None:
-        def change(document: Document) -> Page:
-            page = document.page
-            if found := locate.find_status(page.text):
-                return Page(page.text[: found.start("status")] + status + page.text[found.end("status") :])
-            below = page.title.start + 1 if page.title else 0
-            below += page.prose[below : below + 1] != [] and page.prose[below].startswith("===")
-            return page.spliced(below, below, f"\nstatus: {status}" if below else f"status: {status}\n")
-
-        if self.read().status != status:
-            self.edit(change)
+        self.edit(lambda document: edits.with_status(document, status))
 
     def log(self, text: str) -> None:
-        line = f"- {date.today()}: {harmless(text)}"
-        self.edit(lambda document: document.page.added_under(parts.LOG, "## Progress Log", line))
+        self.edit(lambda document: edits.with_log_line(document, text))
 
     def add_phase(self, title: str, steps: Sequence[str]) -> None:
-        def change(document: Document) -> Page:
-            number = max((phase.number for phase in document.phases), default=0) + 1
-            last = document.phases[-1].section if document.phases else None
-            plan = document.page.find(parts.STEPS)
-            level = min(last.level, 6) if last and last != plan else plan.level + 1 if plan else 3
-            boxes = "\n".join(f"- [ ] Step {number}.{n}: {harmless(step)}" for n, step in enumerate(steps, 1))
-            text = f"{'#' * level} Phase {number}: {title}\n\n{boxes}"
-            return document.page.added(text, last) if last else document.page.added_under(parts.STEPS, "## Plan", text)
-
-        self.edit(change)
-
-    def tick_phases(self, numbers: Sequence[int]) -> None:
-        def change(document: Document) -> Page:
-            phases = (phase for phase in document.phases if phase.number in numbers)
-            return document.page.ticked({step.line: True for phase in phases for step in phase.open_steps})
-
-        self.edit(change)
+        self.edit(lambda document: edits.with_phase(document, title, steps))
 
     def test_assumptions(self, shell: Shell, timeout: float, *, trust_results: bool = False) -> str | None:
-        """The first one that is false, with what its command showed. They are about the code before the change, so
-        one that has held is not run again; nor, with `trust_results`, one whose result the document came with."""
-        false = None
-        for assumption in self.read().assumptions:
-            check, earlier = assumption.check, self.ledger.assumed.get(assumption.check.key)
-            is_settled = earlier.passed if earlier else trust_results and not is_blank(assumption.result)
-            if not check.command or is_settled:
-                continue
-            seen = self.ledger.assumed[check.key] = _run(check, shell, timeout, "")
-            self.save()
-            self.edit(self._with_assumed)
-            if not seen.passed:
-                false = false or f"the assumption is false: {one_line(check.name)} ({shown(seen)})"
-        return false
+        """The first one that is false, with what its command showed.
 
-    def _with_assumed(self, document: Document) -> Page:
-        page, lines = document.page, []
-        for assumption in document.assumptions:
-            check, table = assumption.check, assumption.table
-            if seen := self.ledger.assumed.get(check.key):
-                result = f"{'holds' if seen.passed else 'FALSE'}: {code_span(shown(seen))}"
-                column = table.column("^result|^actual|结果", first=2) if table else None
-                is_ours = is_blank(assumption.result) or assumption.result.startswith(("holds: ", "FALSE: "))
-                if table and column and is_ours:
-                    page = page.with_cells(check.line, {column: result})
-                else:
-                    lines.append(f"> {one_line(check.name, 80)}: {result}")
-        return page.with_block("assumptions", parts.ASSUMPTIONS, "", "\n>\n".join(lines)) if lines else page
+        They are about the code before the change, so one that has held is not run again; nor, with `trust_results`,
+        one whose result the document came with, unless that says it is false.
+        """
+        false, runs = None, self.record.assumed
+        for assumption in self.read().assumptions:
+            check, result = assumption.check, assumption.result
+            is_trusted = trust_results and not (is_blank(result) or result.startswith(edits.FALSE))
+            if not check.command or (runs[check.key].passed if check.key in runs else is_trusted):
+                continue
+            run = runs[check.key] = run_check(check, shell, timeout)
+            self.save()
+            self.edit(lambda document: edits.with_assumptions(document, runs))
+            if not run.passed:
+                false = false or f"the assumption is false: {one_line(check.name)} ({run.summary})"
+        return false
 
     def test(self, check: Check, shell: Shell, timeout: float, tree: str, scrub: Callable[[str], str] = str) -> None:
         """The run before it is kept too: of a fork's two builders, either may be picked."""
-        seen = _run(check, shell, timeout, tree)
-        seen = replace(seen, actual=scrub(seen.actual), output=scrub(seen.output), remedy=scrub(seen.remedy))
-        self.ledger.seen[check.key] = [seen, *self.ledger.seen.get(check.key, [])[:1]]
+        run = run_check(check, shell, timeout)
+        run = CheckRun(tree, run.passed, scrub(run.actual), scrub(run.output), scrub(run.remedy))
+        self.record.runs[check.key] = [run, *self.record.runs.get(check.key, [])[:1]]
 
     def carry(self, old: str, new: str) -> None:
         """The same code has a new identity, since some files no longer count."""
-        for runs in self.ledger.seen.values():
-            runs[:] = [replace(seen, tree=new) if seen.tree == old else seen for seen in runs]
+        for runs in self.record.runs.values():
+            runs[:] = [replace(run, tree=new) if run.tree == old else run for run in runs]
 
-    def evidence(self, check: Check, tree: str) -> Seen | None:
-        return next((seen for seen in self.ledger.seen.get(check.key, ()) if seen.tree == tree), None)
-
-    def abandoned(self) -> list[Seen]:
-        """The last run of each check that failed, and that the document no longer has."""
-        present = {check.key for check in runnable(self.read())}
-        return [runs[0] for key, runs in self.ledger.seen.items() if key not in present and not runs[0].passed]
+    def runs_on(self, tree: str) -> dict[str, CheckRun]:
+        """The latest run of each check on that tree, by key."""
+        return {key: run for key, runs in self.record.runs.items() for run in reversed(runs) if run.tree == tree}
 
     def holds(self, check: Check, tree: str) -> bool:
-        return bool((seen := self.evidence(check, tree)) and seen.passed)
+        run = self.runs_on(tree).get(check.key)
+        return run is not None and run.passed
 
-    def evaluation(self, tree: str) -> Evaluation:
-        """Of the checks that have run on this tree."""
-        results, findings = [], []
-        for check in runnable(self.read()):
-            if seen := self.evidence(check, tree):
+    def abandoned(self) -> list[CheckRun]:
+        """The last run of each check that failed, and that the document no longer has."""
+        present = {check.key for check in self.read().checks}
+        return [runs[0] for key, runs in self.record.runs.items() if key not in present and not runs[0].passed]
+
+    def evaluation(self, document: Document, tree: str) -> Evaluation:
+        """Of the document's checks that have run on this tree."""
+        results, findings, runs = [], [], self.runs_on(tree)
+        for check in document.checks:
+            if run := runs.get(check.key):
                 name, target = f"{check.name}: {one_line(check.command)}", check.expected or "exit 0"
-                status: Verdict = "PASS" if seen.passed else "FAIL"
-                results.append(IndicatorResult(name, "functionality", status, seen.output, target, seen.actual))
-                if not seen.passed:
-                    issue = f"{check.name} fails. Expected: {target}. Got: {seen.actual}.\n{seen.output}"
-                    findings.append(Finding("layer-failed", "major", "", issue, seen.remedy))
+                status: Verdict = "PASS" if run.passed else "FAIL"
+                results.append(IndicatorResult(name, "functionality", status, run.output, target, run.actual))
+                if not run.passed:
+                    issue = f"{check.name} fails. Expected: {target}. Got: {run.actual}.\n{run.output}"
+                    findings.append(Finding("layer-failed", "major", "", issue, run.remedy))
         return Evaluation(tuple(results), tuple(findings))
 
-    def record_results(self, tree: str) -> None:
-        """Tick exactly the checks that passed on this tree, and write down what each one printed."""
+    def write_results(self, tree: str) -> None:
         self.save()
-        self.edit(lambda d: d.page.ticked({c.line: self.holds(c, tree) for c in d.checks if c.ticked is not None}))
-        entries = [
-            f"{harmless(check.name)}: {'PASS' if seen.passed else 'FAIL'}\n\n{fenced(seen.output)}"
-            for check in runnable(self.read())
-            if (seen := self.evidence(check, tree))
-        ]
-        text = "\n\n".join([f"Run by donegate on tree {tree[:12]}.", *entries])
-        self.edit(lambda document: document.page.with_block("results", parts.RESULTS, "## Test Results", text))
+        self.edit(lambda document: edits.with_results(document, self.runs_on(tree), tree))
 
-    def record_gate(self, evaluation: Evaluation, tree: str) -> None:
-        """A failure adds what is missing as a phase of its own."""
+    def write_gate(self, evaluation: Evaluation, tree: str) -> None:
+        """A pass is for the checks that were seen to pass, and not for one that was added while they ran."""
         document, passed = self.read(), evaluation.verdict == "PASS"
-        self.ledger.gate = Gate(tree, _asked(document), passed)
-        self.ledger.failures = 0 if passed else self.ledger.failures + 1
+        self.record.gate = Gate(tree, _digest([check for check in document.checks if self.holds(check, tree)]), passed)
+        self.record.failures = 0 if passed else self.record.failures + 1
         self.save()
-        held = [n for n in LAYERS if (own := document.layer(n)) and all(self.holds(check, tree) for check in own)]
-        highest = held[-1] if held else None
-        confidence = f"{_CONFIDENCE[highest]}: " + (
-            f"the highest layer that passed is {highest}." if held else "no layer passed."
-        )
-        rows = [(harmless(r.indicator), r.status, code_span(one_line(r.actual) or "-")) for r in evaluation.results]
-        notes = [f"- {finding.severity}: {harmless(finding.issue)}" for finding in evaluation.findings]
-        self_check = "\n\n".join(filter(None, [table_text(("Judged", "Verdict", "Seen"), rows), "\n".join(notes)]))
-        self.edit(lambda d: d.page.with_block("confidence", parts.CONFIDENCE, "## Confidence Assessment", confidence))
-        self.edit(lambda d: d.page.with_block("gate", parts.SELF_CHECK, "## Self-Check", self_check))
-        self.edit(lambda document: _with_result(document, evaluation.verdict))
-        if not passed:
-            steps = [f"{one_line(f.issue, 400)} {f.remediation}" for f in evaluation.findings if f.blocks]
-            self.add_phase("What the gate found missing", steps[:12] or ["Make the gate pass."])
+        layers = {layer: document.layers.checks_of(layer) for layer in LAYERS}
+        held = [layer for layer, checks in layers.items() if checks and all(self.holds(c, tree) for c in checks)]
+        self.edit(lambda document: edits.with_gate(document, evaluation, held))
 
     def has_passed(self, tree: Callable[[], str]) -> bool:
-        """Whether the runner saw the gate pass on the tree and the document as they are now."""
-        gate, document = self.ledger.gate, self.read()
-        is_built = not any(phase.open_steps for phase in document.phases)
-        return bool(gate and gate.passed and is_built and gate.asked == _asked(document) and gate.tree == tree())
+        """Whether donegate saw the gate pass on the tree and the document as they are now."""
+        gate, document = self.record.gate, self.read()
+        if not (gate and gate.passed) or any(phase.open_steps for phase in document.phases):
+            return False
+        return gate.asked == _digest(document.checks) and gate.tree == tree()
 
     @property
     def is_archived(self) -> bool:
@@ -211,63 +154,41 @@ class Subtask:
 
     @property
     def is_completed(self) -> bool:
-        """By the runner's word, on whatever tree that was."""
-        return bool(self.ledger.gate and self.ledger.gate.passed) and self.read().status == "completed"
+        """With a gate that passed, on whatever tree that was."""
+        return bool(self.record.gate and self.record.gate.passed) and self.read().status == "completed"
 
     @property
     def needs_user(self) -> str | None:
-        assumptions = self.read().assumptions
-        false = (a for a in assumptions if (seen := self.ledger.assumed.get(a.check.key)) and not seen.passed)
-        if assumption := next(false, None):
-            return f"the assumption is false: {one_line(assumption.check.name)}"
-        failures = self.ledger.failures
-        return self.ledger.parked or (f"its gate has failed {failures} times" if failures >= GATES else None)
+        record = self.record
+        for assumption in self.read().assumptions:
+            if (run := record.assumed.get(assumption.check.key)) and not run.passed:
+                return f"the assumption is false: {one_line(assumption.check.name)}"
+        return record.parked or (f"its gate has failed {record.failures} times" if record.failures >= GATES else None)
 
     def unproven(self, tree: Callable[[], str]) -> list[str]:
-        """What the document claims, and the runner has not seen on this tree."""
+        """What the document claims, and donegate has not seen on this tree."""
         document, claims = self.read(), []
-        for check in (check for check in document.checks if check.ticked):
-            runs = self.ledger.seen.get(check.key)
+        for check in (check for check in document.layers.checks if check.ticked):
+            runs = self.record.runs.get(check.key)
             if not (runs and self.holds(check, tree())):
                 why = "never ran it" if not runs else "ran it on other code" if runs[0].passed else "saw it fail"
                 claims.append(f"{check.name} is ticked, but donegate {why}: {one_line(check.command or check.text)}")
-        claimed = ["Gate result: PASS"] * (document.gate_results[-1:] == ["PASS"])
-        claimed += ["status: completed"] * (document.status == "completed")
-        if claimed and not self.has_passed(tree):
-            gate = self.ledger.gate
+        written = {
+            "Gate result: PASS": document.gate_results[-1:] == ["PASS"],
+            "status: completed": document.status == "completed",
+        }
+        if any(written.values()) and not self.has_passed(tree):
+            gate = self.record.gate
             why = "the code or the checks have changed since" if gate and gate.passed else "donegate saw no gate pass"
-            claims += [f'"{claim}" is written, but {why}' for claim in claimed]
+            claims += [f'"{claim}" is written, but {why}' for claim, is_written in written.items() if is_written]
         return claims
 
 
-def runnable(document: Document) -> list[Check]:
-    """The layers' checks, then the criteria that none of them repeats."""
-    checks = [*document.checks, *(criterion for criterion in document.criteria if criterion.command)]
-    return list({check.key: check for check in reversed(checks)}.values())[::-1]
-
-
-def harmless(text: str) -> str:
-    """Someone's text as part of one line, where it cannot pass for a result or hide what follows."""
-    return re.sub(r"(?i)(gate(?: \d)?) (?=result)", r"\1-", one_line(text, 600)).replace("<!--", "<!-")
-
-
-def _with_result(document: Document, verdict: str) -> Page:
-    """The last result in the file counts, so this one goes below any other."""
-    line = f"- {date.today()}: Gate result: {verdict}"
-    page = document.page.added_under(parts.LOG, "## Progress Log", line)
-    return page if Document(page).gate_results[-1:] == [verdict] else document.page.added(line)
-
-
-def _asked(document: Document) -> str:
-    return hashlib.sha256(" ".join(sorted(check.key for check in runnable(document))).encode()).hexdigest()[:16]
-
-
-def _run(check: Check, shell: Shell, timeout: float, tree: str) -> Seen:
+def run_check(check: Check, shell: Shell, timeout: float) -> CheckRun:
+    """The result is for no tree yet."""
     seen = observe(check, shell, timeout)
-    return Seen(tree, seen.passed, plain(seen.actual), plain(seen.evidence), plain(seen.remedy))
+    return CheckRun("", seen.passed, plain(seen.actual), plain(seen.details), plain(seen.remedy))
 
 
-def shown(seen: Seen) -> str:
-    """How the command ended, and the last that it printed."""
-    first, *printed = seen.output.splitlines() or [seen.actual]
-    return one_line(": ".join([first, *printed[-1:]]), 240)
+def _digest(checks: Sequence[Check]) -> str:
+    return hashlib.sha256(" ".join(sorted(check.key for check in checks)).encode()).hexdigest()[:16]

@@ -8,7 +8,6 @@ from donegate.judging.lab import Lab, SetupFailed
 from donegate.planning import gaps
 from donegate.planning.checks import observe
 from donegate.planning.document import Document
-from donegate.planning.subtask import runnable
 from donegate.repo.manifests import is_manifest
 
 FILES = 20  # Each costs a run of the checks.
@@ -39,7 +38,7 @@ def _noticing(lab: Lab, document: Document, candidate: str, undone: str, hidden:
             return "L1, the build"
     except SetupFailed:
         return "L1, the set-up"
-    for check in runnable(document):
+    for check in document.checks:
         if check.tests_behaviour and not observe(check, lab.workspace, lab.timeout).passed:
             return check.name
     if any(not lab.run(undone, command).ok for command in hidden):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 import msgspec
 
 from donegate.judging.indicators.outcome import EvaluationResult, Measured
+from donegate.markdown_syntax import code_span
 from donegate.text import one_line
 
 
@@ -120,7 +121,4 @@ def _quoted(value: object) -> object:
 
 
 def _code(text: str) -> str:
-    """A code span: the one place in Markdown where links, mentions and HTML all stay text."""
-    line = one_line(text, 600)
-    ticks = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
-    return f"{ticks} {line} {ticks}" if len(ticks) > 1 or not line else f"`{line}`"
+    return code_span(one_line(text, 600))

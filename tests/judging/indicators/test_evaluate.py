@@ -147,13 +147,14 @@ def test_changed_lines_run_from_the_merge_base_to_the_working_tree(make_repo):
         evidence(base="absent")
 
 
-@pytest.mark.parametrize(("content", "message"), [('{"version": 2}', "Upgrade"), ("{", "damaged")])
-def test_a_record_that_cannot_be_read_is_refused_and_kept(tmp_path, content, message):
+def test_a_newer_record_is_refused_and_kept_and_a_damaged_one_starts_anew(tmp_path):
     write_files(tmp_path, {"c.toml": FILE})
     passes(tmp_path)
     (record,) = state_folder(tmp_path).glob("evaluations/*.json")
     assert json.loads(record.read_text()) == {"version": 1, "failures": 1, "attested": {}}
-    record.write_text(content)
-    with pytest.raises(UserError, match=message):
+    record.write_text('{"version": 2}')
+    with pytest.raises(UserError, match="Upgrade"):
         passes(tmp_path)
-    assert record.read_text() == content
+    assert record.read_text() == '{"version": 2}'
+    record.write_text("{")
+    assert evaluate("c.toml", folder=tmp_path).iteration.current == 1

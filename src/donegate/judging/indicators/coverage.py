@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from decimal import ROUND_DOWN, Decimal
 from pathlib import Path, PurePosixPath
 
-from donegate.judging.indicators.observation import Observation, relative
+from donegate.judging.indicators.evidence import Evidence, relative
 from donegate.judging.indicators.quantities import Unreadable
 from donegate.judging.indicators.thresholds import Bounds
 from donegate.text import counted, one_line
@@ -18,7 +18,7 @@ _NOT_MEASURED = re.compile(r"(^|[/._])(tests?|spec|conftest|setup|config)[/._]|\
 
 def observe_coverage(
     data: bytes, name: str, root: Path, *, bounds: Bounds, changed: Mapping[str, Collection[int]] | None
-) -> Observation:
+) -> Evidence:
     files = _read(data, name, root)
     if not any(files.values()):
         raise Unreadable(f"{name} measures no line")
@@ -34,7 +34,7 @@ def observe_coverage(
         }
     total = sum(map(len, files.values()))
     if not total:
-        return Observation(True, "no changed line can run", f"{name} measures none of the changed lines")
+        return Evidence(True, "no changed line can run", f"{name} measures none of the changed lines")
     missed = {path: sorted(line for line, ran in lines.items() if not ran) for path, lines in sorted(files.items())}
     covered = total - sum(map(len, missed.values()))
     percent = Decimal(100 * covered) / total
@@ -44,7 +44,7 @@ def observe_coverage(
     place = f"{worst}:{missed[worst][0]}" if missed[worst] else None
     remedy = f"Add tests that run {worst}, lines {one_line(', '.join(map(str, missed[worst])), 80)}."
     shown = percent.quantize(Decimal("0.01"), ROUND_DOWN).normalize()  # Rounded up, a miss could look like a hit.
-    return Observation(bounds.admits(percent), f"{shown:f}%", evidence, remedy if place else "", place)
+    return Evidence(bounds.admits(percent), f"{shown:f}%", evidence, remedy if place else "", place)
 
 
 def _left_out(files: _Lines, changed: Mapping[str, Collection[int]], name: str, root: Path) -> list[str]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from donegate.errors import UserError, did_you_mean
-from donegate.judging.indicators.observation import Observation, inside, read_inside
+from donegate.judging.indicators.evidence import Evidence, inside, read_inside
 from donegate.judging.indicators.quantities import Unreadable
 from donegate.text import decode
 
@@ -22,14 +22,14 @@ _TITLES = {
 }
 
 
-def observe_file(root: Path, name: str, section: str | None, symbol: str | None) -> Observation:
+def observe_file(root: Path, name: str, section: str | None, symbol: str | None) -> Evidence:
     if not os.path.exists(inside(root, name)):
-        return Observation(False, "no such file", f"{name} does not exist", f"Create {name}.", name)
+        return Evidence(False, "no such file", f"{name} does not exist", f"Create {name}.", name)
     if section:
         return _section(name, _text(root, name), section)
     if symbol:
         return _symbol(name, _text(root, name), symbol)
-    return Observation(True, "present", f"{name} exists")
+    return Evidence(True, "present", f"{name} exists")
 
 
 def _text(root: Path, name: str) -> str:
@@ -39,26 +39,26 @@ def _text(root: Path, name: str) -> str:
         raise Unreadable(f"{name} is binary data, not text") from None
 
 
-def _symbol(name: str, text: str, symbol: str) -> Observation:
+def _symbol(name: str, text: str, symbol: str) -> Evidence:
     from donegate.judging.syntax.source import has_symbol
 
     found = has_symbol(name, text, symbol)
     if found is None:
         raise Unreadable(f"the syntax of {name} cannot be read: symbols are found in Python, JS, TS, Go and Rust")
     if found:
-        return Observation(True, "defined", f"{name} defines {symbol}")
+        return Evidence(True, "defined", f"{name} defines {symbol}")
     evidence = f"{name} does not define {symbol}; a comment or a string does not count"
-    return Observation(False, "not defined", evidence, f"Define {symbol} in {name}.", name)
+    return Evidence(False, "not defined", evidence, f"Define {symbol} in {name}.", name)
 
 
-def _section(name: str, text: str, section: str) -> Observation:
+def _section(name: str, text: str, section: str) -> Evidence:
     headings = list(_headings(Path(name).suffix.lower(), text))
     for line, title in headings:
         if _title_key(section) in (_title_key(title), _title_key(re.sub(r"^\d+(\.\d+)*[.)]? ", "", title))):
-            return Observation(True, "present", f'{name}:{line} has the heading "{title}"')
+            return Evidence(True, "present", f'{name}:{line} has the heading "{title}"')
     nearest = did_you_mean(section, (title for _, title in headings))
     evidence = f'{name} has no heading "{section}" outside code and comments.{nearest}'
-    return Observation(False, "no such section", evidence, f'Add a section "{section}" to {name}.', name)
+    return Evidence(False, "no such section", evidence, f'Add a section "{section}" to {name}.', name)
 
 
 def _title_key(title: str) -> list[str]:

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 import msgspec
 
 from donegate.judging.indicators.criteria import Level
-from donegate.judging.indicators.observation import Observation, relative
+from donegate.judging.indicators.evidence import Evidence, relative
 from donegate.judging.indicators.quantities import Unreadable
 from donegate.judging.indicators.thresholds import Bounds
 from donegate.text import counted, one_line
@@ -87,7 +87,7 @@ class _Log(_Part, frozen=True):
     runs: tuple[_Run, ...]
 
 
-def observe_sarif(data: bytes, name: str, root: Path, *, level: Level, bounds: Bounds, exit_code: int) -> Observation:
+def observe_sarif(data: bytes, name: str, root: Path, *, level: Level, bounds: Bounds, exit_code: int) -> Evidence:
     """Analysers exit non-zero when they find something, so only a report with no results leaves that unexplained."""
     try:
         runs = msgspec.json.decode(data.removeprefix(b"\xef\xbb\xbf"), type=_Log).runs
@@ -103,7 +103,7 @@ def observe_sarif(data: bytes, name: str, root: Path, *, level: Level, bounds: B
     evidence = "\n".join([f"{name} has {actual} of level {level} or higher", *lines])
     remedy = f"Mend the results that {name} lists" + (f", starting with {lines[0]}" if lines else ".")
     place = _place(found[0], root) if found else None
-    return Observation(bounds.admits(Decimal(len(found))), actual, evidence, remedy, place)
+    return Evidence(bounds.admits(Decimal(len(found))), actual, evidence, remedy, place)
 
 
 def _counted(run: _Run, lowest: Level) -> list[_Result]:

@@ -109,8 +109,13 @@ def parse_threshold(expect: str | float | bool, tolerance: str | float | None = 
     return threshold
 
 
-def compare_output(threshold: Threshold, output: str, command: str) -> tuple[bool, str]:
-    """Whether a command's whole output meets the threshold, and the part of it that was compared."""
+def compare_output(threshold: Threshold, output: str, command: str, stdout: str = "") -> tuple[bool, str]:
+    """Whether a command's whole output meets the threshold, and the part of it that was compared.
+
+    A value is looked for on `stdout` if that has text, so that a number in a warning is not taken for it.
+    """
+    if stdout.strip() and not isinstance(threshold, Text):
+        output = stdout
     if isinstance(threshold, bool):
         return _compare_truth(threshold, output.strip().rpartition("\n")[2])
     if isinstance(threshold, Text):

@@ -1,17 +1,22 @@
-"""The tree that `evaluate` judges, in a git repository or outside one: its identity and its changed lines."""
+"""The user's own files, in a git repository or outside one, as `evaluate` and `checkpoint` judge them in place."""
 
 import codecs
+import contextlib
 import hashlib
 import os
 import re
+import tempfile
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from donegate.config import Config, load_config
 from donegate.errors import UserError
-from donegate.home import home
+from donegate.home import home, state_folder
+from donegate.process import Folder, user_environment
 from donegate.repo.branches import default_bases
-from donegate.repo.git import Git
+from donegate.repo.git import Git, find_root
 from donegate.repo.store import Store
 
 # Task files, run logs and subtask documents, so that a tick voids nothing.
@@ -35,17 +40,52 @@ class Snapshot:
         return all(self.files.get(path) == later.files.get(path) for path in self.tracked)
 
 
-def snapshot(root: Path, store: Store | None) -> Snapshot:
-    if store is None:
-        return Snapshot({path: digest for path, digest in _walk(root) if not _NO_PART.search(path)})
-    commit = store.snapshot_checkout()
-    files = {path: " ".join(entry) for path, entry in store.tree(commit).entries.items() if not _NO_PART.search(path)}
-    return Snapshot(files, frozenset(Git(root).fields("ls-files", "-z")), commit)
+class WorkingTree:
+    """The checkout that holds a folder; outside git, that folder."""
+
+    def __init__(self, folder: Path) -> None:
+        checkout = find_root(folder)
+        self.root, self.in_git = checkout or folder.resolve(), checkout is not None
+
+    @cached_property
+    def config(self) -> Config:
+        return load_config(self.root)
+
+    @cached_property
+    def store(self) -> Store | None:
+        return Store.open(self.root, state_folder(self.root)) if self.in_git else None
+
+    @property
+    def head(self) -> str | None:
+        return Git(self.root).commit_id("HEAD") if self.in_git else None
+
+    def snapshot(self) -> Snapshot:
+        if self.store is None:
+            return Snapshot({path: digest for path, digest in _walk(self.root) if not _NO_PART.search(path)})
+        commit = self.store.snapshot_checkout()
+        return Snapshot(files_of(self.store, commit), frozenset(Git(self.root).fields("ls-files", "-z")), commit)
 
 
-def changed_lines(root: Path, store: Store, commit: str, base: str | None) -> dict[str, Collection[int]]:
-    """The lines of `commit` that are new since HEAD left `base`, by default the default branch."""
-    git = Git(root)
+@contextlib.contextmanager
+def shell_in(folder: Path) -> Iterator[Folder]:
+    """With the project's own tools first on the user's PATH, since a detected command names them without a path."""
+    variables = user_environment()
+    tools = [folder / name / "bin" for name in (".venv", "venv") if (folder / name / "pyvenv.cfg").is_file()][:1]
+    first = [str(path) for path in (*tools, folder / "node_modules/.bin") if path.is_dir()]
+    variables["PATH"] = os.pathsep.join([*first, variables.get("PATH", os.defpath)])
+    with tempfile.TemporaryDirectory(prefix="donegate-") as scratch:
+        yield Folder(folder, Path(scratch), variables)
+
+
+def files_of(store: Store, commit: str) -> _Files:
+    return {path: " ".join(entry) for path, entry in store.tree(commit).entries.items() if not _NO_PART.search(path)}
+
+
+def changed_lines(tree: WorkingTree, now: Snapshot, base: str | None) -> dict[str, Collection[int]]:
+    """The lines that are new since HEAD left `base`, by default the default branch."""
+    assert tree.store
+    assert now.commit
+    git, store, commit = Git(tree.root), tree.store, now.commit
     starts = list(filter(None, map(git.commit_id, [base] if base else default_bases(git))))
     fork = git.maybe("merge-base", "HEAD", *starts) if starts else None
     if not fork and (base or git.commit_id("HEAD")):

@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from donegate.config import RunConfig
 from donegate.judging.reports.checklist import EXACT_HEADER, Checklist, Entry, Mark, last_checklist
 from donegate.judging.reports.lines import split_lines
 from donegate.judging.reports.matching import Assigned, Pairing, pair_up
@@ -14,7 +15,7 @@ from donegate.text import counted, one_line
 
 __all__ = ["CRITICAL_WORDS", "Assigned", "Match", "ReportCheck", "check_report"]
 
-CRITICAL_WORDS = ("implementation", "security", "database")
+CRITICAL_WORDS = RunConfig().critical_words
 MAX_UNSURE_PERCENT = 30
 
 Status = Literal["COMPLETED", "PARTIAL", "SUSPICIOUS"]

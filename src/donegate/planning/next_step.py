@@ -1,10 +1,10 @@
-"""Where a subtask stands: the route, what of the document has no evidence, and what to do about it."""
+"""What `next` answers: the route, what of the document has no evidence, and what to do about it."""
 
 import os
 
 from msgspec import Struct
 
-from donegate.planning.desk import Desk
+from donegate.planning.folder import SubtaskFolder
 from donegate.planning.route import Route, route
 from donegate.planning.subtask import Subtask
 from donegate.text import one_line
@@ -12,13 +12,13 @@ from donegate.text import one_line
 _CHECKPOINT = "`donegate checkpoint`"
 
 
-class Standing(Struct, frozen=True):
+class NextStep(Struct, frozen=True):
     step: str
     phase: int | None
     layer: str | None
     subtask: str
     status: str
-    passed: bool  # The runner saw the gate pass on the tree as it is.
+    passed: bool  # donegate saw the gate pass on the tree as it is.
     unproven: list[str]
     needs_user: str | None
     todo: list[str]
@@ -32,39 +32,39 @@ class Standing(Struct, frozen=True):
         return "\n".join([*lines, self.advice])
 
 
-def standing(desk: Desk, subtask: Subtask) -> Standing:
-    document, tree = subtask.read(), desk.tree(subtask)
-    way, passed = route(document), subtask.has_passed(tree)
-    todo = [step.text for phase in document.phases if phase.number == way.phase for step in phase.open_steps]
-    todo += [check.text for check in document.checks if check.layer == way.layer and not check.ticked]
+def next_step(folder: SubtaskFolder, subtask: Subtask) -> NextStep:
+    document, tree = subtask.read(), folder.identity(subtask)
+    routed, passed = route(document), subtask.has_passed(tree)
+    todo = [step.text for phase in document.phases if phase.number == routed.phase for step in phase.open_steps]
+    todo += [check.text for check in document.layers.checks if check.layer == routed.layer and not check.ticked]
     needs_user = None if passed or subtask.is_archived else subtask.needs_user
-    return Standing(
-        way.step,
-        way.phase,
-        way.layer,
-        os.path.relpath(subtask.path, desk.folder),
+    return NextStep(
+        routed.step,
+        routed.phase,
+        routed.layer,
+        os.path.relpath(subtask.path, subtask.folder),
         document.status,
         passed,
         subtask.unproven(tree),
         needs_user,
         [one_line(text, 700) for text in todo[:20]],
-        _advice(subtask, way, passed, needs_user),
+        _advice(subtask, routed, passed, needs_user),
     )
 
 
-def _advice(subtask: Subtask, way: Route, passed: bool, needs_user: str | None) -> str:
+def _advice(subtask: Subtask, routed: Route, passed: bool, needs_user: str | None) -> str:
     if passed:
         return "The gate has passed on this code."
     if subtask.is_archived:
         return "It is in the archive, and no gate of it has passed on the code as it is now."
     if needs_user:
         return f"The user decides how to go on: {needs_user}. Say what happened, and ask."
-    if subtask.ledger.task and subtask.read().status != "completed":
-        return f"`donegate run --deep-plan {subtask.ledger.plan}` builds this one, and resumes where it was."
+    if subtask.record.task and subtask.read().status != "completed":
+        return f"`donegate run --deep-plan {subtask.record.plan}` builds this one, and resumes where it was."
     return {
-        "code": f"Build phase {way.phase}, then run {_CHECKPOINT}.",
+        "code": f"Build phase {routed.phase}, then run {_CHECKPOINT}.",
         "test": f"Run {_CHECKPOINT}: it runs the checks and ticks their boxes. Mend what fails, and run it again.",
         "gate-check": f"Run {_CHECKPOINT}: it runs the gate.",
         "update": f"The last gate failed. Add what is missing as a new phase, or run {_CHECKPOINT} to have it added.",
         "done": f"It is not done until the gate has evidence. Run {_CHECKPOINT}.",
-    }[way.step]
+    }[routed.step]

@@ -1,16 +1,19 @@
-"""The five phases of a plan, and the depth gate of each. They judge the file, so it does not matter who wrote it."""
+"""The five phases of planning, and the gate of each. They judge the file, so it does not matter who wrote it.
+
+In code they are stages, since a `Phase` is a part of the implementation plan.
+"""
 
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from donegate.planning import document as parts
-from donegate.planning import gaps
-from donegate.planning.document import Document, Phase
-from donegate.planning.page import is_blank, masked
+from donegate.markdown_syntax import masked
+from donegate.planning import gaps, titles
+from donegate.planning.document import Document, name_column
+from donegate.planning.markdown import is_blank
+from donegate.planning.phases import Phase
 from donegate.text import one_line
 
-ALTERNATIVES = r"^\W*alternatives"
 REVIEW = {"direction": "Direction", "abstraction": "Abstraction", "10x|ten|robust": "10x", "simple": "Simpler"}
 NEEDS = re.compile(r"(?i) *\(needs:? ([^()]*)\)")
 
@@ -24,11 +27,10 @@ class Stage:
 
 def alternatives(plan: Document) -> list[dict[str, str]]:
     """Each one's name, and its answer to each of the four questions."""
-    section = plan.page.find(ALTERNATIVES)
-    table = next((table for table in plan.page.tables if section and table.start in section), None)
+    table = next(iter(plan.markdown.tables_in(titles.ALTERNATIVES)), None)
     if table is None:
         return []
-    name = int(table.header[0] == "#")
+    name = name_column(table)
     columns = {"name": name} | {title: table.column(words, first=name + 1) for words, title in REVIEW.items()}
     return [{key: "" if n is None else cells[n] for key, n in columns.items()} for cells in table.rows.values()]
 
@@ -41,7 +43,7 @@ def needs(plan: Document, phase: Phase) -> list[int]:
 
 
 def _motivation(plan: Document) -> Iterator[str]:
-    text = masked(plan.text_of(parts.GOAL))
+    text = masked(plan.text_of(titles.GOAL))
     ends = r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?]\s+(?![a-z])|[。！？]|\n\s*[-*]\s"
     count = len([sentence for sentence in re.split(ends, text) if not is_blank(sentence)])
     if not 1 <= count <= 3:
@@ -49,7 +51,7 @@ def _motivation(plan: Document) -> Iterator[str]:
 
 
 def _assumptions(plan: Document) -> Iterator[str]:
-    if not plan.assumptions and not re.search(r"(?i)\bno (external dep|assumption)", plan.text_of(parts.ASSUMPTIONS)):
+    if not plan.assumptions and not re.search(r"(?i)\bno (external dep|assumption)", plan.text_of(titles.ASSUMPTIONS)):
         yield '"## Core Assumptions" lists none. List them in a table, or write "No assumptions:" and why.'
     for assumption in plan.assumptions:
         if assumption.check.fault and not assumption.is_risk:
@@ -68,11 +70,13 @@ def review_gaps(plan: Document) -> Iterator[str]:
 
 def _solution(plan: Document) -> Iterator[str]:
     yield from review_gaps(plan)
-    section, names = plan.page.find(parts.DECISIONS), [a["name"].casefold() for a in alternatives(plan)]
-    for table in (table for table in plan.page.tables if section and table.start in section):
+    names = [alternative["name"].casefold() for alternative in alternatives(plan)]
+    for table in plan.markdown.tables_in(titles.DECISIONS):
         choice, reason = table.column("^choice|^chosen"), table.column("reason|rationale")
-        for cells in table.rows.values() if choice is not None and reason else ():
-            if any(name in cells[choice or 0].casefold() for name in names) and not is_blank(cells[reason or 0]):
+        if choice is None or reason is None:
+            continue
+        for cells in table.rows.values():
+            if any(name in cells[choice].casefold() for name in names) and not is_blank(cells[reason]):
                 return
     yield '"## Design Decisions" has no row with the alternative that the user chose under Choice, and their Reason.'
 
@@ -97,7 +101,7 @@ def _plan(plan: Document) -> Iterator[str]:
         if not set(needs(plan, phase)) <= {earlier.number for earlier in plan.phases[:index]}:
             yield f"Phase {phase.number} needs a phase that does not come before it. Reorder them."
     yield from gaps.layer_gaps(plan)
-    for check in (check for check in plan.checks if not check.fault and not check.is_exact):
+    for check in (check for check in plan.layers.checks if not check.fault and not check.is_exact):
         yield f'{check.name} has no exact Expected. Write the output in backticks, a comparison, or "exit 0".'
     yield from gaps.analysis_gaps(plan)
     if not plan.files:
@@ -107,11 +111,11 @@ def _plan(plan: Document) -> Iterator[str]:
 
 
 STAGES = (
-    Stage("motivation", (parts.POSITIONING, parts.GOAL), _motivation),
-    Stage("assumptions", (parts.ASSUMPTIONS,), _assumptions),
-    Stage("solution", (ALTERNATIVES,), _solution),
-    Stage("acceptance", (parts.ACCEPTANCE,), _acceptance),
-    Stage("plan", (parts.STEPS, parts.VERIFICATION, "silent", parts.FILES), _plan),
+    Stage("motivation", (titles.POSITIONING, titles.GOAL), _motivation),
+    Stage("assumptions", (titles.ASSUMPTIONS,), _assumptions),
+    Stage("solution", (titles.ALTERNATIVES,), _solution),
+    Stage("acceptance", (titles.ACCEPTANCE,), _acceptance),
+    Stage("plan", (titles.STEPS, titles.VERIFICATION, "silent", titles.FILES), _plan),
 )
 
 

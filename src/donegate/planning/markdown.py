@@ -1,18 +1,16 @@
 """A Markdown file as sections and tables, with edits that leave every other byte as it was."""
 
 import re
-import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
-from markdown_it import MarkdownIt
-
+from donegate import disk
+from donegate.markdown_syntax import Table, read_tables, row_text, split_row, without_code
 from donegate.text import Decoded, plain, read_file
 
-CODE = r"(?<!`)(?P<ticks>`+)(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)"
 PHASE = re.compile(
     r"(?i)^[\W\d]*(?:phase|fase|stage|étape|etapa|этап|фаза|阶段|階段|フェーズ|단계|第) *(\d+|[一二三四五六七八九])"
 )
@@ -20,10 +18,7 @@ _LIMIT = 4 * 2**20
 _LINE = re.compile(r"[^\r\n]*(?:\r{0,2}\n|\r)|[^\r\n]+")
 _HEADING = re.compile(r" {0,3}(#{1,6}) *([^#].*?)[ #]*")
 _BOLD_HEADING = re.compile(r"\*\*((?:Phase \d|L[1-4]\b)[^*`]*)\*\*(?: *\([^`]*\))?:?", re.IGNORECASE)
-_RULE = re.compile(r"[ |:]*-[- |:]*")
-_PIECE = re.compile(rf"\\.|{CODE}|.")
 _SPACES = dict.fromkeys(map(ord, "\u00a0\u2002\u2003\u2007\u2009\u202f\u3000"), " ") | {0xFEFF: "", 0x200B: ""}
-_BLOCKS = MarkdownIt("commonmark").disable(["inline", "text_join", "code"])
 
 
 @dataclass(frozen=True)
@@ -37,53 +32,25 @@ class Section:
         return self.start <= index < self.end
 
 
-@dataclass(frozen=True)
-class Table:
-    start: int
-    header: tuple[str, ...]
-    rows: dict[int, tuple[str, ...]]  # By line index, each at least as long as the header.
-
-    def column(self, pattern: str, *, first: int = 0) -> int | None:
-        found = (n for n, title in enumerate(self.header) if n >= first and re.search(pattern, title, re.IGNORECASE))
-        return next(found, None)
-
-
-class Page:
-    """It never changes: an edit gives a new page."""
+class Markdown:
+    """It never changes: an edit gives a new one."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.lines: list[str] = _LINE.findall(text)
 
     @classmethod
-    def read(cls, path: Path) -> "Page":
-        return cls(read_file(path, limit=_LIMIT).text)
+    def read(cls, path: Path) -> "Markdown":
+        return cls(read_text(path))
 
     def write(self, path: Path) -> None:
-        """In one step, and in the encoding and mode that the file has."""
-        path = path.resolve()
-        old = read_file(path, limit=_LIMIT) if path.exists() else Decoded("")
-        if old.text == self.text:
-            return
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{path.name}.draft")
-        try:
-            draft.write_bytes(old.encode(self.text))
-        except UnicodeEncodeError:
-            draft.write_bytes(self.text.encode(errors="replace"))
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
+        write_text(path, self.text)
 
     @cached_property
     def prose(self) -> list[str]:
         """Each line with plain spaces. Those in code blocks and comments are empty."""
         lines = [plain(line).translate(_SPACES).expandtabs(4).rstrip() for line in self.lines]
-        for token in _BLOCKS.parse("\n".join(lines)):
-            is_comment = token.type == "html_block" and token.content.lstrip().startswith("<!--")
-            if token.map and (token.type == "fence" or is_comment):
-                lines[token.map[0] : token.map[1]] = [""] * (token.map[1] - token.map[0])
-        return lines
+        return without_code(lines, indented_too=False)
 
     @cached_property
     def sections(self) -> list[Section]:
@@ -128,28 +95,21 @@ class Page:
 
     @cached_property
     def tables(self) -> list[Table]:
-        """An empty line between rows ends no table, since a row that is dropped would be a false pass."""
-        tables: list[Table] = []
-        filled = [(index, line.strip()) for index, line in enumerate(self.prose) if line]
-        current = None
-        for (index, line), (_, following) in zip(filled, [*filled[1:], (0, "")], strict=False):
-            if "|" not in line or (not line.startswith("|") and re.match("[-*#>] ", line)):
-                current = current if _RULE.fullmatch(line) else None
-            elif "|" in following and _RULE.fullmatch(following):
-                tables.append(current := Table(index, _cells(line), {}))
-            elif current and not _RULE.fullmatch(line) and any(cells := _cells(line)):
-                current.rows[index] = (*cells, *[""] * (len(current.header) - len(cells)))
-        return tables
+        return read_tables(self.prose)
 
-    def spliced(self, start: int, end: int, text: str) -> "Page":
-        """With those lines replaced. `text` gets the page's own line ends."""
+    def tables_in(self, pattern: str) -> list[Table]:
+        section = self.find(pattern)
+        return [table for table in self.tables if section and table.start in section]
+
+    def spliced(self, start: int, end: int, text: str) -> "Markdown":
+        """With those lines replaced. `text` gets the text's own line ends."""
         ending = next((line[len(line.rstrip("\r\n")) :] for line in self.lines[:1]), "") or "\n"
         before = "".join(self.lines[:start])
         before += ending if before and not before.endswith(("\r", "\n")) else ""
-        return Page(before + "".join(line + ending for line in text.split("\n")) + "".join(self.lines[end:]))
+        return Markdown(before + "".join(line + ending for line in text.split("\n")) + "".join(self.lines[end:]))
 
-    def added(self, text: str, section: Section | None = None) -> "Page":
-        """With `text` at the end of the section, or of the page. An item joins a list that ends there."""
+    def added(self, text: str, section: Section | None = None) -> "Markdown":
+        """With `text` at the end of the section, or of all. An item joins a list that ends there."""
         end = section.end if section else len(self.lines)
         while end and self.lines[end - 1].strip() in ("", "---"):
             end -= 1
@@ -157,19 +117,19 @@ class Page:
         touches = end < len(self.lines) and self.lines[end].strip()
         return self.spliced(end, end, ("" if joins else "\n") + text + ("\n" if touches else ""))
 
-    def added_under(self, pattern: str, heading: str, text: str) -> "Page":
+    def added_under(self, pattern: str, heading: str, text: str) -> "Markdown":
         section = self.find(pattern)
         return self.added(text, section) if section else self.added(f"{heading}\n\n{text}")
 
-    def with_section(self, pattern: str, text: str) -> "Page":
+    def with_section(self, pattern: str, text: str) -> "Markdown":
         """With `text`, which has its own heading, in place of that section or else at the end."""
         old = self.find(pattern)
         return self.spliced(old.start, old.end, text + "\n" * (old.end < len(self.lines))) if old else self.added(text)
 
-    def with_body(self, section: Section, text: str) -> "Page":
+    def with_body(self, section: Section, text: str) -> "Markdown":
         return self.spliced(section.start + 1, section.end, f"\n{text}\n")
 
-    def with_block(self, name: str, pattern: str, heading: str, text: str) -> "Page":
+    def with_block(self, name: str, pattern: str, heading: str, text: str) -> "Markdown":
         """With `text` as the block of that name, which is donegate's to rewrite. All around it is someone else's."""
         opening, closing = f"<!-- donegate: {name} -->", f"<!-- donegate: end of {name} -->"
         bare = [line.strip() for line in self.lines]
@@ -181,55 +141,40 @@ class Page:
                 return self.spliced(start, end + 1, block)
         return self.added_under(pattern, heading, block)
 
-    def ticked(self, boxes: Mapping[int, bool]) -> "Page":
+    def ticked(self, boxes: Mapping[int, bool]) -> "Markdown":
         lines = list(self.lines)
         for index, done in boxes.items():
             if done != bool(re.match(r"[^\[]*\[[xX✓✔]\]", lines[index])):
                 lines[index] = re.sub(r"\[.\]", "[x]" if done else "[ ]", lines[index], count=1)
-        return Page("".join(lines))
+        return Markdown("".join(lines))
 
-    def with_cells(self, index: int, cells: Mapping[int, str]) -> "Page":
+    def with_cells(self, index: int, cells: Mapping[int, str]) -> "Markdown":
         """With those cells of the row replaced. The others stay as they were typed."""
         line = self.lines[index].rstrip("\r\n")
         edge = re.match(r"\s*\||", line)
         assert edge
-        pieces = _pieces(line[edge.end() :])
+        pieces = split_row(line[edge.end() :])
         pieces += [""] * (max(cells) + 2 - len(pieces))
         for number, text in cells.items():
-            pieces[number] = row([text])[1:-1]
+            pieces[number] = row_text([text])[1:-1]
         return self.spliced(index, index + 1, edge[0] + "|".join(pieces))
 
 
-def row(cells: Iterable[str]) -> str:
-    return "| " + " | ".join(" ".join(cell.splitlines()).replace("|", "\\|") for cell in cells) + " |"
+def read_text(path: Path) -> str:
+    return read_file(path, limit=_LIMIT).text
 
 
-def table_text(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
-    titles = list(header)
-    return "\n".join([row(titles), "|" + "---|" * len(titles), *map(row, rows)])
-
-
-def code_span(text: str) -> str:
-    ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
-
-
-def masked(text: str) -> str:
-    """With each code span blanked out by as many characters, so that positions still hold."""
-    return re.sub(CODE, lambda span: "`" * len(span[0]), text)
+def write_text(path: Path, text: str) -> None:
+    """In the encoding that the file has, if that can hold the text."""
+    old = read_file(path, limit=_LIMIT) if path.exists() else Decoded("")
+    if old.text != text:
+        try:
+            data = old.encode(text)
+        except UnicodeEncodeError:
+            data = text.encode(errors="replace")
+        disk.rewrite(path, data)
 
 
 def is_blank(text: str) -> bool:
     """Whether it is empty, or a template's placeholder."""
     return bool(re.fullmatch(r"(?i)[\s*_.…?—–-]*(<[^<>]*>|\(filled.*\)|tbd|todo|pending)?[\s*_.]*", text))
-
-
-def _cells(line: str) -> tuple[str, ...]:
-    cells = _pieces(line.removeprefix("|"))
-    return tuple(cell.replace("\\|", "|").strip() for cell in (cells if cells[-1] else cells[:-1]))
-
-
-def _pieces(line: str) -> list[str]:
-    """What stands between the bars that are neither escaped nor code."""
-    bars = [piece.start() for piece in _PIECE.finditer(line) if piece[0] == "|"]
-    return [line[start + 1 : end] for start, end in pairwise([-1, *bars, len(line)])]

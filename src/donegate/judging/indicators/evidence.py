@@ -1,10 +1,12 @@
-"""What was seen of one indicator, and the steps that several kinds of evidence share."""
+"""What was seen of one indicator or check, and the steps that several kinds of evidence share."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from donegate.judging.indicators.quantities import Unreadable
+from donegate.judging.runners.results import SuiteRun
+from donegate.process import KEPT_BYTES, Finished, Shell
 from donegate.text import one_line, plain
 
 FILE_BYTES = 128 * 2**20
@@ -14,10 +16,10 @@ _PLACE = re.compile(r"""(?<![\w./-])([\w./-]{1,200}\.\w{1,8})(?::|\(|", line )(\
 
 
 @dataclass(frozen=True)
-class Observation:
+class Evidence:
     passed: bool
     actual: str
-    evidence: str
+    details: str
     remedy: str = ""
     location: str | None = None
 
@@ -45,30 +47,46 @@ def read_inside(root: Path, name: str) -> bytes:
         raise Unreadable(f"{name} cannot be read ({error.strerror})") from None
 
 
-def never_ran(command: str, exit_code: int, timed_out: bool, output: str, timeout: float) -> Observation | None:
+def run_apart(shell: Shell, command: str, timeout: float) -> tuple[Finished, str]:
+    """How the command ended, and the start of its stdout apart from stderr."""
+    lines: list[str] = []
+    size = 0
+
+    def keep(line: str) -> None:
+        nonlocal size
+        if size < KEPT_BYTES:
+            lines.append(line)
+        size += len(line) + 1
+
+    done = shell.run(command, timeout=timeout, on_line=keep, merge_stderr=False)
+    return done, plain("\n".join(lines))
+
+
+def never_ran(command: str, done: Finished | SuiteRun, timeout: float) -> Evidence | None:
     """The failure of a command that timed out or lacks a tool, which a pipe such as `tool | wc -l` hides."""
-    if timed_out:
+    exit_code, output = done.exit_code, done.output
+    if done.timed_out:
         remedy = "Make the command finish sooner, or raise check_timeout in donegate.toml."
-        return Observation(False, f"timed out after {timeout:g} s", quoted(command, "timed out", output), remedy)
+        return Evidence(False, f"timed out after {timeout:g} s", quoted(command, "timed out", output), remedy)
     missed = (found[1] for pattern in (_SHELL_MISSES, _MODULE_MISSES) for found in pattern.finditer(output))
     tool = next((name for name in missed if name in command), None)
     if tool is None and exit_code != 127:
         return None
     actual = f"missing tool: {tool or 'a command'} was not found"
     remedy = f"Install {tool or 'it'}, or correct the command."
-    return Observation(False, actual, quoted(command, f"exited {exit_code}", output), remedy)
+    return Evidence(False, actual, quoted(command, f"exited {exit_code}", output), remedy)
 
 
-def exited(command: str, exit_code: int, output: str, root: Path) -> Observation:
+def exited(command: str, exit_code: int, output: str, root: Path) -> Evidence:
     remedy = f"Run `{one_line(command)}` and mend what it reports."
     if exit_code == 1 and re.search(r"\bgrep\b[^|;&]*$", command):
         remedy += " grep exits 1 when nothing matches; if that is what you want, count its lines with `| wc -l`."
     evidence = quoted(command, f"exited {exit_code}", output)
-    return Observation(not exit_code, f"exit {exit_code}", evidence, remedy, _first_place(output, root))
+    return Evidence(not exit_code, f"exit {exit_code}", evidence, remedy, _first_place(output, root))
 
 
 def quoted(command: str, outcome: str, output: str) -> str:
-    """Evidence: the command, how it ended, and both ends of what it printed."""
+    """The command, how it ended, and both ends of what it printed."""
     lines = [line.rstrip()[:200] for line in plain(output).splitlines() if line.strip()]
     if len(lines) > 13:
         lines[6:-6] = [f"[{len(lines) - 12} lines left out]"]

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import msgspec
 
-from donegate.errors import UserError
+from donegate import state_file
+from donegate.home import state_folder
 from donegate.judging.indicators.measure import Attestation
 
 VERSION = 1
@@ -20,7 +21,7 @@ class Attested(msgspec.Struct, frozen=True):
     trees: tuple[str, ...]  # The tree that was attested, and that tree with the litter of the latest commands.
 
 
-class Ledger(msgspec.Struct):
+class CriteriaRecord(msgspec.Struct):
     version: int = VERSION
     failures: int = 0
     attested: dict[str, Attested] = {}
@@ -38,36 +39,17 @@ class Ledger(msgspec.Struct):
                 self.attested[name] = Attested(entry.attestation, (entry.trees[0], littered))
 
 
-class _Versioned(msgspec.Struct):
-    version: int
-
-
 @contextlib.contextmanager
-def open_ledger(state: Path, criteria: Path | None) -> Iterator[Ledger]:
-    """The ledger, under a lock. It is saved however the block ends, so an interrupt loses no attestation."""
+def open_record(root: Path, criteria: Path | None) -> Iterator[CriteriaRecord]:
+    """The record, under a lock. It is saved however the block ends, so an interrupt loses no attestation."""
     key = hashlib.sha256(os.fsencode(criteria.resolve())).hexdigest()[:16] if criteria else "defaults"
-    path = state / "evaluations" / f"{key}.json"
-    path.parent.mkdir(parents=True, exist_ok=True)
+    path = state_folder(root) / "evaluations" / f"{key}.json"
+    state_folder(root).mkdir(parents=True, exist_ok=True, mode=0o700)
+    path.parent.mkdir(exist_ok=True)
     with path.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        ledger = _load(path)
+        record = state_file.load(path, CriteriaRecord, version=VERSION) or CriteriaRecord()
         try:
-            yield ledger
+            yield record
         finally:
-            with path.with_suffix(".new").open("wb") as new:
-                new.write(msgspec.json.encode(ledger))
-                new.flush()
-                os.fsync(new.fileno())
-            path.with_suffix(".new").replace(path)
-
-
-def _load(path: Path) -> Ledger:
-    try:
-        data = path.read_bytes()
-        if msgspec.json.decode(data, type=_Versioned).version > VERSION:
-            raise UserError(f"{path}: a newer donegate wrote this. Upgrade donegate.")
-        return msgspec.json.decode(data, type=Ledger)
-    except FileNotFoundError:
-        return Ledger()
-    except (ValueError, msgspec.MsgspecError):
-        raise UserError(f"{path}: this record is damaged. Delete it; its count and attestations start anew.") from None
+            state_file.save(path, record)

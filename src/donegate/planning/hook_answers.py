@@ -6,33 +6,33 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from donegate import disk
 from donegate.errors import UserError
 from donegate.home import state_folder
 from donegate.planning import locate
 from donegate.planning.chronicle import catch_up
-from donegate.planning.desk import Desk
+from donegate.planning.folder import SubtaskFolder
 from donegate.planning.install import program
-from donegate.planning.page import Page
-from donegate.planning.standing import standing
+from donegate.planning.markdown import Markdown, read_text
+from donegate.planning.next_step import next_step
 from donegate.planning.subtask import Subtask
 from donegate.planning.transcript import last_turn
 from donegate.prompts import render
-from donegate.repo import disk
 from donegate.text import clipped, plain
 
 BLOCKS = 5  # In one turn. Then the agent may stop, and the user is told that the work is not done.
 _QUESTION = re.compile(r"[?？؟][\s*_\"'”’»)）]*\Z")
 
 
-def on_stop(folder: str, event: Mapping[str, object]) -> dict[str, object]:
-    desk = Desk(Path(folder))
+def on_stop(start: str, event: Mapping[str, object]) -> dict[str, object]:
+    folder = SubtaskFolder(Path(start))
     session = hashlib.sha256(ascii(event.get("session_id")).encode()).hexdigest()[:16]
-    counter = state_folder(desk.folder) / "subtasks" / "blocks" / session
+    counter = state_folder(folder.path) / "subtasks" / "blocks" / session
     blocks = counter.stat().st_size if counter.exists() and event.get("stop_hook_active") is not False else 0
     turn = last_turn(event.get("transcript_path"))
     # Since the last block only the agent has had the word. Before it, a pause may make way for a new subtask.
-    is_agents = bool(blocks and event.get("stop_hook_active")) or (turn.has_paused and not desk.active())
-    reasons, notices = _unfinished(desk, by_agent=is_agents and not turn.may_pause)
+    by_agent = bool(blocks and event.get("stop_hook_active")) or (turn.has_paused and not folder.active())
+    reasons, notices = _unfinished(folder, pause_is_agents=by_agent and not turn.may_pause)
     words = event.get("last_assistant_message") or event.get("prompt_response") or turn.words
     is_asking = (isinstance(words, str) and _QUESTION.search(words[-200:])) or event.get("permission_mode") == "plan"
     if reasons and not is_asking and blocks < BLOCKS:
@@ -44,36 +44,36 @@ def on_stop(folder: str, event: Mapping[str, object]) -> dict[str, object]:
     counter.unlink(missing_ok=True)
     for name in () if is_asking else reasons:
         notices.append(f"{name} is not done: it has no passing gate, and the agent was sent back {BLOCKS} times.")
-        if not (desk.folder / name).exists():
-            desk.subtask(name).release()
+        if not (folder.path / name).exists():
+            folder.subtask(name).release()
     return {"systemMessage": plain(" ".join(f"donegate: {notice}" for notice in notices))} if notices else {}
 
 
-def on_session_start(folder: str, event: Mapping[str, object]) -> dict[str, object]:
-    desk, standings = Desk(Path(folder)), []
-    for subtask in desk.active():
+def on_session_start(start: str, event: Mapping[str, object]) -> dict[str, object]:
+    folder, subtasks = SubtaskFolder(Path(start)), []
+    for subtask in folder.active():
         with contextlib.suppress(UserError):
-            is_over = subtask.ledger.task and not desk.is_running and catch_up(desk, subtask)
+            is_over = subtask.record.task and not folder.is_running and catch_up(folder, subtask)
             if is_over or (subtask.is_completed and event.get("source") != "compact"):
                 subtask.release()
             else:
-                subtask.watch(desk.head, with_checks=True)
-                standings.append((subtask.read().title, standing(desk, subtask).text()))
-    plans = [(name, _is_ready(desk.folder / name)) for name in locate.open_plans(folder)]
-    if not standings and not plans:
+                subtask.watch(folder.tree.head, with_checks=True)
+                subtasks.append((subtask.read().title, next_step(folder, subtask).text()))
+    plans = [(name, _is_ready(folder.path / name)) for name in locate.open_plans(start)]
+    if not subtasks and not plans:
         return {}
-    path = desk.folder / "progress.md"
-    recent = [line for line in Page.read(path).prose if line.startswith("- ")][-5:] if path.is_file() else []
-    text = render("hook-start", standings=standings, plans=plans, recent=recent, program=program("donegate"))
+    path = folder.path / "progress.md"
+    recent = [line for line in Markdown.read(path).prose if line.startswith("- ")][-5:] if path.is_file() else []
+    text = render("hook-start", subtasks=subtasks, plans=plans, recent=recent, program=program("donegate"))
     context = clipped(plain(text), 9000)
     return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": context}}
 
 
-def _unfinished(desk: Desk, *, by_agent: bool) -> tuple[dict[str, str], list[str]]:
+def _unfinished(folder: SubtaskFolder, *, pause_is_agents: bool) -> tuple[dict[str, str], list[str]]:
     """Why each subtask holds the agent, and what the user should hear of those that do not."""
     reasons, notices = {}, []
-    for name in dict.fromkeys([*(s.name for s in desk.active()), *locate.watched_names(str(desk.folder))]):
-        subtask = desk.subtask(name)
+    for name in dict.fromkeys([*(s.name for s in folder.active()), *locate.watched_names(str(folder.path))]):
+        subtask = folder.subtask(name)
         if not subtask.path.exists():
             reasons[name] = f"{name} is gone, and its gate never passed. Restore it from {subtask.copy}."
             continue
@@ -83,33 +83,35 @@ def _unfinished(desk: Desk, *, by_agent: bool) -> tuple[dict[str, str], list[str
             if subtask.copy.exists():
                 reasons[name] = f"{error} Its last readable text is in {subtask.copy}."
             continue
-        if status == "paused" and not by_agent:
+        if status == "paused" and not pause_is_agents:
             subtask.release()
             notices.append(f"{name} is paused. It is not done.")
-        elif reason := _holds(desk, subtask, status, notices):
+        elif reason := _why_unfinished(folder, subtask, status, notices):
             reasons[name] = reason
     return reasons, notices
 
 
-def _holds(desk: Desk, subtask: Subtask, status: str, notices: list[str]) -> str | None:
-    if subtask.ledger.task and (desk.is_running or catch_up(desk, subtask)):
+def _why_unfinished(folder: SubtaskFolder, subtask: Subtask, status: str, notices: list[str]) -> str | None:
+    """None if the agent may stop. What the user should then hear is added to `notices`."""
+    if subtask.record.task and (folder.is_running or catch_up(folder, subtask)):
         return None
     if status == "paused":
         subtask.set_status("active")
-    now = standing(desk, subtask)
+    now = next_step(folder, subtask)
     if now.passed:
         subtask.release()
         return None
-    subtask.watch(desk.head, with_checks=True)
+    subtask.watch(folder.tree.head, with_checks=True)
     if now.needs_user:
         notices.append(f"{subtask.name} is not done, and needs you: {now.needs_user}.")
         return None
-    undone = (
-        "Only the user can pause it, so it is active again. If they want a pause, ask.\n" if status == "paused" else ""
-    )
-    moved = "Move it back out of the archive, and go on.\n" if subtask.is_archived else ""
-    return undone + moved + now.text()
+    lines = [now.text()]
+    if subtask.is_archived:
+        lines.insert(0, "Move it back out of the archive, and go on.")
+    if status == "paused":
+        lines.insert(0, "Only the user can pause it, so it is active again. If they want a pause, ask.")
+    return "\n".join(lines)
 
 
 def _is_ready(path: Path) -> bool:
-    return locate.find_status(Page.read(path).text, "ready") is not None
+    return locate.find_status(read_text(path), "ready") is not None

@@ -1,0 +1,36 @@
+"""Asking an agent outside a run. It is given a copy of the tree, so nothing that it does there stays."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from donegate.agents.choose import agent_for
+from donegate.agents.protocol import Call, Reply, Role
+from donegate.config import Config
+from donegate.errors import UserError
+from donegate.home import state_folder
+from donegate.repo.store import Store
+from donegate.repo.workspaces import Workspaces
+from donegate.text import one_line
+
+
+class ReadOnlyAgent:
+    def __init__(self, role: Role, command: str, root: Path, config: Config) -> None:
+        """`command` is the one of donegate's that asks. An agent that plainly cannot work is refused here."""
+        self._agent = agent_for(config, role, root)
+        if problem := self._agent.problem():
+            raise UserError(problem)
+        self._role, self._command, self._root, self._config = role, command, root, config
+        self.name, self.log = self._agent.name, state_folder(root) / "logs" / f"{command}.log"
+
+    def ask(
+        self, store: Store, commit: str, prompt: str, advice: str, on_action: Callable[[str], None] = lambda _: None
+    ) -> Reply:
+        """If the agent fails, that is a UserError which ends with `advice`."""
+        self.log.parent.mkdir(parents=True, exist_ok=True)
+        call = Call(self._role, self._command, "standard", prompt, self._config.run.agent_timeout, self.log)
+        with Workspaces(self._root, state_folder(self._root), store, self._config.sandbox).lease("build") as workspace:
+            workspace.checkout(commit)
+            reply = self._agent.ask(workspace, call, on_action)
+        if reply.failure:
+            raise UserError(f"The {self._role} {self.name} failed: {one_line(reply.failure.message, 500)} {advice}")
+        return reply

@@ -1,0 +1,68 @@
+"""What donegate saw of a subtask. It lies outside the repository, so nothing typed into a document gets in."""
+
+import re
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from donegate.judging.indicators.working_tree import Snapshot
+from donegate.judging.paths import is_document
+from donegate.text import one_line
+
+VERSION = 1
+GATES = 3  # Failures in a row, after which the user decides.
+_SUBTASKS = re.compile(r"(^|/)(subtask_[^/]*|claude_docs/.*)\.md$")
+_NOTES = re.compile(r"(^|/)(plan_[^/]*|task_plan|progress|findings|loop-tasks(-run)?)\.md$")
+
+
+class CheckRun(Struct, frozen=True):
+    tree: str
+    passed: bool
+    actual: str
+    output: str
+    remedy: str = ""
+
+    @property
+    def summary(self) -> str:
+        """How the command ended, and the last that it printed."""
+        first, *printed = self.output.splitlines() or [self.actual]
+        return one_line(": ".join([first, *printed[-1:]]), 240)
+
+
+class Gate(Struct, frozen=True):
+    tree: str
+    asked: str  # Stands for the checks and criteria that it judged.
+    passed: bool
+
+
+class SubtaskRecord(Struct):
+    version: int = VERSION
+    base: str | None = None  # HEAD, when the subtask was first seen.
+    start: str | None = None  # The working tree then, where donegate made the document.
+    plan: str = ""  # The file that it was made from.
+    spec: str = ""  # That file's text.
+    runs: dict[str, list[CheckRun]] = {}  # By each check's key, the latest run first.
+    assumed: dict[str, CheckRun] = {}
+    agreed: dict[str, str] = {}  # The criteria and the plan's checks, by key.
+    litter: list[str] = []  # Untracked files that are no part of the work, such as what the checks write.
+    gate: Gate | None = None
+    failures: int = 0
+    # Of a subtask that `run --deep-plan` works:
+    task: str = ""  # Its key in the journal.
+    parked: str = ""  # Why it waits for the user.
+    answers: int = 0  # How many of the user's answers have been dealt with.
+    proposal: str = ""  # A correction as the planner restated it, until the user has confirmed it.
+
+    def code_files(self, files: Mapping[str, str]) -> dict[str, str]:
+        """Without the litter and donegate's own documents, so that a tick voids no evidence."""
+        others = {*self.litter, self.plan}
+        return {path: entry for path, entry in files.items() if path not in others and not _is_ours(path)}
+
+    def identity(self, files: Mapping[str, str]) -> str:
+        """Of the code among those files. Evidence is for one identity."""
+        return Snapshot(self.code_files(files)).identity
+
+
+def _is_ours(path: str) -> bool:
+    """A prompt that happens to have such a name is source."""
+    return path.endswith(".md") and bool(_SUBTASKS.search(path) or (_NOTES.search(path) and is_document(path)))
