@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from donegate.taskfiles.clauses import set_clause
 from donegate.taskfiles.step_kinds import kind_of
 from tests.support import task_files as plans
 
@@ -117,7 +116,7 @@ def test_a_cancelled_subtask_holds_up_neither_its_task_nor_what_needs_that(plan)
 
 def test_a_parked_task_of_a_plain_list_gets_no_words(plan):
     queue = plan("- [~] Add export\n", "TODO.md")
-    assert not set_clause(queue.path, queue.items[0], "blocked: ruling, you: which format?")
+    assert not queue.set_clause(queue.items[0], "blocked: ruling, you: which format?")
     assert queue.path.read_text() == "- [~] Add export\n"
 
 

@@ -150,7 +150,8 @@ def _shapes(lines: Sequence[str]) -> list[str]:
 def _for_parser(shape: str) -> str:
     """Every box gets the bullet `- `, so that two spaces nest under `10.` too, and `#Title` is a heading."""
     if found := _BOX.match(shape):
-        return f"{found['indent']}- [ ] {shape[found.end() :]}"
+        text = shape[found.end() :]
+        return f"{found['indent']}- [ ] {text if '>' in text else ''}"  # The text counts only where it may end HTML.
     return f"# {shape}" if shape.startswith("#") else shape
 
 

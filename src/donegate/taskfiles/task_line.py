@@ -90,6 +90,8 @@ def title_of(wording: str) -> str:
 
 
 def tags_of(wording: str) -> tuple[str, ...]:
+    if "(" not in wording:
+        return ()
     wording = CLAUSE.sub("", wording)
     found = (tag for clause in _BRACKETED.findall(without_code(wording)) for tag in _tags(clause))
     return tuple(dict.fromkeys(found))
@@ -97,6 +99,8 @@ def tags_of(wording: str) -> tuple[str, ...]:
 
 def without_markers(wording: str) -> str:
     """The wording without its bracketed tags and `(needs …)`, which say how to run a task and not what it is."""
+    if "(" not in wording:
+        return wording.strip() or wording
     wording = CLAUSE.sub("", wording)
     kept, position = [], 0
     for clause in _BRACKETED.finditer(without_code(wording)):
