@@ -1,3 +1,5 @@
+import os
+
 import msgspec
 import pytest
 
@@ -33,3 +35,13 @@ def test_a_state_file_that_is_absent_or_damaged_is_none_and_a_newer_one_is_refus
     for damaged in (b"", b'{"text": 1}', b'{"text": "\xff"}'):
         path.write_bytes(damaged)
         assert state_file.load(path, Record, version=1) is None
+
+
+def test_folders_are_removed_however_deep_they_go(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for _ in range(1200):
+        os.mkdir("deep")
+        os.chdir("deep")
+    os.chdir(tmp_path)
+    disk.remove(tmp_path / "deep")
+    assert os.listdir(tmp_path) == []

@@ -86,7 +86,7 @@ def test_large_input_is_delivered_and_need_not_be_read(folder):
 
 def test_lines_can_be_stdout_alone(folder):
     lines = []
-    done = folder.run(r"printf 'a\r\n\377b'; echo c >&2", timeout=60, on_line=lines.append, merge_stderr=False)
+    done = folder.run(r"printf 'a\r\n\377b'; echo c >&2", timeout=60, on_line=lines.append, on_stderr=lambda _: None)
     assert lines == ["a", "\ufffdb"]
     assert "c" in done.output
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO
 
 _LEAST_ROOM = 1 << 20
+_DEEPEST = 30
 
 
 def require_room(folder: Path) -> None:
@@ -25,19 +26,34 @@ def require_room(folder: Path) -> None:
 
 def remove(path: Path) -> None:
     """Remove whatever is there, read-only folders included. A link is not followed."""
-    try:
-        if not stat.S_ISDIR(os.lstat(path).st_mode):
-            return os.unlink(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    empty(path)
-    return path.rmdir()
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        if stat.S_ISDIR(os.lstat(path).st_mode):
+            empty(path)
+            path.rmdir()
+        else:
+            path.unlink()
 
 
 def empty(folder: Path) -> None:
     make_folder(folder)
-    for name in os.listdir(folder):
-        remove(folder / name)
+    while names := os.listdir(folder):
+        for name in names:
+            _remove_below(folder, f"{folder}/{name}", _DEEPEST)
+
+
+def _remove_below(top: Path, path: str, levels: int) -> None:
+    """What lies deeper than `levels` is moved up to `top`: a runaway test can nest folders past any limit."""
+    with contextlib.suppress(FileNotFoundError):
+        if not stat.S_ISDIR(os.lstat(path).st_mode):
+            os.unlink(path)
+            return
+        make_folder(path)
+        if not levels:
+            os.rename(path, top / os.urandom(12).hex())
+            return
+        for name in os.listdir(path):
+            _remove_below(top, f"{path}/{name}", levels - 1)
+        os.rmdir(path)
 
 
 def make_folder(path: Path | str) -> None:
