@@ -5,11 +5,11 @@ import shutil
 from pathlib import Path
 
 from donegate import process
+from donegate.taskfiles.github import GH_VARIABLES
 from donegate.text import one_line
 
 THIS_REPOSITORY = "{owner}/{repo}"
 _SECONDS = 60
-_PLAIN_OUTPUT = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "NO_COLOR": "1", "CLICOLOR_FORCE": "0"}
 
 
 class ServiceError(Exception):
@@ -26,7 +26,7 @@ def github(root: Path, path: str, body: object = None) -> object:
 
 def answer_of(argv: list[str], root: Path, name: str, stdin: str = "") -> object:
     """What a command prints, as JSON where it is that."""
-    done, stdout = process.capture(argv, root, _SECONDS, env=_PLAIN_OUTPUT, stdin=stdin)
+    done, stdout = process.capture(argv, root, _SECONDS, env=GH_VARIABLES, stdin=stdin)
     if done.timed_out:
         raise ServiceError(f"{name}: no answer in time")
     if not done.ok:
