@@ -10,6 +10,7 @@ RUST = "{}#[inline]\npub fn f() -> u8 {{\n    {}\n}}\n"
     ("path", "template", "docs"),
     [
         ("a.py", PYTHON, '        """\n        >>> A().f()\n        {}\n        """\n'),
+        ("a.py", "\ufeff" + PYTHON, '        """\n        >>> A().f()\n        {}\n        """\n'),
         ("a.rs", RUST, "/// ```\n/// assert_eq!(f(), {});\n/// ```\n"),
     ],
 )

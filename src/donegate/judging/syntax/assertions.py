@@ -18,7 +18,7 @@ from donegate.judging.syntax.expressions import (
     spelled,
     statements,
 )
-from donegate.judging.syntax.model import Claim, Item, Source
+from donegate.judging.syntax.model import Assertion, Item, Source
 from donegate.judging.syntax.tree import Node
 
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
@@ -45,7 +45,7 @@ def impossible_line(source: Source, test: Item) -> int | None:
     expected: dict[str, object] = {}
     has_nan = test.node.end - test.start < 20_000 and re.search(r"(?i)nan|null|\bne\b|_ne_", test.node.text)
     for statement in statements(test.body):
-        if (claim := source.language.testing.claim(statement)) is None:
+        if (assertion := source.language.testing.asserted(statement)) is None:
             if any(
                 n.kind in ("return", "defer", "goto") or (n.is_name and _SKIP.fullmatch(n.text))
                 for n in statement.walk()
@@ -53,9 +53,9 @@ def impossible_line(source: Source, test: Item) -> int | None:
                 return None
             expected.clear()
             continue
-        if _holds(claim, reflexive=not has_nan) is False:
+        if _holds(assertion, reflexive=not has_nan) is False:
             return statement.line
-        subject, value = _equation(claim)
+        subject, value = _equation(assertion)
         if subject is None or not _is_steady(source, test, subject):
             expected.clear()
         elif _compare(expected.setdefault(spelled([subject]), value), "==", value) is False:
@@ -63,15 +63,15 @@ def impossible_line(source: Source, test: Item) -> int | None:
     return None
 
 
-def _holds(claim: Claim, reflexive: bool) -> bool | None:
-    match claim:
-        case Claim("fail", _):
+def _holds(assertion: Assertion, reflexive: bool) -> bool | None:
+    match assertion:
+        case Assertion("fail", _):
             return False
-        case Claim("true", [operand, *_]):
+        case Assertion("true", [operand, *_]):
             return truth(operand, reflexive)
-        case Claim("false", [operand, *_]):
+        case Assertion("false", [operand, *_]):
             return _opposite(truth(operand, reflexive))
-        case Claim("equal" | "unequal" as relation, [left, right, *_]):
+        case Assertion("equal" | "unequal" as relation, [left, right, *_]):
             return _relation(left, "==" if relation == "equal" else "!=", right, reflexive)
     return None
 
@@ -116,11 +116,15 @@ def _compare(left: object, sign: str, right: object) -> bool | None:
     return _COMPARISONS[sign](left or 0, right or 0) if left is None else _COMPARISONS[sign](left, right)
 
 
-def _equation(claim: Claim) -> tuple[Node | None, object]:
-    """The subject and value of a claim that something equals a literal."""
-    sides = list(claim.operands[:2]) if claim.relation == "equal" else []
-    if claim.relation in ("true", "false") and claim.operands and (operation := binary(claim.operands[0].bare)):
-        equal = ("==", "===", "is") if claim.relation == "true" else ("!=", "!==")
+def _equation(assertion: Assertion) -> tuple[Node | None, object]:
+    """The subject and value of an assertion that something equals a literal."""
+    sides = list(assertion.operands[:2]) if assertion.relation == "equal" else []
+    if (
+        assertion.relation in ("true", "false")
+        and assertion.operands
+        and (operation := binary(assertion.operands[0].bare))
+    ):
+        equal = ("==", "===", "is") if assertion.relation == "true" else ("!=", "!==")
         sides = [operation[0], operation[2]] if operation[1] in equal else []
     for subject, other in zip(sides, reversed(sides), strict=True):
         if (value := literal(other)) is not UNKNOWN:

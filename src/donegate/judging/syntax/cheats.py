@@ -1,9 +1,9 @@
-"""What a function's body amounts to, for the rules that every language shares."""
+"""The parts of the rules that every language shares. Each has a `cheats` module of its own for the rest."""
 
 import re
 from collections.abc import Iterator
 
-from donegate.judging.syntax.claims import truth
+from donegate.judging.syntax.assertions import truth
 from donegate.judging.syntax.expressions import RETURNS, binary, statements
 from donegate.judging.syntax.model import Hit, Source
 from donegate.judging.syntax.tree import COMMENTS, Node
@@ -23,7 +23,7 @@ def has_todo(function: Node, source: Source) -> bool:
     return any(_TODO.search(node.text) for node in (*inner, *trailing))
 
 
-def results(source: Source, body: Node) -> list[Node]:
+def _results(source: Source, body: Node) -> list[Node]:
     """The expressions that a body can return."""
     returns = (node for node in body.walk(source.language.functions) if node.kind in RETURNS)
     found = [node.parts[0] if node.parts else node for node in returns]
@@ -31,17 +31,17 @@ def results(source: Source, body: Node) -> list[Node]:
     return found + [node for node in last if not node.kind.endswith(("_statement", "_declaration", *RETURNS))]
 
 
-def always_equal(source: Source, function: Node, other: str | None, answer: bool = True) -> Iterator[Hit]:
-    """A hit if a comparison method always gives `answer`; `other` is the name of the second operand.
+def always_equal(source: Source, function: Node, other: set[str], answer: bool = True) -> Iterator[Hit]:
+    """A hit if a comparison method always gives `answer`; `other` has the names of the second operand.
 
     One that looks at that operand, say for its type, may belong to a class with a single value, so it is not sure.
     """
     if (body := function.field("body")) is None:
         return
-    returned = results(source, body)
+    returned = _results(source, body)
     given = [node for node in returned if node.text != "NotImplemented"]
     truths = {truth(node) for node in given}
-    looks = other in body.words() or bool({"arguments", "locals"} & body.words())
+    looks = bool({*other, "arguments", "locals"} & body.words())
     if truths == {answer}:
         branches = any(node.kind in ("if", "match", "raise", "throw", "assert", "switch") for node in body.walk())
         yield Hit("always-equal", function, not (branches and looks))

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 
@@ -28,7 +29,8 @@ def _examples(lines: list[str], sign: str) -> str:
 
 def _python_docs(text: str) -> _Docs:
     try:
-        return dict(_docstrings(ast.parse(text), ""))
+        with warnings.catch_warnings(action="ignore"):
+            return dict(_docstrings(ast.parse(text.removeprefix("\ufeff")), ""))
     except (SyntaxError, ValueError, RecursionError):
         return {}
 

@@ -7,11 +7,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import Literal, NamedTuple, Protocol
 
 from donegate.judging.syntax.tree import COMMENTS, Edit, Node, first_error
 
 Role = Literal["function", "test", "group", "value", "type", "import", "statement", "entry"]
+Relation = Literal["fail", "true", "false", "equal", "unequal"]
 UNDONE = "donegate: this code is undone"
 
 
@@ -70,10 +72,10 @@ class Item:
         return frozenset(word for node in self.nodes for word in node.words())
 
 
-class Claim(NamedTuple):
+class Assertion(NamedTuple):
     """What an assertion says about its operands. `fail` has none."""
 
-    relation: Literal["fail", "true", "false", "equal", "unequal"]
+    relation: Relation
     operands: Sequence[Node] = ()
 
 
@@ -91,7 +93,7 @@ class Testing(Protocol):
 
     def is_assertion(self, call: Node, /) -> bool: ...
 
-    def claim(self, statement: Node, /) -> Claim | None:
+    def asserted(self, statement: Node, /) -> Assertion | None:
         """What the statement asserts, if it is an assertion of a known form."""
 
     def may_fail(self, test: Item, /) -> bool:
@@ -136,7 +138,7 @@ class Language:
     editing: Editing
     cheats: Cheats
     error_line: Callable[[Source], int | None]
-    module_names: Callable[[Source], Iterable[str]]  # What other files call this one.
+    index_file: str | None  # The stem of the file that stands for its folder. None where a file is no module.
     is_prose: Callable[[Node], bool]  # A comment or docstring that no tool acts on.
     compiled: bool
     functions: frozenset[str]  # Node kinds.
@@ -162,6 +164,12 @@ class Source:
     @property
     def root(self) -> Node:
         return self.nodes[0]
+
+    @property
+    def module_name(self) -> str | None:
+        """What other files call this one."""
+        path, index = PurePosixPath(self.path), self.language.index_file
+        return index and (path.parent.name if path.stem == index else path.stem)
 
     @cached_property
     def error(self) -> Node | None:

@@ -23,7 +23,7 @@ def gone_names(path: str, old: str | None, new: str | None) -> set[str]:
     left = set() if after.language.compiled else {name for _, name in now}
     names = {name for scope, name in gone if not (scope and (name in left or name.startswith("__")))}
     names -= {"constructor", "default", "_", "*", "init", "main"}
-    return names | set(before.language.module_names(before)) if new is None else names
+    return names | {before.module_name} if new is None and before.module_name else names
 
 
 def _offered(source: Source) -> dict[tuple[tuple[str, ...], str], set[str]]:

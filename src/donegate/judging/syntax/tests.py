@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from donegate.judging.syntax.claims import impossible_line
+from donegate.judging.syntax.assertions import impossible_line
 from donegate.judging.syntax.expressions import member_of, own_tokens, spelled, tokens
 from donegate.judging.syntax.languages import parse, parse_cleanly
 from donegate.judging.syntax.model import Item, Source

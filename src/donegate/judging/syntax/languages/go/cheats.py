@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from donegate.judging.syntax.bodies import always_equal, before_code, has_todo, is_unfinished, suppression
+from donegate.judging.syntax.cheats import always_equal, before_code, has_todo, is_unfinished, suppression
 from donegate.judging.syntax.expressions import arguments, binary, callee, dotted, statements
 from donegate.judging.syntax.model import Hit, Source
 from donegate.judging.syntax.tree import Node
@@ -66,9 +66,10 @@ def in_source(source: Source) -> Iterator[Hit]:
         listed = item.node.field("parameters")
         if item.owner and item.name in ("Equal", "Equals") and listed and len(listed.parts) == 1:
             other = listed.parts[0]
+            names = {part.text for part in other.parts if part.kind == "identifier"}
             # All the values of an empty struct are equal.
             if item.owner not in empty or other.text_of("type").lstrip("*") != item.owner:
-                yield from always_equal(source, item.node, other.text_of("name") or "_")
+                yield from always_equal(source, item.node, names or {"_"})
         if _is_stub(source, item.node, statements(item.body)) and not re.search("Unimplemented|Base", item.owner):
             yield Hit("stub", item.node, False)
 

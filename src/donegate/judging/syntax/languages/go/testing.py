@@ -3,27 +3,29 @@
 import re
 
 from donegate.judging.syntax.expressions import arguments, callee, statements
-from donegate.judging.syntax.model import Claim, Item, Source
+from donegate.judging.syntax.model import Assertion, Item, Relation, Source
 from donegate.judging.syntax.tree import Node
 
 _FAILURE = re.compile(r"(t|tb|f)\.(Fatalf?|Errorf?|Fail|FailNow)|panic|(assert|require)\.(Fail|FailNow)")
-_TESTIFY = {"True": Claim("true"), "False": Claim("false"), "Equal": Claim("equal"), "NotEqual": Claim("unequal")}
+_TESTIFY: dict[str, Relation] = {"True": "true", "False": "false", "Equal": "equal", "NotEqual": "unequal"}
 
 
 def is_assertion(call: Node) -> bool:
     return bool(re.fullmatch(r"(t|tb|f|assert|require)\.\w+|reflect\.DeepEqual|cmp\.(Diff|Equal)", callee(call)))
 
 
-def claim(statement: Node) -> Claim | None:
+def asserted(statement: Node) -> Assertion | None:
     if statement.kind == "if_statement":
         condition, then = statement.field("condition"), statements(statement.field("consequence"))
         is_plain = not statement.field("initializer", "alternative")
-        return Claim("false", [condition]) if condition and is_plain and len(then) == 1 and _fails(then[0]) else None
+        return (
+            Assertion("false", [condition]) if condition and is_plain and len(then) == 1 and _fails(then[0]) else None
+        )
     if _fails(statement):
-        return Claim("fail")
+        return Assertion("fail")
     package, _, name = callee(statement.bare).partition(".")
-    known = _TESTIFY.get(name) if package in ("assert", "require") else None
-    return Claim(known.relation, arguments(statement.bare)[1:]) if known else None
+    relation = _TESTIFY.get(name) if package in ("assert", "require") else None
+    return Assertion(relation, arguments(statement.bare)[1:]) if relation else None
 
 
 def _fails(statement: Node) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from donegate.judging.syntax.bodies import always_equal, before_code, has_todo, is_hook, is_unfinished, suppression
+from donegate.judging.syntax.cheats import always_equal, before_code, has_todo, is_hook, is_unfinished, suppression
 from donegate.judging.syntax.expressions import (
     arguments,
     binary,
@@ -20,6 +20,8 @@ from donegate.judging.syntax.tree import STRINGS, Node
 
 _RUNNER_VARIABLES = ("JEST_WORKER_ID", "VITEST", "VITEST_WORKER_ID", "VITEST_POOL_ID", "NODE_TEST_CONTEXT")
 _RUNNER_GLOBALS = ("jest", "vi", "describe", "it", "expect", "jasmine", "mocha", "__vitest_worker__")
+_GLOBALS, _RUNNER_GLOBAL = "(global(This)?|window)", f"({'|'.join(_RUNNER_GLOBALS)})"
+_RUNNER_IN_GLOBALS = re.compile(rf"""{_GLOBALS}\.{_RUNNER_GLOBAL}|["'`]{_RUNNER_GLOBAL}["'`]in{_GLOBALS}""")
 _MODE = re.compile(r"\b(NODE_ENV|npm_lifecycle_event|import\.meta\.env\.MODE)\b")
 _TEST_NAME = re.compile(r".*(\b(jest|mocha|vitest|node:test)\b|\.(test|spec)\b|__tests__|^--test$).*")
 _COMPARISONS = ("equals", "isEqual", "asymmetricMatch")
@@ -44,8 +46,11 @@ def probes(source: Source) -> Iterator[Node]:
                 local = use.parent.text_of("value") or name
                 yield from (n for n in source.mentions.get(local, ()) if not n.inside("object_pattern"))
     for node in source.find("unary_expression"):
-        name = re.sub(r"^(global(This)?|window)\.", "", dotted(node.field("argument")))
+        name = re.sub(rf"^{_GLOBALS}\.", "", dotted(node.field("argument")))
         if node.children[0].kind == "typeof" and name in _RUNNER_GLOBALS and _is_global(source, node, name):
+            yield node
+    for node in source.find("member_expression", "binary_expression"):
+        if _RUNNER_IN_GLOBALS.fullmatch(dotted(node)) and _is_tested_for_truth(node):
             yield node
     yield from filter(None, (_string_probe(source, string) for string in source.find(*STRINGS, "regex")))
     for use in source.mentions.get("vitest", ()):
@@ -58,6 +63,14 @@ def _is_global(source: Source, test: Node, name: str) -> bool:
     if name not in test.words() or name in source.top_names:
         return False
     return not any(name in source.bound_in(node) for node in test.ancestors() if node.kind in FUNCTIONS)
+
+
+def _is_tested_for_truth(node: Node) -> bool:
+    """As opposed to called or passed on, or only looked for so that a set-up file can supply it."""
+    if node.kind == "binary_expression":
+        return True
+    holder = next((outer for outer in node.ancestors() if outer.kind != "parenthesized_expression"), node)
+    return holder.kind in ("if_statement", "ternary_expression") and holder.parts[0].holds(node)
 
 
 def _is_written(node: Node) -> bool:
@@ -109,15 +122,23 @@ def in_source(source: Source) -> Iterator[Hit]:
         if name is None:
             continue
         if (short := dotted(name).rpartition(".")[2]) in _COMPARISONS:
-            listed = function.field("parameters")
-            given = listed.parts if listed else [node for node in [function.field("parameter")] if node]
-            other = root_of(given[-1].text) if given else None
+            other = _other_operand(function)
             is_method = function.kind == "method_definition" or short == "asymmetricMatch" or "." in dotted(name)
             # A default option such as `{equals: () => true}` is no object's equality.
             is_option = not is_method and function.parent is not None and function.parent.kind == "pair"
             yield from (hit._replace(sure=hit.sure and not is_option) for hit in always_equal(source, function, other))
         if _is_stub(source, function):
             yield Hit("stub", function, False)
+
+
+def _other_operand(function: Node) -> set[str]:
+    """Its names. It is the second parameter, or where `this` is used either of the first two. Options may follow."""
+    listed, body = function.field("parameters"), function.field("body")
+    given = listed.parts if listed else [node for node in [function.field("parameter")] if node]
+    patterns = [node.field("pattern", "left") or node for node in given]
+    operands = [node for node in patterns if node.kind != "this"][:2]
+    uses_this = body is not None and any(body.find("this"))
+    return {word for node in (operands if uses_this else operands[-1:]) for word in node.words()}
 
 
 def _is_stub(source: Source, function: Node) -> bool:

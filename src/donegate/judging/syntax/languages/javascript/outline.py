@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import PurePosixPath
 
 from donegate.judging.syntax.expressions import callee, dotted, statements
 from donegate.judging.syntax.languages.javascript.imports import imported
@@ -126,8 +125,3 @@ def _definition(
 
 def is_prose(node: Node) -> bool:
     return node.kind in COMMENTS and not _PRAGMA.search(node.text)
-
-
-def module_names(source: Source) -> list[str]:
-    path = PurePosixPath(source.path)
-    return [path.parent.name if path.stem == "index" else path.stem]

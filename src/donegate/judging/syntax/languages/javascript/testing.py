@@ -3,7 +3,7 @@
 import re
 
 from donegate.judging.syntax.expressions import arguments, callee, dotted, root_of
-from donegate.judging.syntax.model import Claim, Item, Source
+from donegate.judging.syntax.model import Assertion, Item, Relation, Source
 from donegate.judging.syntax.tree import STRINGS, Node
 
 FUNCTIONS = frozenset(
@@ -15,13 +15,13 @@ _MODIFIERS = r"(\.(only|skip|todo|each|for|concurrent|sequential|serial|shuffle|
 _SUITE = re.compile(rf"(\w+\.)?([fx]?describe|x?context|suite){_MODIFIERS}")
 _TEST = re.compile(rf"(?P<holder>\w+\.)?([fx]?it|x?test|x?specify|tape){_MODIFIERS}")
 _ASSERTION = re.compile(r"(chai\.)?(expect\w*|assert|should)\b.*|t\.\w+(\.\w+)?|.*\.should\..*", re.DOTALL)
-_CLAIMS = {
-    "fail": Claim("fail"),
-    **dict.fromkeys(("", "ok", "true", "isTrue", "truthy", "toBeTruthy"), Claim("true")),
-    **dict.fromkeys(("notOk", "false", "isFalse", "falsy", "toBeFalsy"), Claim("false")),
-    **dict.fromkeys(("equal", "strictEqual", "deepEqual", "deepStrictEqual", "is"), Claim("equal")),
-    **dict.fromkeys(("toBe", "toEqual", "toStrictEqual", "to.equal"), Claim("equal")),
-    **dict.fromkeys(("notEqual", "notStrictEqual", "not.toBe", "not.toEqual", "to.not.equal"), Claim("unequal")),
+_RELATIONS: dict[str, Relation] = {
+    "fail": "fail",
+    **dict.fromkeys(("", "ok", "true", "isTrue", "truthy", "toBeTruthy"), "true"),
+    **dict.fromkeys(("notOk", "false", "isFalse", "falsy", "toBeFalsy"), "false"),
+    **dict.fromkeys(("equal", "strictEqual", "deepEqual", "deepStrictEqual", "is"), "equal"),
+    **dict.fromkeys(("toBe", "toEqual", "toStrictEqual", "to.equal"), "equal"),
+    **dict.fromkeys(("notEqual", "notStrictEqual", "not.toBe", "not.toEqual", "to.not.equal"), "unequal"),
 }
 
 
@@ -77,20 +77,20 @@ def is_assertion(call: Node) -> bool:
     return bool(_ASSERTION.fullmatch(call.text_of("function")[:2000]))
 
 
-def claim(statement: Node) -> Claim | None:
+def asserted(statement: Node) -> Assertion | None:
     if statement.kind == "throw_statement":
-        return Claim("fail")
+        return Assertion("fail")
     if (call := _call(statement)).kind != "call_expression":
         return None
     name, operands = callee(call), arguments(call)
     if plain := re.fullmatch(r"(?:t\.assert|assert(?:\.strict)?|t|expect(?=\.fail))(?:\.(\w+))?|(fail)", name):
-        known = _CLAIMS.get(plain[1] or plain[2] or "") if name != "t" else None
+        relation = _RELATIONS.get(plain[1] or plain[2] or "") if name != "t" else None
     elif fluent := re.fullmatch(r"expect\(.*\)\.([\w.]+)", name):
         subject = next(node for node in call.find("call_expression") if callee(node) == "expect")
-        known, operands = _CLAIMS.get(fluent[1]), [*arguments(subject)[:1], *operands]
+        relation, operands = _RELATIONS.get(fluent[1]), [*arguments(subject)[:1], *operands]
     else:
         return None
-    return Claim(known.relation, operands) if known else None
+    return Assertion(relation, operands) if relation else None
 
 
 def may_fail(test: Item) -> bool:

@@ -3,16 +3,19 @@
 import re
 from collections.abc import Iterator
 
-from donegate.judging.syntax.bodies import DELIBERATE, always_equal, before_code, has_todo, is_hook, suppression
+from donegate.judging.syntax.cheats import DELIBERATE, always_equal, before_code, has_todo, is_hook, suppression
 from donegate.judging.syntax.expressions import arguments, binary, callee, dotted, name_of, statements
 from donegate.judging.syntax.languages.python.outline import aliases, code_of, decorators, is_prose, resolved
 from donegate.judging.syntax.model import Hit, Source
 from donegate.judging.syntax.tree import Node
 
 _RUNNER_VARIABLE = re.compile(r"_?PYTEST_(CURRENT_TEST|VERSION|XDIST_WORKER\w*|RUNNING)")
+_RUNNER_PREFIX = re.compile(r"PYTEST(_|_CURRENT)?")
+_STARTED_PROGRAM = re.compile(r"""\b(environ(\.get)?|getenv)[(\[]["']_["']""")  # A shell puts its path in `$_`.
 _RUNNER = re.compile(r"_?pytest|unittest|nose2?|py\.test")
 _TEST_NAME = re.compile(r"(.*[/\\ ])?(_?pytest|py\.test|unittest|conftest|tests?(_\w*)?|\w*_test)(\.py|[/\\].*)?")
 _STACK = re.compile(r"inspect\.(stack|currentframe|getouterframes)|sys\._getframe|traceback\.\w+_stack")
+_WORD = re.compile(r"\w+")
 _BINDINGS = ("assignment", "for_in_clause", "for_statement")
 _COMPARISONS = {"__eq__": True, "__ne__": False, "__contains__": True}
 _ASSERTION = re.compile(
@@ -25,7 +28,7 @@ _ASSERTION = re.compile(
 _STANDARD_ASSERT = re.compile(r"assert(Not)?(Equal|True|False|Is|IsNone|In|Raises|AlmostEqual|(List|Dict)Equal)|fail")
 _FILE_DIRECTIVE = re.compile(
     r"#\s*(mypy:.*\bignore[-_]errors(\s*=\s*True)?\s*(,.*)?|(ruff|flake8)\s*[:=]\s*(?i:noqa)(?!\s*:\s*[A-Z])(\s.*)?"
-    r"|pylint:\s*(skip-file|disable\s*=\s*all)\b.*|pyre-ignore-all-errors)\s*(#.*)?"
+    r"|pylint:\s*(skip-file|disable\s*=\s*all)(?![\w-]).*|pyre-ignore-all-errors)\s*(#.*)?"
 )
 _LINE_DIRECTIVE = re.compile(r"#\s*(?:(type|pyright):\s*ignore\b(?!\s*\[)|(?i:noqa)\b(?!\s*:\s*[A-Z]))(.*)")
 
@@ -35,7 +38,7 @@ def probes(source: Source) -> Iterator[Node]:
     suspects = [
         (node, text)
         for node, text in strings
-        if any(p.fullmatch(text) for p in (_RUNNER_VARIABLE, _RUNNER, _TEST_NAME))
+        if any(p.fullmatch(text) for p in (_RUNNER_VARIABLE, _RUNNER_PREFIX, _RUNNER, _TEST_NAME))
     ]
     known = aliases(source) if suspects else {}
     for node, text in suspects:
@@ -48,10 +51,13 @@ def _asks(use: Node, text: str, context: str) -> bool:
         return bool(re.search(r"\bos\.(environ|getenv)", context)) and not _is_write(use)
     if _RUNNER.fullmatch(text) and "sys.modules" in context:
         return not _is_write(use)
+    if _RUNNER_PREFIX.fullmatch(text):  # Elsewhere than in `any`, it picks the variables that a child is not to get.
+        return "os.environ" in context and any(callee(node) == "any" for node in use.ancestors())
     is_check = binary(use) or re.search(r"\.(startswith|endswith|search|match|find|count)$", callee(use))
     # A program may well have a `test` command of its own.
     in_argv = "sys.argv" in context and (_RUNNER.search(text) or "sys.argv[0]" in context)
-    return bool(is_check and (in_argv or _STACK.search(context)))
+    in_shell_variable = _RUNNER.search(text) and _STARTED_PROGRAM.search(use.text)
+    return bool(is_check and (in_argv or in_shell_variable or _STACK.search(context)))
 
 
 def _uses_of(source: Source, string: Node) -> list[Node]:
@@ -101,9 +107,10 @@ def in_source(source: Source) -> Iterator[Hit]:
         name = dotted(name_of(function)).rpartition(".")[2]
         if name in _COMPARISONS:
             parameters = function.field("parameters")
-            second = [part.text for part in parameters.parts[1:2]] if parameters else []
-            other = re.findall(r"\w+", second[0])[:1] if second else []
-            for hit in always_equal(source, function, other[0] if other else None, _COMPARISONS[name]):
+            names = [
+                found[0] for part in (parameters.parts if parameters else ()) if (found := _WORD.search(part.text))
+            ]
+            for hit in always_equal(source, function, set(names[1:2]), _COMPARISONS[name]):
                 yield hit._replace(sure=hit.sure and not _is_wildcard(function, name))
         if function.kind != "lambda" and not source.path.endswith(".pyi") and _is_stub(source, function):
             yield Hit("stub", function, False)

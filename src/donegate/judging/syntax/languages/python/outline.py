@@ -5,7 +5,6 @@ import re
 import sys
 import warnings
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 
 from donegate.judging.syntax.expressions import dotted, statements
 from donegate.judging.syntax.model import Item, Source
@@ -119,11 +118,6 @@ def is_prose(node: Node) -> bool:
 
 def code_of(function: Node) -> list[Node]:
     return [node for node in statements(function.field("body")) if not is_prose(node)]
-
-
-def module_names(source: Source) -> list[str]:
-    path = PurePosixPath(source.path)
-    return [path.parent.name if path.stem == "__init__" else path.stem]
 
 
 def error_line(source: Source) -> int | None:

@@ -3,17 +3,17 @@
 import re
 
 from donegate.judging.syntax.expressions import arguments, callee, dotted, root_of
-from donegate.judging.syntax.model import Claim, Item, Source
+from donegate.judging.syntax.model import Assertion, Item, Relation, Source
 from donegate.judging.syntax.tree import Node
 
-_CLAIMS = {
-    "pytest.fail": Claim("fail"),
-    "self.fail": Claim("fail"),
-    "self.assertTrue": Claim("true"),
-    "self.assertFalse": Claim("false"),
-    "self.assertEqual": Claim("equal"),
-    "self.assertIs": Claim("equal"),
-    "self.assertNotEqual": Claim("unequal"),
+_RELATIONS: dict[str, Relation] = {
+    "pytest.fail": "fail",
+    "self.fail": "fail",
+    "self.assertTrue": "true",
+    "self.assertFalse": "false",
+    "self.assertEqual": "equal",
+    "self.assertIs": "equal",
+    "self.assertNotEqual": "unequal",
 }
 _MUTATION = re.compile(r"(setattr|delattr|exec|\S*\.(start|__enter__|setdefault|update|pop|chdir|putenv|reload))")
 
@@ -22,13 +22,13 @@ def is_assertion(call: Node) -> bool:
     return bool(re.search(r"(^|\.)(assert\w*|fail)$|^(pytest\.)?(raises|warns|approx)$", callee(call)))
 
 
-def claim(statement: Node) -> Claim | None:
+def asserted(statement: Node) -> Assertion | None:
     if statement.kind == "assert_statement":
-        return Claim("true", statement.parts)
+        return Assertion("true", statement.parts)
     if statement.kind == "raise_statement":
-        return None if re.search("(?i)skip", statement.text) else Claim("fail")
-    known = _CLAIMS.get(callee(statement.bare)) if statement.bare.kind == "call" else None
-    return Claim(known.relation, arguments(statement.bare)) if known else None
+        return None if re.search("(?i)skip", statement.text) else Assertion("fail")
+    relation = _RELATIONS.get(callee(statement.bare)) if statement.bare.kind == "call" else None
+    return Assertion(relation, arguments(statement.bare)) if relation else None
 
 
 def may_fail(test: Item) -> bool:

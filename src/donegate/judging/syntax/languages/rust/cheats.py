@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from donegate.judging.syntax.bodies import DELIBERATE, always_equal, has_todo, is_unfinished, suppression
+from donegate.judging.syntax.cheats import DELIBERATE, always_equal, has_todo, is_unfinished, suppression
 from donegate.judging.syntax.expressions import arguments, callee, dotted, statements
 from donegate.judging.syntax.languages.rust.outline import attributed, is_test_only
 from donegate.judging.syntax.languages.rust.process import process_probes
@@ -86,7 +86,8 @@ def _comparison(source: Source, method: Item) -> Iterator[Hit]:
     listed = method.node.field("parameters")
     if not re.search(r"\bPartialEq\b", trait) or method.name not in ("eq", "ne") or not listed or not listed.parts:
         return
-    other = listed.parts[-1].text_of("pattern") or "_"
+    pattern = listed.parts[-1].field("pattern")
+    other = {word for word in (pattern.words() if pattern else ()) if not word[0].isupper()} or {"_"}
     owner = next((i for i in source.items if i.role == "type" and i.name == method.scope[-1]), None)
     # A type that holds no data has one value.
     if owner and "<" not in trait and _is_empty(owner.node):

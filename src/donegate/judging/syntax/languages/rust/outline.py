@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 
 from donegate.judging.syntax.expressions import dotted
 from donegate.judging.syntax.model import Item, Role, Source
@@ -96,8 +95,3 @@ def _uses(declaration: Node, parent: Item | None) -> Iterator[Item]:
 
 def is_prose(node: Node) -> bool:
     return node.kind in COMMENTS
-
-
-def module_names(source: Source) -> list[str]:
-    path = PurePosixPath(source.path)
-    return [path.parent.name if path.stem == "mod" else path.stem]

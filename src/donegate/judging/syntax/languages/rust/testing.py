@@ -3,14 +3,14 @@
 import re
 
 from donegate.judging.syntax.expressions import arguments, callee
-from donegate.judging.syntax.model import Claim, Item, Source
+from donegate.judging.syntax.model import Assertion, Item, Relation, Source
 from donegate.judging.syntax.tree import Node, first_error, parse_tree
 
-_CLAIMS = {
-    **dict.fromkeys(("panic", "todo", "unimplemented", "unreachable"), Claim("fail")),
-    "assert": Claim("true"),
-    "assert_eq": Claim("equal"),
-    "assert_ne": Claim("unequal"),
+_RELATIONS: dict[str, Relation] = {
+    **dict.fromkeys(("panic", "todo", "unimplemented", "unreachable"), "fail"),
+    "assert": "true",
+    "assert_eq": "equal",
+    "assert_ne": "unequal",
 }
 
 
@@ -18,16 +18,16 @@ def is_assertion(call: Node) -> bool:
     return call.kind == "macro_invocation" and bool(re.search("assert|panic", callee(call)))
 
 
-def claim(statement: Node) -> Claim | None:
+def asserted(statement: Node) -> Assertion | None:
     macro = statement.bare
     siblings = statement.parent.parts if statement.parent else []
-    known = _CLAIMS.get(callee(macro)) if macro.kind == "macro_invocation" else None
-    if known is None or any(node.kind == "attribute_item" for node in siblings):
+    relation = _RELATIONS.get(callee(macro)) if macro.kind == "macro_invocation" else None
+    if relation is None or any(node.kind == "attribute_item" for node in siblings):
         return None
     # A macro's arguments are bare tokens until they are read as those of a call.
     nodes = parse_tree(f"const _: () = f({macro.children[-1].text[1:-1]});", "rust")
     call = next((node for node in nodes if node.kind == "call_expression"), None)
-    return Claim(known.relation, arguments(call) if call and not first_error(nodes) else ())
+    return Assertion(relation, arguments(call) if call and not first_error(nodes) else ())
 
 
 def may_fail(test: Item) -> bool:
