@@ -298,3 +298,10 @@ def test_a_check_that_is_added_while_the_checks_run_has_not_passed(repo):
     repo.write({NAME: SUBTASK, "double.py": SCRIPT + adding})
     outcome = checkpoint()
     assert (outcome.failed, outcome.passed, outcome.status) == (True, False, "active")
+
+
+def test_a_long_correction_or_finding_is_kept_whole(repo):
+    repo.write({NAME: SUBTASK})
+    text = "word " * 400 + "end"
+    checkpoint(finding=text, correction=text)
+    assert (text in repo.read(NAME), text in repo.read("findings.md")) == (True, True)

@@ -186,10 +186,9 @@ class _Checkpoint:
             tracking.complete(subtask, "the gate passed")
             self.happened.append("Gate result: PASS")
             return
-        tracking.note_progress(subtask, f"the gate failed ({subtask.record.failures} of {GATES})")
-        tracking.note_finding(subtask, f"the gate found: {' '.join(blocking)}")
+        tracking.note_failed_gate(subtask, blocking)
         if subtask.record.failures >= GATES:
-            tracking.note_failures(subtask, blocking)
+            tracking.write_debug_log(subtask, blocking)
         self._fail("\n".join([f"Gate result: FAIL ({subtask.record.failures} of {GATES})", *blocking]))
 
     def _findings(self, document: Document, tested: Snapshot) -> Iterator[Finding]:

@@ -5,15 +5,15 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from donegate.judging.indicators.evidence import Evidence, never_ran, quoted, run_apart
+from donegate.judging.indicators.evidence import CommandRun, Evidence, never_ran
 from donegate.judging.indicators.quantities import Unreadable
-from donegate.judging.indicators.thresholds import BadThreshold, compare_output
+from donegate.judging.indicators.thresholds import BadValue
 from donegate.markdown_syntax import CODE, code_span, masked
 from donegate.planning.expected import Expected, read_expected
 from donegate.planning.markdown import is_blank
 from donegate.planning.shell_lines import hides_failure, is_command, runs_something, runs_tests
 from donegate.process import Shell
-from donegate.text import one_line, plain
+from donegate.text import one_line
 
 ARROW = r"(?:→|->|=>|⇒|[-–—,]? *\b(?=expect(?:ed|s)?\W*[:：]))"
 _LABEL = re.compile(r"(?i)^[\s*_]*(?:expect(?:ed|s)?|预期|期望)\b[\s*_]*[:：]?[*_]*\s*")
@@ -78,7 +78,7 @@ class Check:
             return "names no command. Put one in backticks"
         try:
             _ = self.wanted
-        except BadThreshold as bad:
+        except BadValue as bad:
             return f"has an Expected that cannot be read: {str(bad).rstrip('.')}"
         return None
 
@@ -115,18 +115,18 @@ def observe(check: Check, shell: Shell, timeout: float) -> Evidence:
         from donegate.judging.indicators.named_tests import observe_tests
 
         return observe_tests(shell, check.command, (), timeout=timeout, lenient=True)
-    done, stdout = run_apart(shell, check.command, timeout)
-    if failure := never_ran(check.command, done, timeout):
+    run = CommandRun.of(shell, check.command, timeout)
+    if failure := never_ran(check.command, run.done, timeout):
         return failure
-    output, details = plain(done.output), quoted(check.command, f"exited {done.exit_code}", done.output)
-    actual = f"exit {done.exit_code}"
-    if not (done.exit_code == int(wanted.exit_code) if wanted.exit_code.isdigit() else done.exit_code):
+    exit_code, details = run.done.exit_code, run.details
+    actual = f"exit {exit_code}"
+    if not (exit_code == int(wanted.exit_code) if wanted.exit_code.isdigit() else exit_code):
         return Evidence(False, actual, details)
-    if only_succeeds and wanted.speaks_of_success and (trouble := _TROUBLE.search(output)):
+    if only_succeeds and wanted.speaks_of_success and (trouble := _TROUBLE.search(run.output)):
         return Evidence(False, f"exit 0, but it prints {trouble[0].strip()}", details)
     for threshold in wanted.thresholds:
         try:
-            passed, actual = compare_output(threshold, output, check.command, stdout)
+            passed, actual = run.compare(threshold)
         except Unreadable as why:
             passed, actual = False, str(why)
         if not passed:

@@ -57,9 +57,10 @@ def _gated(folder: SubtaskFolder, subtask: Subtask, gated: e.Gated) -> None:
     subtask.write_results(tree)
     findings = tuple(Finding("gate", "major", "", note, "") for note in told)
     subtask.write_gate(Evaluation(gated.evaluation.results, findings), tree)
-    tracking.note_progress(subtask, "the gate passed" if passed else "the gate failed")
-    if told:
-        tracking.note_finding(subtask, f"the gate found: {' '.join(told)}")
+    if passed:
+        tracking.note_progress(subtask, "the gate passed")
+    else:
+        tracking.note_failed_gate(subtask, told)
 
 
 def _settle(folder: SubtaskFolder, subtask: Subtask, progress: Progress) -> None:
@@ -86,7 +87,7 @@ def _settle(folder: SubtaskFolder, subtask: Subtask, progress: Progress) -> None
                 subtask.log(f"It waits for the user: {reason}")
                 tracking.note_progress(subtask, f"waits for the user: {reason}")
                 if notes := ["\n".join(gated.feedback) for gated in attempt.rounds if gated.feedback]:
-                    tracking.note_failures(subtask, notes)
+                    tracking.write_debug_log(subtask, notes)
     subtask.save()
 
 

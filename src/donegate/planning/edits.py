@@ -13,13 +13,14 @@ from donegate.planning.record import CheckRun
 from donegate.text import fenced, one_line
 
 HOLDS, FALSE = "holds: ", "FALSE: "  # How the result of an assumption starts.
+WHOLE = 100_000  # The width for a text that is written nowhere else, such as a correction.
 _CONFIDENCE = {"L4": "95% or more", "L3": "70–85%", "L2": "70–85%", "L1": "50–70%"}
 _LOG_HEADING = "## Progress Log"
 
 
-def harmless(text: str) -> str:
+def harmless(text: str, width: int = 600) -> str:
     """Someone's text as part of one line, where it cannot pass for a result or hide what follows."""
-    return re.sub(r"(?i)(gate(?: \d)?) (?=result)", r"\1-", one_line(text, 600)).replace("<!--", "<!-")
+    return re.sub(r"(?i)(gate(?: \d)?) (?=result)", r"\1-", one_line(text, width)).replace("<!--", "<!-")
 
 
 def with_status_replaced(markdown: Markdown, old: str, new: str) -> Markdown:
@@ -55,7 +56,7 @@ def with_phase(document: Document, title: str, steps: Sequence[str]) -> Markdown
     last = document.phases[-1].section if document.phases else None
     plan = document.markdown.find(titles.STEPS)
     level = min(last.level, 6) if last and last != plan else plan.level + 1 if plan else 3
-    boxes = "\n".join(f"- [ ] Step {number}.{n}: {harmless(step)}" for n, step in enumerate(steps, 1))
+    boxes = "\n".join(f"- [ ] Step {number}.{n}: {harmless(step, WHOLE)}" for n, step in enumerate(steps, 1))
     text = f"{'#' * level} Phase {number}: {title}\n\n{boxes}"
     return document.markdown.added(text, last) if last else document.markdown.added_under(titles.STEPS, "## Plan", text)
 

@@ -4,7 +4,7 @@ import contextlib
 import re
 from dataclasses import dataclass
 
-from donegate.judging.indicators.thresholds import BadThreshold, Bounds, Text, Threshold, parse_threshold
+from donegate.judging.indicators.thresholds import BadValue, Bounds, Text, Threshold, parse_threshold
 from donegate.markdown_syntax import CODE
 
 _EXIT = re.compile(r"(?i)\b(?:exits?|returns? code|退出码)(?: with)?(?: code| status)?[ :=]*`?(\d+|non-?zero)\b`?")
@@ -30,7 +30,7 @@ class Expected:
 
 
 def read_expected(text: str, tolerance: str, *, words_are_remarks: bool) -> Expected:
-    """Words are taken literally, unless they are remarks or only say that the command succeeds. Raises BadThreshold."""
+    """Words are taken literally, unless they are remarks or only say that the command succeeds. Raises BadValue."""
     exit_code, quotes = _EXIT.search(text), _LITERAL.search(text)
     rest = _EXIT.sub("", text).strip(" ,;，").removesuffix(" and").strip(" ,;")
     if _LITERAL.search(rest) and not rest.startswith(("[", "{", "!=")):
@@ -48,7 +48,7 @@ def read_expected(text: str, tolerance: str, *, words_are_remarks: bool) -> Expe
 
 def _quoted(text: str, tolerance: str) -> list[Threshold]:
     """A number in backticks, if that is all; else each quoted text that is spoken of as output."""
-    with contextlib.suppress(BadThreshold):
+    with contextlib.suppress(BadValue):
         whole = re.fullmatch(CODE, text)
         if whole and isinstance(number := parse_threshold(whole["code"], tolerance), Bounds):
             return [number]

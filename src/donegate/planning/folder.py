@@ -14,6 +14,7 @@ from donegate.planning import locate, tracking
 from donegate.planning.markdown import write_text
 from donegate.planning.record import SubtaskRecord
 from donegate.planning.subtask import Subtask
+from donegate.repo.git import Git
 
 
 class SubtaskFolder:
@@ -28,9 +29,9 @@ class SubtaskFolder:
     def is_running(self) -> bool:
         """Whether a `donegate run` holds the repository."""
         try:
-            with lock.held(self.tree.store.checkout.git_dir) if self.tree.store else contextlib.nullcontext():
+            with lock.held(Git(self.tree.root).git_dir) if self.tree.in_git else contextlib.nullcontext():
                 return False
-        except UserError:
+        except lock.Busy:
             return True
 
     def subtask(self, name: str) -> Subtask:

@@ -9,10 +9,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from donegate.planning import locate, titles
-from donegate.planning.edits import harmless
+from donegate.planning.edits import WHOLE, harmless
 from donegate.planning.markdown import Markdown, is_blank, read_text, write_text
 from donegate.planning.subtask import Subtask
-from donegate.text import fenced
+from donegate.text import fenced, one_line
 
 _INDEX = f"{locate.ARCHIVE}/CLAUDE.md"
 FILES = {
@@ -32,7 +32,7 @@ def note_start(subtask: Subtask, title: str) -> None:
 
 
 def note_progress(subtask: Subtask, text: str) -> None:
-    _append(subtask, "progress.md", _dated(subtask, text))
+    _append(subtask, "progress.md", _dated(subtask, one_line(text, 600)))
     _append(subtask, "findings.md", "")  # It is there from the start, for whoever has something to note.
 
 
@@ -40,7 +40,12 @@ def note_finding(subtask: Subtask, text: str) -> None:
     _append(subtask, "findings.md", _dated(subtask, text))
 
 
-def note_failures(subtask: Subtask, failures: Iterable[str]) -> None:
+def note_failed_gate(subtask: Subtask, failures: Iterable[str]) -> None:
+    note_progress(subtask, "the gate failed")
+    note_finding(subtask, one_line(f"the gate found: {' '.join(failures)}", 600))
+
+
+def write_debug_log(subtask: Subtask, failures: Iterable[str]) -> None:
     """What the user needs, once a subtask has become theirs to decide."""
     _append(subtask, f"{_DEBUG_LOGS}/{subtask.name.removeprefix('subtask_')}", "\n\n".join(map(fenced, failures)))
 
@@ -99,7 +104,7 @@ def _read(folder: Path, name: str) -> Markdown:
 
 def _dated(subtask: Subtask, text: str) -> str:
     link = _link(subtask.path.stem, os.path.relpath(subtask.path, subtask.folder))
-    return f"- {date.today()} {link}: {harmless(text)}"
+    return f"- {date.today()} {link}: {harmless(text, WHOLE)}"
 
 
 def _link(text: str, target: str) -> str:

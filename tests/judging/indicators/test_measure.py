@@ -224,3 +224,9 @@ def test_the_order_of_indicators_never_changes_a_verdict(shell, tables, data):
         return evaluation.verdict, set(evaluation.results)
 
     assert results(tables) == results(data.draw(st.permutations(tables)))
+
+
+def test_a_long_output_hides_nothing_in_its_middle_or_at_its_end(judge):
+    filler = "yes 1 | head -n 400000"
+    assert "may hold" in judge(run=f"{filler}; echo Traceback; {filler}", expect="!= Traceback").actual
+    assert not judge(run=f"{filler}; echo false", expect=True).ok

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from donegate.judging.indicators.quantities import Unreadable
-from donegate.judging.indicators.thresholds import BadThreshold, compare_extract, compare_output, parse_threshold
+from donegate.judging.indicators.thresholds import BadValue, compare_extract, compare_output, parse_threshold
 
 
 def meets(expect, output, tolerance=None):
@@ -117,7 +117,7 @@ def test_an_ambiguous_number_is_never_guessed(output):
             meets(expect, output)
     assert meets("< 2000", output)
     assert not meets("> 2000", output)
-    with pytest.raises(BadThreshold, match="ambiguous"):
+    with pytest.raises(BadValue, match="ambiguous"):
         parse_threshold(f"< {output}")
 
 
@@ -145,7 +145,7 @@ def test_a_group_is_read_with_its_surroundings():
     ],
 )
 def test_a_threshold_that_cannot_be_read_is_refused(expect, tolerance):
-    with pytest.raises(BadThreshold):
+    with pytest.raises(BadValue):
         parse_threshold(expect, tolerance)
 
 
@@ -161,6 +161,6 @@ _SCRAPS = st.lists(st.sampled_from([*"0129.,-+ %<>=±e_'\"k/:m", "ms", "s", "KB"
 def test_any_text_gets_an_answer_or_a_reason(expect, tolerance, output):
     try:
         answer = meets(expect, output, tolerance)
-    except (BadThreshold, Unreadable) as why:
+    except (BadValue, Unreadable) as why:
         answer = str(why)
     assert answer != ""

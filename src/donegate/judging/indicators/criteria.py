@@ -13,7 +13,7 @@ from msgspec import Meta
 
 from donegate.core.verdict import Category, Severity
 from donegate.errors import UserError, did_you_mean
-from donegate.judging.indicators.thresholds import BadThreshold, Bounds, parse_threshold
+from donegate.judging.indicators.thresholds import BadValue, Bounds, parse_threshold
 from donegate.text import one_line
 
 Level = Literal["error", "warning", "note"]
@@ -77,12 +77,6 @@ _FORMS = {
 }
 
 
-class _Fault(Exception):
-    def __init__(self, key: str, message: str) -> None:
-        super().__init__(message)
-        self.key = key
-
-
 def parse_indicators(
     tables: Sequence[Mapping[str, Any]], name: str, locate: Locate = lambda index, key: None
 ) -> tuple[Indicator, ...]:
@@ -97,8 +91,10 @@ def parse_indicators(
         try:
             indicator = _parse(table)
             if earlier := indicators.get(indicator.name):
-                raise _Fault("name", f'"{earlier.name}" already names the one at {earlier.source}. Rename one of them.')
-        except (_Fault, BadThreshold) as fault:
+                raise BadValue(
+                    "name", f'"{earlier.name}" already names the one at {earlier.source}. Rename one of them.'
+                )
+        except BadValue as fault:
             raise UserError(f"{place(index, fault.key)}: {fault}") from None
         indicators[indicator.name] = msgspec.structs.replace(indicator, source=place(index, ""))
     return tuple(indicators.values())
@@ -112,14 +108,14 @@ def normal_name(name: str) -> str:
 def _parse(table: Mapping[str, Any]) -> Indicator:
     values = {key: _checked(key, value) for key, value in table.items()}
     if "name" not in values:
-        raise _Fault("", "this indicator has no name. Add one that says what is judged.")
+        raise BadValue("", "this indicator has no name. Add one that says what is judged.")
     indicator = Indicator(**{**values, "name": normal_name(values["name"])})
     given = [key for key, value in values.items() if value is not None and (value is not False or key == "expect")]
     _check_keys(indicator.kind, given)
     for key in ("file", "sarif", "coverage"):
         path = PurePosixPath(values.get(key) or ".")
         if path.is_absolute() or ".." in path.parts:
-            raise _Fault(key, f"{key} leads out of the tree that is judged. Write a path relative to its root.")
+            raise BadValue(key, f"{key} leads out of the tree that is judged. Write a path relative to its root.")
     if indicator.extract is not None:
         _check_pattern(indicator.extract)
     if indicator.expect is not None:
@@ -130,12 +126,12 @@ def _parse(table: Mapping[str, Any]) -> Indicator:
 def _checked(key: str, value: object) -> Any:
     if key not in _TYPES:
         advice = did_you_mean(key, _TYPES) or f" Use one of: {', '.join(_TYPES)}."
-        raise _Fault(key, f'unknown key "{one_line(key, 60)}".{advice}')
+        raise BadValue(key, f'unknown key "{one_line(key, 60)}".{advice}')
     if key in _CHOICES and isinstance(value, str):
         value = value.strip().lower()
     parts = value if isinstance(value, list) else [value]
     if not parts or any(isinstance(part, str) and (not part.strip() or "\0" in part) for part in parts):
-        raise _Fault(key, f"{key} is empty, or holds an empty text. Fill it in, or remove it.")
+        raise BadValue(key, f"{key} is empty, or holds an empty text. Fill it in, or remove it.")
     try:
         if isinstance(value, float) and not math.isfinite(value):
             raise msgspec.ValidationError
@@ -143,37 +139,39 @@ def _checked(key: str, value: object) -> Any:
     except msgspec.ValidationError:
         shown = one_line(json.dumps(value, default=str, ensure_ascii=False), 60)
         advice = did_you_mean(str(value), _CHOICES.get(key, ()))
-        raise _Fault(key, f"{key} cannot be {shown}. Write {_FORMS.get(key, 'one text, in quotes')}.{advice}") from None
+        raise BadValue(
+            key, f"{key} cannot be {shown}. Write {_FORMS.get(key, 'one text, in quotes')}.{advice}"
+        ) from None
 
 
 def _check_keys(kind: Kind, given: list[str]) -> None:
     if kind not in given:
-        raise _Fault("", "this indicator names no evidence. Add run, file, or manual = true.")
+        raise BadValue("", "this indicator names no evidence. Add run, file, or manual = true.")
     needed, allowed = _KEYS[kind]
     for key in given:
         if key not in (*_COMMON, kind, *needed, *allowed):
-            raise _Fault(key, f"{key} does not go with {kind}. Remove it, or give it an indicator of its own.")
+            raise BadValue(key, f"{key} does not go with {kind}. Remove it, or give it an indicator of its own.")
     for key, need in (*((kind, need) for need in needed), ("extract", "expect"), ("tolerance", "expect")):
         if key in given and need not in given:
-            raise _Fault(key, f"{key} needs {need}. Add {need} to this indicator.")
+            raise BadValue(key, f"{key} needs {need}. Add {need} to this indicator.")
     if "section" in given and "symbol" in given:
-        raise _Fault("symbol", "symbol does not go with section. Give each an indicator of its own.")
+        raise BadValue("symbol", "symbol does not go with section. Give each an indicator of its own.")
 
 
 def _check_pattern(pattern: str) -> None:
     try:
         groups = re.compile(pattern).groups
     except (re.error, OverflowError, RecursionError) as error:
-        raise _Fault(
+        raise BadValue(
             "extract", f"extract is no regular expression ({error}). Put \\ before a literal ( ) [ * + or ?."
         ) from None
     if not groups:
-        raise _Fault("extract", r"extract has no group. Put parentheses round the value to compare, as in (\d+)%.")
+        raise BadValue("extract", r"extract has no group. Put parentheses round the value to compare, as in (\d+)%.")
 
 
 def _check_threshold(indicator: Indicator, expect: str | float | bool) -> None:
     threshold = parse_threshold(expect, indicator.tolerance)
     if indicator.kind == "coverage" and not (isinstance(threshold, Bounds) and threshold.label in ("", "%")):
-        raise _Fault("expect", 'coverage is a percentage. Write expect like ">= 80".')
+        raise BadValue("expect", 'coverage is a percentage. Write expect like ">= 80".')
     if indicator.kind == "sarif" and not (isinstance(threshold, Bounds) and threshold.unit is None):
-        raise _Fault("expect", 'a SARIF report gives a count. Write expect like "<= 3".')
+        raise BadValue("expect", 'a SARIF report gives a count. Write expect like "<= 3".')

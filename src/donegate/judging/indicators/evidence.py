@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from donegate.judging.indicators.quantities import Unreadable
+from donegate.judging.indicators.thresholds import Text, Threshold, compare_output
 from donegate.judging.runners.results import SuiteRun
 from donegate.process import KEPT_BYTES, Finished, Shell
 from donegate.text import one_line, plain
@@ -47,19 +48,51 @@ def read_inside(root: Path, name: str) -> bytes:
         raise Unreadable(f"{name} cannot be read ({error.strerror})") from None
 
 
-def run_apart(shell: Shell, command: str, timeout: float) -> tuple[Finished, str]:
-    """How the command ended, and the start of its stdout apart from stderr."""
-    lines: list[str] = []
-    size = 0
+@dataclass(frozen=True)
+class CommandRun:
+    command: str
+    done: Finished
+    stdout: str  # Its start and its last line, apart from stderr.
 
-    def keep(line: str) -> None:
-        nonlocal size
-        if size < KEPT_BYTES:
-            lines.append(line)
-        size += len(line) + 1
+    @classmethod
+    def of(cls, shell: Shell, command: str, timeout: float) -> "CommandRun":
+        lines: list[str] = []
+        size, last = 0, ""
 
-    done = shell.run(command, timeout=timeout, on_line=keep, merge_stderr=False)
-    return done, plain("\n".join(lines))
+        def keep(line: str) -> None:
+            nonlocal size, last
+            if size < KEPT_BYTES:
+                lines.append(line)
+            elif line.strip():
+                last = line
+            size += len(line) + 1
+
+        done = shell.run(command, timeout=timeout, on_line=keep, on_stderr=lambda _: None)
+        return cls(command, done, plain("\n".join([*lines, last])))
+
+    @property
+    def output(self) -> str:
+        return plain(self.done.output)
+
+    @property
+    def details(self) -> str:
+        return quoted(self.command, f"exited {self.done.exit_code}", self.done.output)
+
+    def compare(self, threshold: Threshold) -> tuple[bool, str]:
+        """A value is looked for on stdout if that has text, so that a number in a warning is not taken for it."""
+        if not isinstance(threshold, Text):
+            return compare_output(threshold, self.stdout if self.stdout.strip() else self.output, self.command)
+        passed, actual = compare_output(threshold, self.output, self.command)
+        if passed and not threshold.wanted and len(self.done.output.encode()) > 2 * KEPT_BYTES:
+            raise Unreadable(f'the output is too long to be kept whole, so it may hold "{threshold.text}"')
+        return passed, actual
+
+    def extract(self, pattern: str) -> re.Match[str]:
+        """Stdout is asked first here too."""
+        match = re.search(pattern, self.stdout, re.MULTILINE) or re.search(pattern, self.output, re.MULTILINE)
+        if match is None or match[1] is None:
+            raise Unreadable(f"extract ({pattern}) matches nothing in the output")
+        return match
 
 
 def never_ran(command: str, done: Finished | SuiteRun, timeout: float) -> Evidence | None:

@@ -1,6 +1,5 @@
 """Gathering the evidence for each indicator, and judging it."""
 
-import re
 import shlex
 import time
 from collections.abc import Collection, Mapping, Sequence
@@ -13,11 +12,11 @@ from msgspec import Struct
 from donegate.core.verdict import Evaluation, Finding, IndicatorResult, Verdict
 from donegate.judging.indicators.coverage import observe_coverage
 from donegate.judging.indicators.criteria import Indicator
-from donegate.judging.indicators.evidence import Evidence, exited, inside, never_ran, quoted, read_inside, run_apart
+from donegate.judging.indicators.evidence import CommandRun, Evidence, exited, inside, never_ran, quoted, read_inside
 from donegate.judging.indicators.presence import observe_file
 from donegate.judging.indicators.quantities import Unreadable
 from donegate.judging.indicators.sarif import observe_sarif
-from donegate.judging.indicators.thresholds import Bounds, compare_extract, compare_output, parse_threshold
+from donegate.judging.indicators.thresholds import Bounds, compare_extract, parse_threshold
 from donegate.process import Shell
 from donegate.text import one_line, plain
 
@@ -77,22 +76,21 @@ class _Measurer:
         return observe_tests(self.shell, command, names, timeout=self.timeout, lenient=indicator.tests == "auto")
 
     def _command(self, indicator: Indicator, command: str) -> Evidence:
-        done, stdout = run_apart(self.shell, command, self.timeout)
-        if failure := never_ran(command, done, self.timeout):
+        run = CommandRun.of(self.shell, command, self.timeout)
+        if failure := never_ran(command, run.done, self.timeout):
             return failure
-        if done.exit_code or indicator.expect is None:
-            return exited(command, done.exit_code, done.output, self.shell.path)
-        evidence = quoted(command, "exited 0", done.output)
-        threshold, output = parse_threshold(indicator.expect, indicator.tolerance), plain(done.output)
+        if run.done.exit_code or indicator.expect is None:
+            return exited(command, run.done.exit_code, run.done.output, self.shell.path)
+        threshold = parse_threshold(indicator.expect, indicator.tolerance)
         try:
             if indicator.extract:
-                passed, actual = compare_extract(threshold, _extracted(indicator.extract, stdout, output))
+                passed, actual = compare_extract(threshold, run.extract(indicator.extract))
             else:
-                passed, actual = compare_output(threshold, output, command, stdout)
+                passed, actual = run.compare(threshold)
         except Unreadable as why:
             remedy = "Make the command print the value as a plain number or word, or pick it out with extract."
-            return Evidence(False, str(why), evidence, remedy)
-        return Evidence(passed, actual, evidence)
+            return Evidence(False, str(why), run.details, remedy)
+        return Evidence(passed, actual, run.details)
 
     def _report(self, indicator: Indicator, command: str, name: str) -> Evidence:
         root = self.shell.path
@@ -119,15 +117,6 @@ class _Measurer:
             return observe_sarif(data, name, root, level=level, bounds=bounds, exit_code=done.exit_code)
         changed = self.changed_lines if indicator.changed else None
         return observe_coverage(data, name, root, bounds=bounds, changed=changed)
-
-
-def _extracted(extract: str, stdout: str, output: str) -> re.Match[str]:
-    """Stdout is asked first, so that a number in a warning is not taken for the measurement."""
-    pattern = re.compile(extract, re.MULTILINE)
-    match = pattern.search(stdout) or pattern.search(output)
-    if match is None or match[1] is None:
-        raise Unreadable(f"extract ({extract}) matches nothing in the output")
-    return match
 
 
 def _stamp(path: Path) -> tuple[int, int, int] | None:

@@ -33,7 +33,9 @@ _NO_TOLERANCE = re.compile(r"|[-–—]+|n/?a|none|exact(?:ly| match)?|strict", 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
-class BadThreshold(Exception):
+class BadValue(Exception):
+    """What is wrong with an indicator, and under which of its keys."""
+
     def __init__(self, key: str, message: str) -> None:
         super().__init__(message)
         self.key = key
@@ -99,23 +101,18 @@ def parse_threshold(expect: str | float | bool, tolerance: str | float | None = 
         text = " ".join(str(expect).split())
         if inline := re.fullmatch(r"(\D*\d.*?) ?\(?((?:±|\+/-|\+-) ?[\d.][^)]*)\)?", text):
             if margin:
-                raise BadThreshold("tolerance", "the tolerance is given twice. Keep one of the two.")
+                raise BadValue("tolerance", "the tolerance is given twice. Keep one of the two.")
             text, margin = inline.groups()
         threshold = _parse(text)
     if isinstance(threshold, Bounds):
         return _widened(threshold, margin) if margin else threshold
     if margin.strip("0±% "):
-        raise BadThreshold("tolerance", "a tolerance needs an expected number. Remove it, or expect a number.")
+        raise BadValue("tolerance", "a tolerance needs an expected number. Remove it, or expect a number.")
     return threshold
 
 
-def compare_output(threshold: Threshold, output: str, command: str, stdout: str = "") -> tuple[bool, str]:
-    """Whether a command's whole output meets the threshold, and the part of it that was compared.
-
-    A value is looked for on `stdout` if that has text, so that a number in a warning is not taken for it.
-    """
-    if stdout.strip() and not isinstance(threshold, Text):
-        output = stdout
+def compare_output(threshold: Threshold, output: str, command: str) -> tuple[bool, str]:
+    """Whether a command's output meets the threshold, and the part of it that was compared."""
     if isinstance(threshold, bool):
         return _compare_truth(threshold, output.strip().rpartition("\n")[2])
     if isinstance(threshold, Text):
@@ -172,7 +169,7 @@ def _compare_truth(wanted: bool, value: str) -> tuple[bool, str]:
 
 def _parse(text: str) -> Text | Bounds:
     if not text:
-        raise BadThreshold("expect", 'the expected value is empty. Write a number, such as ">= 80", or a text.')
+        raise BadValue("expect", 'the expected value is empty. Write a number, such as ">= 80", or a text.')
     sign, rest = _split_sign(text)
     if quoted := re.fullmatch(r"""["“'](.*\S.*)["”']""", rest):
         if sign in ("", "==", "!="):
@@ -185,7 +182,7 @@ def _parse(text: str) -> Text | Bounds:
     if text.startswith(("== ", "!= ", "≠ ")):
         return Text(rest, sign == "==")
     if re.match(r"[<>]=|=[<>]|[≥≤≧≦⩾⩽]|[<>]+(?:[ \d]|$)", text):
-        raise BadThreshold(
+        raise BadValue(
             "expect",
             f'cannot read "{one_line(text, 60)}" as a comparison. '
             'Write one sign and one number, such as ">= 80%" or "< 200 ms"; put literal text in quotes.',
@@ -213,7 +210,7 @@ def _exact(text: str, key: str = "expect") -> Bounds | None:
         return None
     if len(quantity.readings) > 1 and not number[-1].isalpha():
         choices = " or ".join(f"{reading:f}" for reading in quantity.readings)
-        raise BadThreshold(key, f'"{number}" is ambiguous. Write {choices}.')
+        raise BadValue(key, f'"{number}" is ambiguous. Write {choices}.')
     value = quantity.readings[0]
     return Bounds(value, value, quantity.unit, quantity.word if quantity.unit else label)
 
@@ -233,7 +230,7 @@ def _widened(bounds: Bounds, tolerance: str) -> Bounds:
     side = tolerance[: -len(size)].strip()
     margin = _exact(size, "tolerance")
     if margin is None or margin.low < 0 or (not margin.unit and margin.label not in ("", bounds.label)):
-        raise BadThreshold(
+        raise BadValue(
             "tolerance", f'cannot read "{one_line(tolerance, 60)}" as a tolerance. Write it like "2", "5%" or "20 ms".'
         )
     amount, share = margin.low, Decimal(0)
@@ -242,7 +239,7 @@ def _widened(bounds: Bounds, tolerance: str) -> Bounds:
     elif margin.unit == PERCENT:
         amount, share = Decimal(0), amount / 100
     elif margin.unit:
-        raise BadThreshold(
+        raise BadValue(
             "tolerance", f"the tolerance is in {margin.label} and the expected value is not. Give both the same unit."
         )
     below, above = (amount + abs(end) * share if end.is_finite() else 0 for end in (bounds.low, bounds.high))
