@@ -132,3 +132,9 @@ def test_a_conversation_of_a_newer_version_is_refused(queue):
     path.write_text('{"version": 2}')
     with pytest.raises(UserError, match="newer donegate"):
         talk(queue, "")
+
+
+def test_phases_that_share_a_number_become_tasks_of_their_own(queue):
+    queue.write({"p.md": "# P\n## Plan\n### Back\n- 1.1 a\n### Front\n- 1.2 b\n### Docs\n- 2.1 c\n"})
+    assert queue.donegate("plan", "p.md", "--split", "--json").json["tasks"] == ["T2", "T3", "T4"]
+    assert [item["needs"] for item in queue.donegate("tasks", "--json").json["items"]] == [[], [], ["T2"], ["T2", "T3"]]

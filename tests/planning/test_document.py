@@ -229,3 +229,8 @@ def test_an_analysis_needs_rows_and_the_planner_can_name_a_rows_missing_check():
     document = read(SUBTASK + table + "| 1.1 | My words | |\n")
     document = Document(completed(document, read(table + "| 1.1 | Mute | L4.1 |\n")))
     assert (gaps.is_analysed(document), list(document.silent_rows.values())) == (True, [("1.1", "My words", "L4.1")])
+
+
+def test_a_criterion_that_is_listed_beside_the_table_counts_and_a_remark_does_not():
+    plan = PLAN.replace("| 42 | - |", "| 42 | - |\n\n- `python double.py 0` → Expected: 0\n- Debug with `python -i`")
+    assert [criterion.command for criterion in read(plan).criteria] == ["python double.py 21", "python double.py 0"]

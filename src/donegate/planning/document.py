@@ -83,13 +83,12 @@ class Document:
 
     @cached_property
     def criteria(self) -> list[Check]:
-        """From tables, or else from a list."""
-        if tabled := [criterion for table in self.markdown.tables for criterion in self._criteria_in(table)]:
-            return tabled
-        found = []
+        """Beside a table, a list may hold remarks, so there an item counts only with a command and what it gives."""
+        found = [criterion for table in self.markdown.tables for criterion in self._criteria_in(table)]
+        has_table = bool(found)
         for index, text in self._outline.items_in(titles.ACCEPTANCE):
-            if _says_something(text):
-                command, expected, tolerance = split_check(text) if "`" in text else ("", "", "")
+            command, expected, tolerance = split_check(text) if "`" in text else ("", "", "")
+            if _says_something(text) and (not has_table or (command and expected)):
                 found.append(Check(text, command, expected, tolerance, "L4", text, index))
         return found
 

@@ -11,6 +11,7 @@ from donegate.planning import from_plan, stages, titles
 from donegate.planning.document import Document
 from donegate.planning.folder import SubtaskFolder
 from donegate.planning.markdown import Markdown
+from donegate.planning.phases import Phase
 from donegate.planning.subtask import run_check
 from donegate.taskfiles.queue import DEFAULT_FILE
 from donegate.text import one_line
@@ -31,24 +32,31 @@ def split(folder: SubtaskFolder, path: Path) -> list[str]:
     if false := list(_false_assumptions(folder, plan)):
         raise FalseAssumptions(false)
     first = max(map(int, re.findall(r"\bT(\d+)\b", markdown.text)), default=0) + 1
-    ids = {phase.number: f"T{number}" for number, phase in enumerate(plan.phases, first)}
+    ids = {phase: f"T{number}" for number, phase in enumerate(plan.phases, first)}  # Two may have one number.
     context = [plan.text_of(titles.GOAL), plan.text_of(titles.DECISIONS), plan.text_of(titles.ASSUMPTIONS)]
     lines = [f"## {plan.title or path.stem}", ""]
     for phase in plan.phases:
-        # The criteria are about the whole, so they belong to the last task, and that waits for all the others.
-        is_last = phase is plan.phases[-1]
-        needs = [ids[n] for n in (ids if is_last else stages.needs(plan, phase)) if n != phase.number and n in ids]
+        needs = [ids[other] for other in _needed(plan, phase)]
         title = one_line(stages.NEEDS.sub("", phase.title)) or f"{plan.title or path.stem}, phase {phase.number}"
-        lines.append(f"- [ ] {ids[phase.number]} | . | {title}" + (f" - needs {', '.join(needs)}" if needs else ""))
+        lines.append(f"- [ ] {ids[phase]} | . | {title}" + (f" - needs {', '.join(needs)}" if needs else ""))
         steps = [f"- {step.unnumbered}" for step in phase.steps]
         grounding = "\n".join(
             [f"{source}. This task is these steps alone:", *steps, "", "The plan as a whole:", *context]
         )
         lines += [f"  > {line}".rstrip() for line in grounding.strip().splitlines()]
-        lines += _verification(plan) if is_last else []
+        lines += _verification(plan) if phase is plan.phases[-1] else []
     markdown.added("\n".join(lines)).write(file)
     from_plan.set_plan_status(path, "ready", "started")
     return list(ids.values())
+
+
+def _needed(plan: Document, phase: Phase) -> list[Phase]:
+    """The criteria are about the whole, so they belong to the last task, and that waits for all the others."""
+    earlier = plan.phases[: plan.phases.index(phase)]
+    if phase is plan.phases[-1]:
+        return earlier
+    others = (other for other in plan.phases if other in earlier or other.number != phase.number)
+    return [other for other in others if other.number in stages.needs(plan, phase)]
 
 
 def _false_assumptions(folder: SubtaskFolder, plan: Document) -> Iterator[str]:
