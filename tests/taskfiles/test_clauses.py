@@ -4,7 +4,7 @@ import pytest
 
 from donegate.taskfiles import clauses
 from donegate.taskfiles.clauses import set_clause
-from donegate.taskfiles.read import read_tasks
+from donegate.taskfiles.queue import Queue
 
 CLEARED = "unblocked 04-Mar: T1 is done"
 
@@ -15,7 +15,7 @@ def path(tmp_path):
 
 
 def last(path):
-    return read_tasks(path).items[-1]
+    return Queue.read(path).items[-1]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from donegate.errors import UserError
-from donegate.taskfiles.read import MAX_BYTES, parse_tasks, read_tasks
+from donegate.taskfiles.queue import Queue
+from donegate.taskfiles.read import MAX_BYTES, parse_tasks
 
 
 def parse(text):
@@ -244,7 +245,7 @@ def test_reads_like_the_clean_file(tmp_path, data):
         return [(i.id, i.title, i.state, i.role, i.needs, i.repo, i.grounding.split()) for i in file.items]
 
     (tmp_path / "t.md").write_bytes(data)
-    file = read_tasks(tmp_path / "t.md")
+    file = Queue.read(tmp_path / "t.md")
     assert (gist(file), file.warnings) == (gist(parse(CLEAN)), ())
 
 
@@ -256,8 +257,8 @@ def test_reads_like_the_clean_file(tmp_path, data):
 def test_unreadable_files(tmp_path, data, words):
     if data:
         (tmp_path / "t.md").write_bytes(data)
-    with pytest.raises(UserError, match=f"^plan.md.*{words}"):
-        read_tasks(tmp_path / "t.md", "plan.md")
+    with pytest.raises(UserError, match=f"^{tmp_path}/t.md.*{words}"):
+        Queue.read(tmp_path / "t.md")
 
 
 def test_deep_nesting_is_refused_and_not_cut_short():

@@ -8,7 +8,7 @@ import click
 from donegate.board.read import read_board
 from donegate.cli.output import json_option, print_json, print_text
 from donegate.cli.status import all_option, file_argument
-from donegate.errors import UserError
+from donegate.errors import require_extra
 
 
 @click.command("serve")
@@ -18,12 +18,10 @@ from donegate.errors import UserError
 @json_option
 def command(file: Path | None, everywhere: bool, port: int | None, as_json: bool) -> int:
     """Show the board of `donegate status` in a browser, live, to this machine only."""
-    try:
-        from donegate.web import server
-    except ModuleNotFoundError as error:
-        raise UserError(
-            f'`donegate serve` needs the web extra ({error.name} is missing). In your clone: pip install ".[web]"'
-        ) from None
+    for module in ("starlette", "uvicorn"):
+        require_extra("web", module)
+    from donegate.web import server
+
     read_board(file, everywhere=everywhere)  # Bad input is an error now, and not a page.
     with server.listen(port) as listener, contextlib.suppress(KeyboardInterrupt):
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/"

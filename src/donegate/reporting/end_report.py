@@ -6,15 +6,14 @@ from donegate.core.claims import manual_steps, stated
 from donegate.core.state import Progress
 from donegate.core.task import Item
 from donegate.reporting import delivery
-from donegate.reporting.actions import actions_for, run_command
+from donegate.reporting.actions import actions_for
 from donegate.reporting.end_text import EndReport
-from donegate.reporting.results import Result, Results
+from donegate.reporting.memory_fixes import memory_fixes
+from donegate.reporting.results import Results
 from donegate.taskfiles.step_kinds import kind_of
 from donegate.text import one_line
 
-__all__ = ["EndReport", "Row", "report_on", "run_command"]
-
-Row = Result
+__all__ = ["EndReport", "report_on"]
 
 
 def report_on(results: Results, items: Sequence[Item]) -> EndReport:
@@ -23,7 +22,7 @@ def report_on(results: Results, items: Sequence[Item]) -> EndReport:
     built = [p for _, p, result in results.units if result.state == "done" and p.results]
     fresh = {result.id for _, p, result in results.units if p.results and not results.is_earlier(p)}
     urgent = (f"{result.id}: [!] {step}" for _, _, result in results.units for step in result.urgent_steps)
-    fixes = delivery.memory_fixes(built)
+    fixes = memory_fixes(built)
     return EndReport(
         tasks=listed,
         manual_steps=(*urgent, *_manual_steps(built)),

@@ -12,7 +12,7 @@ from donegate.errors import UserError
 from donegate.taskfiles.contents import Document
 from donegate.taskfiles.formats import loop
 from donegate.taskfiles.recognise import find_again
-from donegate.taskfiles.task_line import CLAUSE, without_code
+from donegate.taskfiles.task_line import CLAUSE, code_masked
 from donegate.taskfiles.whitespace import LINE_END
 from donegate.text import decode
 
@@ -62,7 +62,7 @@ def set_clause(path: Path, item: Item, clause: str | None) -> bool:
 
 
 def _blocking(text: str) -> list[re.Match[str]]:
-    bare = without_code(text)
+    bare = code_masked(text)
     if clauses := list(CLAUSE.finditer(bare)):
         return [found for found in clauses if not found["un"]]
     return next((found for pattern in _BY_HAND if (found := list(pattern.finditer(bare)))), [])
@@ -94,7 +94,7 @@ def _wordings(clause: str | None) -> Iterator[str | None]:
 
 
 def _with_clause(text: str, clause: str | None) -> str:
-    old = list(CLAUSE.finditer(without_code(text)))
+    old = list(CLAUSE.finditer(code_masked(text)))
     if not old and clause and clause.startswith("unblocked"):
         old = _blocking(text)
     position = old[0].start() if old else len(text.removesuffix("|").rstrip())

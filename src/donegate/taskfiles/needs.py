@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from donegate.taskfiles.task_line import ID, without_code
+from donegate.taskfiles.task_line import ID, code_masked
 
 _NEEDS = re.compile(r"(?<![\w-])(?<!longer )(?<!never )needs[*_]*+(?P<colon> ?:)?[*_]*+ ?(?<=[ :])", re.IGNORECASE)
 _DEPENDS = re.compile(
@@ -37,7 +37,7 @@ class Ids:
 
     def needed_by(self, wording: str) -> Iterator[str]:
         """The ids that it needs, among them those that the file lacks but that are plainly meant as ids."""
-        for found in self._word.finditer(without_code(wording)):
+        for found in self._word.finditer(code_masked(wording)):
             bracketed = wording.endswith("(", 0, found.start())
             yield from self._listed(wording, found.end(), explicit=bracketed, colon=bool(found["colon"]))
 

@@ -134,10 +134,6 @@ class TaskFile:
         return is_same_file and os.pread(file.fileno(), len(data) + 1, 0) == data
 
 
-def swap(path: Path, expected: bytes, data: bytes) -> bool:
-    return disk.rewrite(path, data, expected=expected)
-
-
 def _same(item: Item, contents: Contents) -> Item | None:
     return item if item in contents.statuses else find_again(item, contents.items)
 

@@ -6,7 +6,7 @@ These are guesses from wording, and a wrong one costs no proof: it makes a unit 
 import re
 from typing import Literal
 
-from donegate.taskfiles.task_line import without_code
+from donegate.taskfiles.task_line import code_masked
 
 Kind = Literal["build", "scaffold", "test", "verify", "manual"]
 
@@ -69,7 +69,7 @@ _ENGLISH = re.compile(
 
 
 def kind_of(title: str) -> Kind:
-    words = without_code(re.sub(r"(?i)^\W*+step [\d.]++:?\s*+|\*\*", "", title[:300]))
+    words = code_masked(re.sub(r"(?i)^\W*+step [\d.]++:?\s*+|\*\*", "", title[:300]))
     found = [kind for kind, pattern in _KINDS.items() if re.search(pattern, words, re.IGNORECASE | re.VERBOSE)]
     kind: Kind = found[0] if found else "build"
     return "build" if kind != "manual" and _ALSO_BUILDS.search(words) else kind
@@ -85,4 +85,4 @@ def comes_before_the_code(text: str) -> bool:
 
 
 def is_english(text: str) -> bool:
-    return bool(_ENGLISH.search(without_code(text)))
+    return bool(_ENGLISH.search(code_masked(text)))

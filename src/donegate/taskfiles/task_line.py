@@ -58,7 +58,7 @@ def split_fields(text: str) -> TaskLine:
         return TaskLine(None, "", line)
     id = found["id"].rstrip("_") if found["wrap"].startswith("_") else found["id"]
     rest = line[found.end() :]
-    bar = without_code(rest).find("|")
+    bar = code_masked(rest).find("|")
     repo, wording = rest[:bar].strip(), rest[bar + 1 :].strip()
     if bar >= 0 and _is_repo(repo, wording):
         return TaskLine(id, repo.strip("`"), wording.removesuffix("|").strip())
@@ -78,13 +78,13 @@ def _is_repo(field: str, after: str) -> bool:
     return bool(after) and field.count(" ") < 3 and not mid_sentence
 
 
-def without_code(text: str) -> str:
+def code_masked(text: str) -> str:
     """The text with each code span blanked out by as many characters, so that positions still hold."""
     return _CODE.sub(lambda span: "`" * len(span[0]), text)
 
 
 def title_of(wording: str) -> str:
-    notes = _NOTES.search(without_code(wording))
+    notes = _NOTES.search(code_masked(wording))
     title = wording[: notes.start()] if notes else wording
     return title[2:-2] if title.startswith("**") and title.find("**", 2) == len(title) - 2 else title
 
@@ -93,7 +93,7 @@ def tags_of(wording: str) -> tuple[str, ...]:
     if "(" not in wording:
         return ()
     wording = CLAUSE.sub("", wording)
-    found = (tag for clause in _BRACKETED.findall(without_code(wording)) for tag in _tags(clause))
+    found = (tag for clause in _BRACKETED.findall(code_masked(wording)) for tag in _tags(clause))
     return tuple(dict.fromkeys(found))
 
 
@@ -103,7 +103,7 @@ def without_markers(wording: str) -> str:
         return wording.strip() or wording
     wording = CLAUSE.sub("", wording)
     kept, position = [], 0
-    for clause in _BRACKETED.finditer(without_code(wording)):
+    for clause in _BRACKETED.finditer(code_masked(wording)):
         if _tags(clause[1]) or re.match(r"needs\b:? ?\S*[\d`]", clause[1], re.IGNORECASE):
             kept.append(wording[position : clause.start()].rstrip())
             position = clause.end()

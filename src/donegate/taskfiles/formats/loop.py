@@ -14,10 +14,10 @@ from donegate.taskfiles.needs import Ids
 from donegate.taskfiles.task_line import (
     Namer,
     TaskLine,
+    code_masked,
     split_fields,
     tags_of,
     title_of,
-    without_code,
     without_markers,
 )
 
@@ -125,5 +125,5 @@ def _doubts(node: _Node) -> Iterator[str]:
         yield f"this box has no id and {node.parent.id} is a group, so no task covers it. Write `ID | Title` to run it."
     elif node.role == "group" and commands_in(node.box.own_text, node.box.notes):
         yield f"{node.id} is a group, which does not run, and so neither does its check. Move that under a task."
-    elif node.role != "criterion" and not node.fields.id and _FIELDS.match(without_code(node.fields.wording)):
+    elif node.role != "criterion" and not node.fields.id and _FIELDS.match(code_masked(node.fields.wording)):
         yield "all of this is read as the title. To give it an id, write `ID | . | Title`, with one word as the id."
