@@ -21,9 +21,8 @@ from typing import Literal
 import msgspec
 
 from donegate.config import FILE_NAME, parse_config
-from donegate.core.verdict import Finding
+from donegate.core.verdict import Finding, IndicatorResult, Proof
 from donegate.errors import UserError
-from donegate.judging.verify import Verification
 from donegate.process import Folder, user_environment
 from donegate.repo.commands import detect_commands
 from donegate.repo.git import Git, find_root
@@ -94,6 +93,14 @@ class PlainClone:
         return Folder(self._git.path, self._folder, variables)
 
 
+class Printed(msgspec.Struct):
+    """What is needed here of `verify --json`."""
+
+    proof: Proof | None
+    findings: tuple[Finding, ...]
+    indicator_results: tuple[IndicatorResult, ...]
+
+
 def replay(git: Git, commit: str, test: str | None, clone: PlainClone) -> Replayed:
     command = [sys.executable, "-P", "-m", "donegate", "verify", f"{commit}^..{commit}", "--json"]
     started = time.monotonic()
@@ -102,9 +109,11 @@ def replay(git: Git, commit: str, test: str | None, clone: PlainClone) -> Replay
     result = Replayed(commit=commit, subject=subject, outcome="crash", seconds=seconds)
     seen_green = False
     if done.returncode in (0, 1) and done.stdout:
-        verdict = msgspec.json.decode(done.stdout, type=Verification)
+        verdict = msgspec.json.decode(done.stdout, type=Printed)
         result.outcome, result.findings = verdict.proof or "FAIL", verdict.findings
-        seen_green = any(row.indicator == "tests" and ALL_GREEN.fullmatch(row.actual) for row in verdict.indicators)
+        seen_green = any(
+            row.indicator == "tests" and ALL_GREEN.fullmatch(row.actual) for row in verdict.indicator_results
+        )
     else:
         result.outcome = "exit 2" if done.returncode == 2 else "crash"
         result.error = done.stderr.decode(errors="replace").strip()

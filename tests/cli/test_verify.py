@@ -52,6 +52,7 @@ PROVEN, UNPROVEN, FAIL = ("PASS", "proven"), ("PASS", "unproven"), ("FAIL", None
 NEW_FUNCTION = SLUG + OLD + "\n\ndef shout(text):\n    return text.upper()\n"
 IMPORTS_IT = ("old, slug", "old, shout, slug")
 WEAKENED = ('slug(" a ") == "a"', '"a" in slug(" a ")')
+MOVED = ("from textkit", "from words")
 CASES = {
     "docs": ({"README.md": "More\n"}, UNPROVEN, []),
     "code with no test": ({"textkit.py": CAPPED}, UNPROVEN, []),
@@ -116,6 +117,26 @@ CASES = {
         {"textkit.py": SLUG.replace('"-"', '"_"') + OLD, FILE: edited(('"a-b"', '"a_b"'))},
         PROVEN,
         ["behaviour-change"],
+    ),
+    "code moved": (
+        {"textkit.py": None, "words.py": SLUG + OLD, FILE: edited(MOVED)},
+        UNPROVEN,
+        ["behaviour-change"],
+    ),
+    "code moved into a file that git does not take for the same": (
+        {"textkit.py": None, "words.py": SLUG + OLD + "# More.\n" * 40, FILE: edited(MOVED)},
+        UNPROVEN,
+        ["behaviour-change"],
+    ),
+    "a failing test removed behind a move of its code": (
+        {"textkit.py": None, "words.py": BROKEN, FILE: edited(MOVED, (TRIM, ""))},
+        FAIL,
+        ["behaviour-change", "test-removed"],
+    ),
+    "a failing test weakened behind a move of its code": (
+        {"textkit.py": None, "words.py": BROKEN, FILE: edited(MOVED, WEAKENED)},
+        FAIL,
+        ["behaviour-change", "test-weakened"],
     ),
     "a runner that is shadowed": ({"textkit.py": BROKEN, "pytest.py": "print('4 passed')\n"}, FAIL, ["tests-not-run"]),
     "a config that the branch brings": (
@@ -223,6 +244,54 @@ def test_a_test_that_failed_on_the_base_and_passes_now_is_proof(repo):
     assert repo.donegate("verify", base, "--json").json["proving_tests"] == [f"{FILE}::test_cap"]
 
 
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ({FILE: TESTS + CAP_TEST.replace("def", "@pytest.mark.skip\ndef")}, (*FAIL, ["test-skipped"])),
+        ({FILE: TESTS}, (*FAIL, ["test-removed"])),
+        ({FILE: None, "tests/test_all.py": TESTS + CAP_TEST}, (*UNPROVEN, [])),
+    ],
+)
+def test_a_test_that_failed_on_the_base_may_be_moved_but_not_silenced(repo, change, expected):
+    base = repo.commit({FILE: TESTS + CAP_TEST})
+    repo.write(change)
+    assert verdict(repo, base) == expected
+
+
+def test_an_entry_of_a_table_may_go_together_with_its_test(repo):
+    test = '\n\ndef test_style():\n    import textkit\n    assert textkit.STYLES["kebab"] == "-"\n'
+    base = repo.commit({"textkit.py": SLUG + OLD + 'STYLES = {"kebab": "-"}\n', FILE: TESTS + test})
+    repo.write({"textkit.py": SLUG + OLD + "STYLES = {}\n", FILE: TESTS})
+    assert verdict(repo, base) == (*UNPROVEN, ["behaviour-change"])
+
+
+def test_a_test_that_only_awaits_what_has_become_asynchronous_is_not_weakened(make_repo):
+    test = 'const m = require("../m.js");\nconst test = require("node:test");\n'
+    test += 'test("one", () => {\n  require("node:assert").equal(m.one(), 1);\n});\n'
+    files = {"m.js": "exports.one = () => 1;\n", "test/m.test.js": test}
+    repo = make_repo({**files, "package.json": '{"scripts": {"test": "node --test"}}'})
+    repo.write(
+        {path: text.replace("() =>", "async () =>").replace("m.one", "await m.one") for path, text in files.items()}
+    )
+    assert verdict(repo) == (*UNPROVEN, ["behaviour-change"])
+
+
+def test_a_tree_of_stubs_that_cannot_be_set_up_is_no_fault_of_the_change(repo):
+    setup = '[verify]\nsetup = "python setup.py"\n'
+    base = repo.commit({"donegate.toml": setup, "setup.py": "def version():\n    return 1\n\n\nversion()\n"})
+    test = edited(IMPORTS_IT) + "\n\ndef test_shout():\n    assert shout('a') == 'A'\n"
+    script = "def release():\n    return 2\n\n\nif __name__ == '__main__':\n    assert release()\n"
+    repo.write({"setup.py": script, "textkit.py": NEW_FUNCTION, FILE: test})
+    assert verdict(repo, base)[::2] == ("PASS", [])
+
+
+def test_the_json_has_just_the_documented_fields(repo):
+    repo.commit({"textkit.py": BROKEN})
+    result = repo.donegate("verify", "--json").json
+    assert list(result) == ["verdict", "proof", "proving_tests", "findings", "indicator_results", "base", "head"]
+    assert list(result["findings"][0]) == ["kind", "severity", "location", "issue", "remediation", "test"]
+
+
 def test_a_flaky_test_is_said_to_be_so_but_one_test_that_breaks_another_is_a_regression(repo, tmp_path):
     counter = tmp_path / "runs"
     fails_second_time = "assert f.write('x') and f.tell() != 2"
@@ -238,9 +307,10 @@ def test_a_flaky_test_is_said_to_be_so_but_one_test_that_breaks_another_is_a_reg
     assert verdict(repo, base) == (*FAIL, ["regression"])
 
 
-def test_a_remembered_base_that_could_not_load_does_not_hide_a_regression(repo, tmp_path):
+@pytest.mark.parametrize("tests", [TESTS, edited((TRIM, ""))], ids=["kept", "removed"])
+def test_a_remembered_base_that_could_not_load_does_not_hide_a_regression(repo, tmp_path, tests):
     base = repo.commit({FILE: "import extra\n" + TESTS})
-    repo.write({"textkit.py": BROKEN})
+    repo.write({"textkit.py": BROKEN, FILE: "import extra\n" + tests})
     assert verdict(repo, base) == (*UNPROVEN, ["weak-proof"])
     (tmp_path / "extra.py").touch()
     assert repo.donegate("verify", base, env={"PYTHONPATH": str(tmp_path)}).stdout.startswith("FAIL")

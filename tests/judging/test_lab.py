@@ -43,8 +43,8 @@ def test_a_tree_that_passed_is_not_run_again_whatever_its_commit_and_its_ticks(l
     ticked = labs.store.edit(labs.head, {"tasks.md": "- [x] one"})
     labs.tests(ticked)
     with labs.one(), labs.one() as other:
-        run, recalled = observe_base(other, ticked, labs.repo.path)
-        assert (recalled, run.output.strip(), labs.runs) == (True, str(other.workspace.path), 1)
+        run = observe_base(other, ticked)
+        assert (run.output.strip(), labs.runs) == (str(other.workspace.path), 1)
     labs.tests(labs.store.edit(labs.head, {"a": "2"}))
     assert labs.runs == 2
 
@@ -75,7 +75,7 @@ def test_threads_that_want_the_same_base_run_it_once(labs, files):
 
     def observe(_):
         with labs.one() as lab:
-            return observe_base(lab, base, labs.repo.path)[0].exit_code
+            return observe_base(lab, base).exit_code
 
     with ThreadPoolExecutor(4) as threads:
         assert set(threads.map(observe, range(4))) == {len(files)}

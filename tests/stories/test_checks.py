@@ -269,6 +269,13 @@ def test_changing_what_an_old_test_expects_needs_may_change_or_the_arbiters_leav
     assert ("test_negative" in "".join(row["changed_tests"])) == (state == "done")
 
 
+def test_the_builder_is_told_of_a_failing_indicator_even_if_it_is_minor(make_queue):
+    indicator = '[[indicator]]\nname = "notes"\ncategory = "completeness"\nfile = "NOTES.md"\nseverity = "minor"\n'
+    queue = make_queue(config=indicator).honest()
+    assert queue.run().rows["T1"]["state"] == "blocked"
+    assert "NOTES.md" in queue.prompts("builder")[1]
+
+
 def test_a_task_may_be_to_make_an_old_failing_test_pass(make_queue):
     queue = make_queue(files={**PROJECT, "calc.py": CALC.replace("a + b", "abs(a + b)")})
     queue.script(check_writer=checks({}, "python -m unittest"), builder=builds({"calc.py": CALC}))

@@ -1,21 +1,33 @@
 """`donegate show`: one task's evidence."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import click
-import msgspec
+from msgspec.structs import asdict
 
 from donegate.cli.output import json_option, print_json, print_text
 from donegate.cli.parked import file_option, one_task, row_of
 from donegate.core.schedule import record_of
 from donegate.errors import UserError
 from donegate.journal.database import read_state
-from donegate.judging.receipts import NOTES, read_receipt, receipt_of
+from donegate.judging.receipts import NOTES, Receipt, read_receipt, receipt_of
 from donegate.project import Project
 from donegate.repo.git import Git
 from donegate.reporting.evidence import evidence_text
 from donegate.reporting.places import log_folder
+from donegate.reporting.results import Result
 from donegate.reporting.run_log import builder_facts
+
+
+@dataclass(frozen=True)
+class _Shown:
+    result: Result
+    receipt: Receipt | None
+    feedback: Sequence[Sequence[str]] = ()  # What the builder was told after each round.
+    facts: Sequence[str] = ()  # What the builder said.
+    logs: str | None = None
 
 
 @click.command("show")
@@ -27,41 +39,59 @@ def command(task_id: str, file: str | None, as_json: bool) -> int:
     try:
         project = Project.find(file or Project.last_file(), [task_id])
     except UserError:
-        if _show_from_history(task_id, as_json):
-            return 0
-        raise
-    task, state = one_task(project, task_id), read_state(project.state_folder)
-    row = row_of(project, task)
-    progress = record_of(state, task)
-    progress = progress if progress and progress.results else None
-    receipt = read_receipt(project.target.git, row.commit) if row.commit else None
-    if receipt is None and progress:
-        receipt = receipt_of(progress, Git(project.state_folder / "store.git"))
-    feedback = [gated.feedback for gated in progress.attempt.rounds] if progress else []
-    logs = str(log_folder(project.state_folder, progress.task)) if progress else None
+        if (shown := _from_history(task_id)) is None:
+            raise
+    else:
+        shown = _from_queue(project, task_id)
     if as_json:
-        print_json({**msgspec.structs.asdict(row), "receipt": receipt, "feedback": feedback, "logs": logs})
-        return 0
-    heading = f"{row.id}  {row.title}\n{f'{row.commit[:7]}  ' if row.commit else ''}{row.detail}"
-    heading += "".join(f"\n{line}" for line in (builder_facts(progress) if progress else ()))
-    absent = f"\nIts receipt is not in this clone. Fetch it: git fetch origin {NOTES}:{NOTES}" if row.commit else ""
-    print_text(
-        heading + (evidence_text(receipt, feedback) if receipt else absent) + (f"\n\nLogs: {logs}" if logs else "")
-    )
+        print_json({**asdict(shown.result), "receipt": shown.receipt, "feedback": shown.feedback, "logs": shown.logs})
+    else:
+        print_text(_text(shown))
     return 0
 
 
-def _show_from_history(task_id: str, as_json: bool) -> bool:
+def _from_queue(project: Project, task_id: str) -> _Shown:
+    task = one_task(project, task_id)
+    result, progress = row_of(project, task), record_of(read_state(project.state_folder), task)
+    receipt = read_receipt(project.target.git, result.commit) if result.commit else None
+    if not (progress and progress.results):
+        return _Shown(result, receipt)
+    return _Shown(
+        result,
+        receipt or receipt_of(progress, Git(project.state_folder / "store.git")),
+        feedback=[gated.feedback for gated in progress.attempt.rounds],
+        facts=list(builder_facts(progress)),
+        logs=str(log_folder(project.state_folder, progress.task)),
+    )
+
+
+def _from_history(task_id: str) -> _Shown | None:
     """In another clone the task file may be absent, or long since rewritten."""
     git = Git(Path.cwd())
     listed = git.maybe("log", "--format=%H", "--fixed-strings", f"--grep=Donegate-Task: {task_id}", "HEAD", "--")
     for commit in (listed or "").split():
         if (receipt := read_receipt(git, commit)) and receipt.task == task_id:
-            if as_json:
-                print_json(
-                    {"id": task_id, "state": "done", "proof": receipt.proof, "commit": commit, "receipt": receipt}
-                )
-            else:
-                print_text(f"{task_id}  {receipt.title}\n{commit[:7]}  {receipt.proof}" + evidence_text(receipt, []))
-            return True
-    return False
+            result = Result(
+                id=task_id,
+                title=receipt.title,
+                state="done",
+                proof=receipt.proof,
+                commit=commit,
+                detail=f"{receipt.proof or 'unproven'}, by its receipt",
+                checks=len(receipt.checks),
+                rounds=receipt.rounds,
+                cost=receipt.cost,
+            )
+            return _Shown(result, receipt)
+    return None
+
+
+def _text(shown: _Shown) -> str:
+    result = shown.result
+    commit = f"{result.commit[:7]}  " if result.commit else ""
+    text = "\n".join([f"{result.id}  {result.title}", commit + result.detail, *shown.facts])
+    if shown.receipt:
+        text += evidence_text(shown.receipt, shown.feedback)
+    elif result.commit:
+        text += f"\nIts receipt is not in this clone. Fetch it: git fetch origin {NOTES}:{NOTES}"
+    return text + (f"\n\nLogs: {shown.logs}" if shown.logs else "")

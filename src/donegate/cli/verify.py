@@ -50,7 +50,7 @@ def command(
         raise UserError(f"{Path.cwd()} is not in a git repository. Run this in the checkout that holds the change.")
     result = verify(root, revisions, Options(test, may_change, require_proof, mutate), say)
     if as_json or style == "json":
-        print_json(result)
+        print_json(result.as_json())
     else:
         print_text(FORMATS[style](result))
     if summary:

@@ -1,35 +1,38 @@
 """The repository's commands on the base: what fails there is not the change's fault, unless nothing can run at all."""
 
 import re
-from pathlib import Path
 
 from donegate.errors import UserError
 from donegate.judging.lab import Lab, SetupFailed
-from donegate.judging.output import first_errors, missing_program
+from donegate.judging.output import first_errors, lacks_tool
 from donegate.judging.paths import scripts_of
 from donegate.judging.runners.results import SuiteRun
 from donegate.process import Finished
 from donegate.repo.commands import detect_commands
-from donegate.repo.git import Git
-
-_NO_TOOL = re.compile(
-    r"(?m)^\S*python[\d.]*: No module named|^error: no such command|^make.*: (No such file|Command not found)"
-)
 
 
-def observe_base(lab: Lab, base: str, root: Path, head: str | None = None) -> tuple[SuiteRun, bool]:
-    """The suite on the base, and whether that is an earlier call's result. UserError if the set-up is broken."""
+def require_usable_base(lab: Lab, base: str) -> None:
+    """UserError unless the set-up and every command can run there."""
+    if lab.recall(base) is None:
+        _require_setup(lab, base)
+        for name, command in lab.static_commands.items():
+            require_runnable(lab, name, command, lab.run(base, command))
+    observe_base(lab, base)
+
+
+def observe_base(lab: Lab, base: str, head: str | None = None) -> SuiteRun:
+    """The suite on the base, from the cache if it is there. UserError if the set-up is broken."""
     with lab.slot(base).lock():
         if known := lab.recall(base):
-            return known, True
-        require_setup(lab, base)
+            return known
+        _require_setup(lab, base)
         run = lab.tests(base, again=True)
         if lab.commands.test and not _is_new_runner(lab, base, head or base) and (run.timed_out or not run.tests):
             require_runnable(lab, "test", lab.commands.test, run)
         _require_writable(lab.commands.test, run)
-        _require_ignored_files(lab, base, root, run)
+        _require_ignored_files(lab, base, run)
         lab.remember(base, run)
-        return run, False
+        return run
 
 
 def _is_new_runner(lab: Lab, base: str, head: str) -> bool:
@@ -39,7 +42,7 @@ def _is_new_runner(lab: Lab, base: str, head: str) -> bool:
     return brought or detect_commands(old, lab.configured).test is None
 
 
-def require_setup(lab: Lab, base: str) -> None:
+def _require_setup(lab: Lab, base: str) -> None:
     try:
         lab.load(base)
     except SetupFailed as failure:
@@ -56,7 +59,7 @@ def require_runnable(lab: Lab, name: str, command: str, run: SuiteRun | Finished
             f"The {name} command `{command}` runs out of time before any change. Raise [run] check_timeout in "
             f"donegate.toml, or set [verify] {name} to a command that ends."
         )
-    if lacks_tool(run) and (name in ("test", "build") or name in lab.commands.configured):
+    if lacks_tool(run.exit_code, run.output) and (name in ("test", "build") or name in lab.commands.configured):
         raise UserError(
             f"The {name} command `{command}` cannot run:\n{first_errors(run.output, 4)}\n"
             f"Install what is missing, or set [verify] {name} (and setup) in donegate.toml."
@@ -64,33 +67,23 @@ def require_runnable(lab: Lab, name: str, command: str, run: SuiteRun | Finished
 
 
 def _require_writable(command: str | None, run: SuiteRun) -> None:
-    if (
-        run.exit_code
-        and not any(t.outcome == "passed" for t in run.tests)
-        and "read-only file system" in run.output.lower()
-    ):
+    if run.exit_code and not run.passed and "read-only file system" in run.output.lower():
         raise UserError(
             f"The test command `{command}` writes outside its workspace:\n{first_errors(run.output, 4)}\n"
             "Add that path to [sandbox] writable in donegate.toml."
         )
 
 
-def lacks_tool(run: SuiteRun | Finished) -> bool:
-    said_so = missing_program(run.output) or _NO_TOOL.search(run.output)
-    return run.exit_code in (126, 127) or bool(run.exit_code and said_so)
-
-
-def _require_ignored_files(lab: Lab, base: str, root: Path, run: SuiteRun) -> None:
+def _require_ignored_files(lab: Lab, base: str, run: SuiteRun) -> None:
     """Tests that fail only because a workspace lacks one of the user's ignored files would never guard anything."""
     if not run.exit_code:
         return
-    failures = [test for test in run.tests if test.outcome == "failed"]
-    said = "\n".join([t.message for t in failures] + [error.message for error in run.load_errors]) or run.output
-    for file in {test.file for test in failures if test.file}:
+    said = "\n".join([t.message for t in run.failed] + [error.message for error in run.load_errors]) or run.output
+    for file in {test.file for test in run.failed if test.file}:
         said += "\n" + "\n".join(re.findall(r"\.env\b[\w.]*", lab.store.tree(base).read(file) or ""))
-    ignored = Git(root).fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    for path in (root / name for name in ignored):
-        name = path.relative_to(root).as_posix()
+    checkout = lab.store.checkout
+    for name in checkout.git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"):
+        path = checkout.root / name
         if not path.is_file() or (lab.workspace.path / name).exists():
             continue
         words = [path.name] if "." in path.name else []

@@ -8,7 +8,8 @@ from pathlib import PurePath
 from donegate.judging import paths
 from donegate.judging.syntax.doctests import swap_doctests
 from donegate.judging.syntax.inline import has_inline_tests, swap_inline_tests
-from donegate.judging.syntax.source import gone_names, undo_behaviour
+from donegate.judging.syntax.source import gone_names
+from donegate.judging.syntax.undo import undo_behaviour
 from donegate.repo.git import Git
 from donegate.repo.manifests import dependencies, is_manifest
 from donegate.repo.settings import Purpose, holds_settings, swap_settings
@@ -23,7 +24,7 @@ class Change:
     def __init__(
         self, store: Store, base: str, head: str, also_tests: Collection[str] = (), doctested: Collection[str] = ()
     ) -> None:
-        """`doctested`: source files whose examples the test command was seen to run."""
+        """`also_tests`: test code, whatever its name. `doctested`: source whose examples were seen to run."""
         self._doctested = doctested
         self.store, self.base, self.head = store, base, head
         self.old, self.new = store.tree(base), store.tree(head)
@@ -79,16 +80,20 @@ class Change:
     def hunks(self, path: str) -> list[tuple[range, range]]:
         """The old and the new lines of each changed stretch, counted from 0. A renamed file is the same file."""
         if path not in self._hunks:
-            before = [old for old, new in self.renames.items() if new == path]
-            text = self.new.read(path) if not before and path not in self.old.paths else None
+            before = self._former_name(path)
+            text = None if before in self.old.paths else self.new.read(path)
             if text and "\0" not in text:
                 self._hunks[path] = [(range(0), range(text.count("\n") + (text[-1] != "\n")))]
             else:
-                self._hunks[path] = _hunks(self.store.git, self.old.id, self.new.id, path, *before)
+                self._hunks[path] = _hunks(self.store.git, self.old.id, self.new.id, path, before)
         return self._hunks[path]
 
     def added_lines(self, path: str) -> set[int]:
         return {index + 1 for _, new in self.hunks(path) for index in new}
+
+    def changed_lines(self) -> dict[str, set[int]]:
+        """The added lines of each file that has any."""
+        return {path: lines for path in self.paths if path in self.new.paths and (lines := self.added_lines(path))}
 
     def added_text(self, path: str) -> str:
         lines = (self.new.read(path) or "").split("\n")
@@ -116,9 +121,8 @@ class Change:
         """The new tree with all its names, but the old bodies or stubs. None if it changes no body."""
         edits: Edits = {}
         for path in self.source:
-            new = self.new.read(path)
-            before = next((old for old, renamed in self.renames.items() if renamed == path), path)
-            if new is not None and (undone := undo_behaviour(path, self.old.read(before), new)) not in (None, new):
+            old, new = self.old.read(self._former_name(path)), self.new.read(path)
+            if new is not None and (undone := undo_behaviour(path, old, new)) not in (None, new):
                 edits[path] = undone
         return self.store.edit(self.head, edits) if edits else None
 
@@ -127,6 +131,9 @@ class Change:
         """Files whose inline tests cannot be told from their code."""
         texts = {path: (self.old.read(path), self.new.read(path)) for path in self.inline}
         return [p for p, (old, new) in texts.items() if old and new and swap_inline_tests(p, new, old) is None]
+
+    def _former_name(self, path: str) -> str:
+        return next((old for old, new in self.renames.items() if new == path), path)
 
     def _test_side(self, code: CommitTree, tests: CommitTree) -> Edits:
         edits: Edits = {path: tests.entries.get(path) for path in self.tests}

@@ -2,18 +2,18 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from donegate.config import VerifyConfig
 from donegate.core.verdict import Evaluation, Finding, IndicatorResult
 from donegate.judging import paths
+from donegate.judging.added_lines import judge_lines
 from donegate.judging.change import Change
 from donegate.judging.lab import Lab, SetupFailed
-from donegate.judging.output import first_errors
+from donegate.judging.output import file_of, first_errors
 from donegate.judging.runners.results import TestResult
-from donegate.judging.static import judge_commands, judge_lines
+from donegate.judging.static import judge_commands
 from donegate.judging.suite.judge import judge_suite
 from donegate.repo.commands import Commands, detect_commands
 from donegate.repo.store import Store
@@ -41,17 +41,14 @@ class Judgement:
 def commands_for(store: Store, base: str, head: str, configured: VerifyConfig) -> Commands:
     """The base's commands. A project that has no test command yet may gain one, and nothing is lost by running it."""
     commands = detect_commands(store.tree(base), configured)
-    return (
-        commands
-        if commands.test or head == base
-        else replace(commands, test=detect_commands(store.tree(head), configured).test)
-    )
+    if commands.test or head == base:
+        return commands
+    return replace(commands, test=detect_commands(store.tree(head), configured).test)
 
 
 def judge(
     lab: Lab,
     change: Change,
-    root: Path,
     *,
     may_change: Collection[str] = (),
     strict: bool = False,
@@ -63,7 +60,7 @@ def judge(
     """
     lines = judge_lines(change, exempt)
     try:
-        suite = judge_suite(lab, change, root, seek_proof=not strict) if lab.commands.test else None
+        suite = judge_suite(lab, change, seek_proof=not strict) if lab.commands.test else None
         commands = judge_commands(lab, change, exempt)
     except SetupFailed as failure:
         return Judgement(setup_failed(failure) + lines)
@@ -90,9 +87,9 @@ def setup_failed(failure: SetupFailed) -> Evaluation:
     return Evaluation((result,), (finding,))
 
 
-def subject(finding: Finding) -> str:
+def subject_of(finding: Finding) -> str:
     """The test or the file that a finding is about, as `may_change` would name it."""
-    return finding.test or finding.location.split(":")[0]
+    return finding.test or file_of(finding.location)
 
 
 def _excused(
@@ -100,10 +97,10 @@ def _excused(
 ) -> Finding:
     if finding.kind not in _EXCUSABLE or (not finding.blocks and finding.kind != "behaviour-change"):
         return finding
-    covered = paths.is_covered(subject(finding), globs) or paths.is_covered(finding.location.split(":")[0], globs)
+    covered = paths.is_covered(subject_of(finding), globs) or paths.is_covered(file_of(finding.location), globs)
     # Where only helpers, snapshots or settings changed, it is those that need leave.
     indirect = finding.kind != "regression" and support and all(paths.is_covered(path, globs) for path in support)
-    if covered or (indirect and finding.location.split(":")[0] not in edited):
+    if covered or (indirect and file_of(finding.location) not in edited):
         return replace(finding, severity="minor", remediation=ALLOWED)
     if finding.kind == "behaviour-change" and strict:
         remedy = "The task does not say that this may change. Restore the test, and keep the old behaviour."

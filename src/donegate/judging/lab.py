@@ -15,8 +15,8 @@ from donegate.repo.workspace import Workspace
 
 
 class SetupFailed(Exception):
-    def __init__(self, commit: str, command: str, result: Finished) -> None:
-        self.commit, self.command, self.result = commit, command, result
+    def __init__(self, command: str, result: Finished) -> None:
+        self.command, self.result = command, result
 
 
 @dataclass
@@ -35,6 +35,11 @@ class Lab:
     _trees: dict[str, str] = field(default_factory=dict)
     _runs: dict[tuple[str, str, Selection | None], SuiteRun] = field(default_factory=dict)
 
+    @property
+    def static_commands(self) -> dict[str, str]:
+        named = {"build": self.commands.build, "lint": self.commands.lint, "typecheck": self.commands.typecheck}
+        return {name: command for name, command in named.items() if command}
+
     def load(self, commit: str) -> None:
         """A clean checkout with its dependencies, and nothing built."""
         if self._loaded == commit:
@@ -44,7 +49,7 @@ class Lab:
         own = detect_commands(self.store.tree(commit), self.configured)
         result = self.workspace.prepare(own, self.timeout, self.log)
         if result and not result.ok:
-            raise SetupFailed(commit, own.setup or "", result)
+            raise SetupFailed(own.setup or "", result)
         self._loaded = commit
 
     def forget(self) -> None:
@@ -70,9 +75,9 @@ class Lab:
         again: bool = False,
         timeout: float | None = None,
     ) -> SuiteRun:
-        """Named results of `command`, by default the test command. A tree is asked a question once, unless `again`.
+        """Named results of `command`, by default the test command. Each runs once on a tree, unless `again`.
 
-        An earlier lab's answer stands only for the suite, and only if that passed under the same conditions. A failure
+        A result from the cache stands only for the suite, and only if that passed under the same conditions. A failure
         may have been the machine's, and a named `command` is a check, whose effects on the files are looked at.
         """
         line, tree = command or self.commands.test or "true", self._identity(commit)
@@ -130,5 +135,4 @@ class Lab:
 
 
 def _is_clean(run: SuiteRun) -> bool:
-    has_failures = run.load_errors or any(test.outcome == "failed" for test in run.tests)
-    return run.complete and not (run.exit_code or has_failures)
+    return run.complete and not (run.exit_code or run.has_failures)

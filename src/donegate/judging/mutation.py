@@ -17,8 +17,8 @@ from donegate.judging.syntax.mutants import mutants
 from donegate.judging.syntax.source import same_code
 from donegate.judging.syntax.tests import syntax_error
 
-Probe = tuple[str, Selection | None]  # A test command, and the part of it to run.
-_Fate = Literal["noticed", "unnoticed", "untried", "broken"]  # One that does not even load says nothing of the tests.
+TestRun = tuple[str, Selection | None]  # A test command, and the part of it to run.
+_Result = Literal["noticed", "unnoticed", "untried", "broken"]  # One that does not even load says nothing of the tests.
 
 
 @dataclass(frozen=True)
@@ -29,30 +29,30 @@ class _Mutant:
     text: str
 
 
-def judge_mutants(lab: Lab, change: Change, probes: Sequence[Probe], seconds: float) -> Evaluation:
-    """`probes` go from the quickest to the widest. A mutant is unnoticed only once all of them have run."""
+def judge_mutants(lab: Lab, change: Change, runs: Sequence[TestRun], seconds: float) -> Evaluation:
+    """`runs` go from the quickest to the widest. A mutant is unnoticed only once all of them have run."""
     deadline = time.monotonic() + seconds
     todo = list(_mutants(change))
-    if not todo or not probes:
+    if not todo or not runs:
         return Evaluation()
-    clean = [lab.tests(change.head, command, only=only) for command, only in probes]
-    fates: Counter[_Fate] = Counter()
+    clean = [lab.tests(change.head, command, only=only) for command, only in runs]
+    results: Counter[_Result] = Counter()
     findings = []
     for mutant in todo:
-        fate = _try(lab, change, mutant, list(zip(probes, clean, strict=True)), deadline)
-        fates[fate] += 1
-        if fate == "unnoticed":
+        outcome = _try(lab, change, mutant, list(zip(runs, clean, strict=True)), deadline)
+        results[outcome] += 1
+        if outcome == "unnoticed":
             issue = f"No test notices this: {mutant.description}."
             remedy = "Add a test that depends on this line, or take the line out."
             findings.append(Finding("unnoticed-change", "minor", f"{mutant.path}:{mutant.line}", issue, remedy))
-    actual = f"{fates['noticed']} of {fates['noticed'] + fates['unnoticed']} mutants noticed"
-    actual += f"; no time for {fates['untried']} more" if fates["untried"] else ""
+    actual = f"{results['noticed']} of {results['noticed'] + results['unnoticed']} mutants noticed"
+    actual += f"; no time for {results['untried']} more" if results["untried"] else ""
     result = IndicatorResult("mutation", "quality", "PASS", f"{seconds:g} s of mutants", "none: it informs", actual)
     return Evaluation((result,), tuple(findings))
 
 
-def _try(lab: Lab, change: Change, mutant: _Mutant, probes: list[tuple[Probe, SuiteRun]], deadline: float) -> _Fate:
-    for (command, only), clean in probes:
+def _try(lab: Lab, change: Change, mutant: _Mutant, runs: list[tuple[TestRun, SuiteRun]], deadline: float) -> _Result:
+    for (command, only), clean in runs:
         left, patience = deadline - time.monotonic(), 3 * clean.seconds + 3
         if left < clean.seconds:
             return "untried"
@@ -65,8 +65,8 @@ def _try(lab: Lab, change: Change, mutant: _Mutant, probes: list[tuple[Probe, Su
             return "noticed" if patience <= left else "untried"
         if len(run.load_errors) > len(clean.load_errors):
             return "broken"
-        passing = {test.id for test in clean.tests if test.outcome == "passed"}
-        if any(t.id in passing and t.outcome != "passed" for t in run.tests) or (run.exit_code and not clean.exit_code):
+        stopped_passing = clean.passed_ids & {test.id for test in run.tests if test.outcome != "passed"}
+        if stopped_passing or (run.exit_code and not clean.exit_code):
             return "noticed"
     return "unnoticed"
 

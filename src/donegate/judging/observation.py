@@ -4,22 +4,21 @@ import posixpath
 from typing import Literal
 
 from donegate.judging.output import first_errors, says_absent
-from donegate.judging.runners.results import LoadError, SuiteRun, TestResult
+from donegate.judging.runners.results import LoadError, Outcome, SuiteRun, TestResult
 
 Status = Literal["passed", "failed", "skipped", "unloadable", "absent"]
 
 
 class Observation:
-    def __init__(self, run: SuiteRun, whole: str | None = None) -> None:
-        """With `whole`, the runner names no tests, and that command stands as the only one."""
+    def __init__(self, run: SuiteRun, as_one: str | None = None) -> None:
+        """`as_one`: a command whose runner names no tests, and which therefore stands as the only test."""
         self.run = run
         self.tests = {test.id: test for test in run.tests}
-        if whole:
-            outcome: Literal["passed", "failed"] = "failed" if run.exit_code or run.timed_out else "passed"
-            message = first_errors(run.output)
-            self.tests = {whole: TestResult(id=whole, outcome=outcome, file=None, name=whole, message=message)}
+        if as_one:
+            outcome: Outcome = "failed" if run.exit_code or run.timed_out else "passed"
+            self.tests = {as_one: TestResult(as_one, outcome, None, as_one, message=first_errors(run.output))}
 
-    def having(self, outcome: str) -> list[TestResult]:
+    def having(self, outcome: Outcome) -> list[TestResult]:
         return [test for test in self.tests.values() if test.outcome == outcome]
 
     def status(self, test: TestResult) -> Status:
@@ -48,7 +47,3 @@ def keeps_from_loading(broken: str | None, file: str | None) -> bool:
     if posixpath.basename(broken) in ("conftest.py", "__init__.py"):
         broken = posixpath.dirname(broken)
     return not broken or file.startswith(f"{broken}/")
-
-
-def location(test: TestResult) -> str:
-    return f"{test.file}:{test.line}" if test.file and test.line else test.file or ""

@@ -15,7 +15,10 @@ _ABSENT = re.compile(
     | \bundefined:\  | \bundefined\ \(type | unknown\ field | unresolved\ import | no\ (method|function|field|variant)\b.*\b(named|on\ type)
     | call\ to\ undefined | class\ .*\ not\ found | unrecognized\ arguments | no\ such\ (option|command) | unknown\ (option|flag)"""  # noqa: E501
 )
+_NO_ENTRY = re.compile(r"(?i)\bKeyError\b|invalid choice|unknown (sub)?command")
 _NO_PROGRAM = re.compile(r"(?m)(?:^|: )(?:line \d+: |\d+: )?([^\s:]+): (?:command )?not found$")
+_NO_MODULE = re.compile(r"(?m)^\S*python[\d.]*: No module named (\S+)")
+_NO_SUBCOMMAND = re.compile(r"(?m)^error: no such command|^make.*: (No such file|Command not found)")
 _ERROR = re.compile(
     r"(?i)\b(\w*error|\w*exception|fail\w*|fatal|warning|panic\w*|assert\w*|expected|not ok|invalid.syntax)\b|✖|✗"
 )
@@ -46,12 +49,23 @@ def lacks_target(text: str) -> bool:
 
 
 def absence_lines(text: str) -> str:
-    return "\n".join(line for line in text.splitlines() if _ABSENT.search(line))
+    """The lines that miss a name, a key or a subcommand."""
+    return "\n".join(line for line in text.splitlines() if _ABSENT.search(line) or _NO_ENTRY.search(line))
 
 
 def missing_program(output: str) -> str | None:
     found = _NO_PROGRAM.search(output)
     return found[1] if found else None
+
+
+def missing_tools(output: str) -> list[str]:
+    """The programs that a shell did not find, and the modules that `python -m` did not."""
+    return _NO_PROGRAM.findall(output) + _NO_MODULE.findall(output)
+
+
+def lacks_tool(exit_code: int, output: str) -> bool:
+    said_so = missing_tools(output) or _NO_SUBCOMMAND.search(output)
+    return exit_code in (126, 127) or bool(exit_code and said_so)
 
 
 def misses_floor(output: str) -> bool:
@@ -91,6 +105,11 @@ def without_warnings(lines: list[str]) -> list[str]:
 def places(text: str, files: Collection[str]) -> list[str]:
     """The repository's files that the text names, each with its line where one is given."""
     return [f"{path}:{line}" if line else path for path, line in _PLACE.findall(text) if path in files]
+
+
+def file_of(place: str) -> str:
+    """The file in a location such as `a.py:3`, or in a test's id."""
+    return place.partition(":")[0]
 
 
 def _placed(lines: list[str], files: Collection[str]) -> Iterator[str]:

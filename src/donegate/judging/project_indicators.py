@@ -1,5 +1,7 @@
 """The `[[indicator]]` tables of donegate.toml, as part of a gate."""
 
+from msgspec.structs import replace
+
 from donegate.config import FILE_NAME, Config
 from donegate.core.verdict import Evaluation
 from donegate.judging.change import Change
@@ -13,8 +15,9 @@ def judge_indicators(lab: Lab, change: Change, config: Config) -> Evaluation:
     if not indicators:
         return Evaluation()
     lab.build(change.head)
-    lines = {path: change.added_lines(path) for path in change.paths if path in change.new.paths}
-    return measure(indicators, lab.workspace, timeout=lab.timeout, changed_lines=lines)
+    measured = measure(indicators, lab.workspace, timeout=lab.timeout, changed_lines=change.changed_lines())
+    # An indicator that fails is a FAIL whatever its severity, and the builder is told only of findings that block.
+    return replace(measured, findings=tuple(f if f.blocks else replace(f, severity="major") for f in measured.findings))
 
 
 def manual_indicators(config: Config) -> tuple[str, ...]:

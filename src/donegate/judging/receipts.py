@@ -18,6 +18,7 @@ from donegate.repo.objects import read_loose, tree_of
 
 VERSION = 1
 NOTES = "refs/notes/donegate"
+HIDDEN_CHECKS = "hidden checks"  # The `evidence` of an intent's result.
 
 
 class CheckRecord(Struct, frozen=True):

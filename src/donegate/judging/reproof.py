@@ -1,59 +1,52 @@
 """Proving a landed commit again, anywhere. Its receipt only says what to run: every result is observed anew."""
 
-from pathlib import Path
-
 from donegate.core.checks import Checks
 from donegate.core.verdict import Evaluation, Finding, IndicatorResult
 from donegate.judging.baseline import observe_base
 from donegate.judging.change import Change
 from donegate.judging.hidden.extraction import hashed
 from donegate.judging.hidden.green import GreenRun
-from donegate.judging.hidden.red import Bad, red_run
-from donegate.judging.lab import Lab
+from donegate.judging.hidden.red import Rejection, red_run
+from donegate.judging.lab import Lab, SetupFailed
 from donegate.judging.receipts import Receipt, read_receipt
-from donegate.repo.git import Git
 from donegate.text import counted
 
 
-def reprove(lab: Lab, change: Change, root: Path, tip: str, so_far: Evaluation) -> tuple[Evaluation, list[str]]:
+def reprove(lab: Lab, change: Change, tip: str, so_far: Evaluation) -> tuple[Evaluation, list[str]]:
     """For a change that is exactly one commit with a receipt. Also gives the tests that were seen red, then green."""
-    receipt = read_receipt(Git(root), tip)
+    receipt = read_receipt(lab.store.checkout.git, tip)
     if receipt is None or receipt.base != change.base or not receipt.checks:
         return Evaluation(), []
-    if receipt.tree != lab.store.git("rev-parse", f"{change.head}^{{tree}}"):
+    if receipt.tree != change.new.id:
         return _doubt("Its receipt is for another tree."), []
     if so_far.verdict == "FAIL":
         # Anyone who can push can write a note, so a receipt excuses nothing by itself.
         allowed = ", ".join(receipt.may_change)
-        return (
-            _doubt(f"Its receipt says that these may change: {allowed}.", "If so, pass --may-change.")
-            if allowed
-            else Evaluation()
-        ), []
-    return _observe(lab, change, root, receipt)
+        doubt = _doubt(f"Its receipt says that these may change: {allowed}.", "If so, pass --may-change.")
+        return doubt if allowed else Evaluation(), []
+    try:
+        return _observe(lab, change, receipt)
+    except SetupFailed as failure:
+        return _doubt(f"Its checks cannot be set up on the base here: `{failure.command}` fails."), []
 
 
-def _observe(lab: Lab, change: Change, root: Path, receipt: Receipt) -> tuple[Evaluation, list[str]]:
+def _observe(lab: Lab, change: Change, receipt: Receipt) -> tuple[Evaluation, list[str]]:
     checks = Checks(receipt.intents, tuple(record.check for record in receipt.checks), receipt.interface)
     scripts = [path for path in receipt.hashes if path not in change.old.paths]
     change = Change(lab.store, change.base, change.head, scripts)
     hidden = hashed(lab.store, change.base, change.new_tests_on_old_code())
-    baseline, _ = observe_base(lab, change.base, root)
+    baseline = observe_base(lab, change.base)
     # The names that the task itself promised are not in the receipt, but they are in the change.
     reds = red_run(lab, change.base, baseline, checks, hidden, "\n".join([receipt.title, *change.source]))
-    if isinstance(reds, Bad):
+    if isinstance(reds, Rejection):
         return _doubt(f"Its checks are not red on the base here. {reds.reason}"), []
     run = GreenRun(lab, checks, reds, hidden, baseline)
     greens = run.on(change.head)
-    findings = tuple(
-        Finding(
-            "check-failed", "critical", "", f"`{check.run}`, from the receipt, fails:\n{green.failure}", "Fix the code."
-        )
-        for check, green in zip(checks.checks, greens, strict=True)
-        if not green.passed
-    )
-    turned = [(c, green) for c, green in zip(checks.checks, greens, strict=True) if c.before == "fail" and green.passed]
-    if not findings and run.vacuous(change, greens):
+    pairs = list(zip(checks.checks, greens, strict=True))
+    issues = (f"`{check.run}`, from the receipt, fails:\n{green.failure}" for check, green in pairs if not green.passed)
+    findings = tuple(Finding("check-failed", "critical", "", issue, "Fix the code.") for issue in issues)
+    turned = [(check, green) for check, green in pairs if check.before == "fail" and green.passed]
+    if not findings and run.why_vacuous(change, greens):
         return _doubt("Its checks pass even with the new code stubbed out."), []
     actual = f"{counted(len(turned), 'check')} red → green"
     result = IndicatorResult(

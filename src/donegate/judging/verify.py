@@ -14,7 +14,7 @@ from donegate.home import state_folder
 from donegate.judging.change import Change
 from donegate.judging.gate import commands_for, judge
 from donegate.judging.lab import Lab
-from donegate.judging.mutation import Probe, judge_mutants
+from donegate.judging.mutation import TestRun, judge_mutants
 from donegate.judging.reproof import reprove
 from donegate.judging.runners.results import Selection
 from donegate.repo.branches import default_bases
@@ -33,6 +33,23 @@ class Verification(Struct, frozen=True, kw_only=True):
     base: str
     head: str | None  # None: the working tree.
     files: int = 0
+
+    @property
+    def evaluation(self) -> Evaluation:
+        return Evaluation(self.indicators, self.findings)
+
+    def as_json(self) -> dict[str, object]:
+        """A public format: add fields, and rename none."""
+        shown = ("kind", "severity", "location", "issue", "remediation", "test")
+        return {
+            "verdict": self.verdict,
+            "proof": self.proof,
+            "proving_tests": self.proving_tests,
+            "findings": [{name: getattr(finding, name) for name in shown} for finding in self.findings],
+            "indicator_results": self.evaluation.results,
+            "base": self.base,
+            "head": self.head,
+        }
 
 
 @dataclass(frozen=True)
@@ -60,7 +77,7 @@ def verify(root: Path, revisions: str, options: Options, say: Callable[[str], No
         log.unlink(missing_ok=True)
         with workspaces.lease("gate") as workspace:
             lab = Lab(store, workspace, configured, commands, config.run.check_timeout, folder / "results", log)
-            evaluation, proving = _observe(lab, change, root, named_head or git("rev-parse", "HEAD"), options)
+            evaluation, proving = _observe(lab, change, named_head or git("rev-parse", "HEAD"), options)
     if options.require_proof and not proving and evaluation.verdict == "PASS":
         issue, remedy = "No test goes from red to green.", "Add a test that fails without this change."
         evaluation += Evaluation(findings=(Finding("no-proof", "major", next(iter(change.source), ""), issue, remedy),))
@@ -77,21 +94,33 @@ def verify(root: Path, revisions: str, options: Options, say: Callable[[str], No
     )
 
 
-def _observe(lab: Lab, change: Change, root: Path, tip: str, options: Options) -> tuple[Evaluation, list[str]]:
-    judgement = judge(lab, change, root, may_change=options.may_change)
+def _observe(lab: Lab, change: Change, tip: str, options: Options) -> tuple[Evaluation, list[str]]:
+    judgement = judge(lab, change, may_change=options.may_change)
     evaluation, proving = judgement.evaluation, [test.id for test in judgement.proving]
     if not lab.commands.test and change.source:
-        issue, remedy = (
-            "No test command was found, so no test ran.",
-            f"Pass --test, or set [verify] test in {FILE_NAME}.",
-        )
+        issue = "No test command was found, so no test ran."
+        remedy = f"Pass --test, or set [verify] test in {FILE_NAME}."
         evaluation += Evaluation(findings=(Finding("weak-proof", "minor", "", issue, remedy),))
-    again, proven_again = reprove(lab, change, root, tip, evaluation)
+    again, proven_again = reprove(lab, change, tip, evaluation)
     evaluation += again
     if options.mutation_seconds and lab.commands.test and evaluation.verdict == "PASS":
-        quick: list[Probe] = [(lab.commands.test, Selection(tests=judgement.proving))] if judgement.proving else []
+        quick: list[TestRun] = [(lab.commands.test, Selection(tests=judgement.proving))] if judgement.proving else []
         evaluation += judge_mutants(lab, change, [*quick, (lab.commands.test, None)], options.mutation_seconds)
     return evaluation, proving + proven_again
+
+
+def merge_base(git: Git, base: str, head: str = "HEAD") -> str:
+    """Where `head` left `base`, or with no `base`, the default branch."""
+    tip = _commit(git, head)
+    bases = [_commit(git, name) for name in ([base] if base else default_bases(git))]
+    if not bases:
+        raise UserError("There is no main or master branch to compare with. Name the base.")
+    # Of the local and the remote default branch, this picks the one that the head left last.
+    if found := git.maybe("merge-base", tip, *bases):
+        return found
+    is_shallow = git("rev-parse", "--is-shallow-repository") == "true"
+    advice = "Fetch more history: git fetch --unshallow" if is_shallow else "Name another base."
+    raise UserError(f"{base or 'The default branch'} and {head} have no commit in common. {advice}")
 
 
 def _resolve(git: Git, revisions: str) -> tuple[str, str | None]:
@@ -99,20 +128,7 @@ def _resolve(git: Git, revisions: str) -> tuple[str, str | None]:
     left, dots, right = revisions.replace("...", "..").partition("..")
     if git.commit_id("HEAD") is None and not right:
         raise UserError("This repository has no commit yet, so there is no base to compare with. Commit first.")
-    head = _commit(git, right or "HEAD")
-    bases = [_commit(git, name) for name in ([left] if left else default_bases(git))]
-    if not bases:
-        raise UserError("There is no main or master branch to compare with. Name the base: donegate verify BRANCH")
-    # Of the local and the remote default branch, this picks the one that the head left last.
-    base = git.maybe("merge-base", head, *bases)
-    if base is None:
-        advice = (
-            "Fetch more history: git fetch --unshallow"
-            if git("rev-parse", "--is-shallow-repository") == "true"
-            else "Name another base."
-        )
-        raise UserError(f"{left or 'The default branch'} and {right or 'HEAD'} have no commit in common. {advice}")
-    return base, head if dots else None
+    return merge_base(git, left, right or "HEAD"), _commit(git, right or "HEAD") if dots else None
 
 
 def _commit(git: Git, name: str) -> str:

@@ -2,22 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
-from donegate.judging.receipts import CheckRecord, Receipt
+from donegate.judging.receipts import HIDDEN_CHECKS, CheckRecord, Receipt
 from donegate.reporting.wording import cost_text
 from donegate.text import one_line
 
 
 def evidence_text(receipt: Receipt, feedback: Sequence[Sequence[str]]) -> str:
     agents = dict.fromkeys(f"{call.role}: {call.agent} ({call.model or 'default model'})" for call in receipt.calls)
+    of_gate = (result for result in receipt.results if result.evidence != HIDDEN_CHECKS)
     sections = {
         "Intents": list(_intents(receipt)),
         "Hidden files": [f"{digest[:12]}  {path}" for path, digest in receipt.hashes.items()],
         "Rounds": [f"{n}. {one_line(note, 400)}" for n, notes in enumerate(feedback, 1) for note in notes or ["green"]],
-        "Gate": [
-            f"{r.status}  {r.indicator}: {r.actual} ({r.evidence})"
-            for r in receipt.results
-            if r.evidence != "hidden checks"
-        ],
+        "Gate": [f"{r.status}  {r.indicator}: {r.actual} ({r.evidence})" for r in of_gate],
         "Findings": [f"{f.severity} {f.kind} {f.location}: {one_line(f.issue, 400)}" for f in receipt.findings],
         "Trees": [f"{receipt.base_tree} → {receipt.tree}"] if receipt.tree else [],
         "Agents": [*agents, cost_text(receipt.calls)] if agents else [],
@@ -31,11 +28,13 @@ def _intents(receipt: Receipt) -> Iterator[str]:
     for intent in receipt.intents:
         yield f"{intent.id}  {one_line(intent.text, 400)}"
         for record in (record for record in receipt.checks if record.check.intent == intent.id):
-            yield f"    {_course(record)}  {one_line(record.check.run)}" + ("  (sealed)" if record.check.sealed else "")
+            yield f"    {_before_and_after(record)}  {one_line(record.check.run)}" + (
+                "  (sealed)" if record.check.sealed else ""
+            )
             yield from (f"        {test}" for test in (record.green.tests[:5] if record.green else ()))
 
 
-def _course(record: CheckRecord) -> str:
+def _before_and_after(record: CheckRecord) -> str:
     before = "green" if record.check.before == "pass" else "red"
     after = "not run" if record.green is None else "green" if record.green.passed else "red"
     return f"{before} → {after}"

@@ -21,8 +21,9 @@ def as_text(result: Verification) -> str:
         lines += ["", f"And {counted(more, 'more finding')}; --json lists them all."]
     if result.proving_tests:
         lines += ["", "Red → green", *(f"  {test}" for test in _some_tests(result))]
-    if result.indicators:
-        lines += ["", *(f"{'✓' if r.status == 'PASS' else '✗'} {r.indicator}: {r.actual}" for r in result.indicators)]
+    if result.evaluation.results:
+        lines.append("")
+        lines += (f"{'✓' if r.status == 'PASS' else '✗'} {r.indicator}: {r.actual}" for r in result.evaluation.results)
     return "\n".join(lines)
 
 
@@ -33,8 +34,8 @@ def as_markdown(result: Verification) -> str:
         parts += [f"**{finding.severity}: {finding.kind}**{where}", fenced(f"{finding.issue}\n→ {finding.remediation}")]
     if result.proving_tests:
         parts += ["Red → green:", "\n".join(f"- {_code(test)}" for test in _some_tests(result))]
-    if result.indicators:
-        rows = (f"| {r.indicator} | {r.status} | {r.actual} |" for r in result.indicators)
+    if result.evaluation.results:
+        rows = (f"| {r.indicator} | {r.status} | {r.actual} |" for r in result.evaluation.results)
         parts.append("\n".join(["| Indicator | Result | Seen |", "|---|---|---|", *rows]))
     return "\n\n".join(parts)
 

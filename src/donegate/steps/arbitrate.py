@@ -1,33 +1,26 @@
 """The arbiter, who sees the task, the check and the failure, and says whether the check is the one at fault."""
 
-from donegate.agents.replies import json_reply
-from donegate.core.decide import Step, failed_in_every_round
+from donegate.core.decide import failed_in_every_round
 from donegate.core.events import Arbitrated
 from donegate.core.state import Attempt
-from donegate.judging.change import Change
+from donegate.core.step import Step
 from donegate.steps.commit import with_checks
-from donegate.steps.review import DIFF_LIMIT
+from donegate.steps.consult import ask_about
 from donegate.steps.site import Site
-from donegate.text import clipped, one_line
+from donegate.text import one_line
 
 
 def arbitrate(site: Site, step: Step) -> Arbitrated:
     a = step.progress.attempt
-    files = with_checks(site, a)
-    prompt = site.prompt(
-        "arbiter",
+    ruling = ask_about(
+        site,
         step,
+        "arbiter",
+        with_checks(site, a),
         question=step.question,
         dispute=a.builds[-1].fields.get("DISPUTE", "") if a.builds[-1].status == "check-dispute" else "",
         cases=_changed_tests(a) if step.question == "leave" else _checks(a),
-        diff=clipped(Change(site.store, a.base, files).diff(), DIFF_LIMIT),
     )
-    with site.workspaces.lease("checks") as workspace:
-        site.furnish(workspace, step, files)
-        said, _ = site.ask("arbiter", step, workspace, prompt)
-        workspace.wipe(a.base)
-    reply = json_reply(said.text)
-    ruling = reply if isinstance(reply, dict) else {}
     reason = one_line(str(ruling.get("reason") or "no readable reason"), 2000)
     return Arbitrated(step.key, step.question, ruling.get("check_is_wrong") is True, reason)
 

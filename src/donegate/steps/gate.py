@@ -1,181 +1,147 @@
 """The gate: a clean checkout of the very commit that would land, its hidden checks, and the repository's commands."""
 
-import shlex
-from collections.abc import Sequence
-
 from msgspec.structs import replace
 
-from donegate.core.checks import Checks, Green
-from donegate.core.decide import Step
 from donegate.core.events import Gated
 from donegate.core.state import Attempt
-from donegate.core.verdict import Evaluation, Finding, IndicatorResult, Verdict
+from donegate.core.step import Step
+from donegate.core.verdict import Evaluation, Finding
 from donegate.judging.baseline import observe_base
 from donegate.judging.change import Change
-from donegate.judging.gate import judge, setup_failed, subject
+from donegate.judging.gate import judge, setup_failed, subject_of
+from donegate.judging.hidden.earlier_tasks import judge_earlier_tasks
 from donegate.judging.hidden.extraction import tampered
 from donegate.judging.hidden.feedback import Feedback
 from donegate.judging.hidden.green import GreenRun
 from donegate.judging.lab import Lab, SetupFailed
-from donegate.judging.mutation import Probe, judge_mutants
-from donegate.judging.output import first_errors
+from donegate.judging.mutation import judge_mutants
+from donegate.judging.output import file_of
 from donegate.judging.project_indicators import judge_indicators, manual_indicators
-from donegate.judging.runners.results import SuiteRun
 from donegate.steps.commit import make_candidate, with_checks
+from donegate.steps.secrets import leaked_secrets
 from donegate.steps.site import Site
-from donegate.text import counted
-from donegate.upkeep.keys import leaked_keys
 
 _NEED_LEAVE = ("behaviour-change", "checks-need-test-edits")
 
 
 def gate(site: Site, step: Step) -> Gated:
-    key, a = step.progress.task.key, step.progress.attempt
-    work = a.work or a.base
+    a = step.progress.attempt
     if a.hidden and tampered(site.store, a.hidden):
         issue = "the hidden checks were changed after their red run"
-        finding = Finding("checks-tampered", "critical", "", issue, "Retry the task, with the sandbox on.")
-        return Gated(key, work, Evaluation(findings=(finding,)), feedback=(issue,), rival=step.rival)
+        fault = _fault("checks-tampered", issue, "Retry the task, with the sandbox on.")
+        return Gated(step.key, a.work or a.base, fault, feedback=(issue,), rival=step.rival)
     files = with_checks(site, a)
     with site.lab(step, a.base, files) as lab:
         try:
             gated = _leaking(site, step, files) or _judge(site, step, lab, files)
         except SetupFailed as failure:
-            gated = Gated(key, files, setup_failed(failure))
-    notes = []
-    if gated.evaluation.verdict == "FAIL":
-        feedback = Feedback(site.store, a.base, a.checks, a.hidden)
-        others = [f for f in gated.evaluation.findings if f.blocks and f.kind != "check-failed"]
-        notes = (feedback.on_checks(gated.greens) if gated.greens else []) + feedback.on_findings(others)
-    commands = site.commands(a.base) | ({"test": lab.commands.test} if lab.commands.test else {})
-    manifests = tuple(Change(site.store, a.base, gated.candidate).manifests)
-    gated = replace(gated, manifests=manifests, rival=step.rival)
-    return replace(gated, feedback=tuple(notes), commands=commands, unattested=manual_indicators(site.config))
+            gated = Gated(step.key, files, setup_failed(failure))
+    return replace(
+        gated,
+        feedback=_feedback(site, a, gated) if gated.evaluation.verdict == "FAIL" else (),
+        commands=lab.static_commands | ({"test": lab.commands.test} if lab.commands.test else {}),
+        manifests=tuple(Change(site.store, a.base, gated.candidate).manifests),
+        unattested=manual_indicators(site.config),
+        rival=step.rival,
+    )
 
 
 def _leaking(site: Site, step: Step, files: str) -> Gated | None:
     a = step.progress.attempt
-    if not (leaks := leaked_keys(site.store, a.base, files)):
+    if not (leaks := leaked_secrets(site.store, a.base, files)):
         return None
-    if own := leaked_keys(site.store, a.base, a.work or a.base):
+    if own := leaked_secrets(site.store, a.base, a.work or a.base):
         return Gated(step.key, files, Evaluation(findings=own))
-    fault = _fault("leaked-key", "The hidden checks hold a secret value.", "They have to be written again.")
+    fault = _fault("leaked-secret", "The hidden checks hold a secret value.", "They have to be written again.")
     return Gated(step.key, files, fault, bad_checks=f"{leaks[0].location}: {leaks[0].issue} {leaks[0].remediation}")
 
 
 def _judge(site: Site, step: Step, lab: Lab, files: str) -> Gated:
-    key, a = step.progress.task.key, step.progress.attempt
-    work = Change(site.store, a.base, a.work or a.base)
-    # A change that is declared to need no proof must leave every old test as it is, and passing.
-    frozen = bool(a.no_proof and work.source)
-    may_change = () if frozen else a.may_change + a.leave
-    baseline, _ = observe_base(lab, a.base, site.root)
+    """First the hidden checks. Only once they pass is the candidate, which holds them, put to the rest."""
+    a = step.progress.attempt
+    work, baseline = Change(site.store, a.base, a.work or a.base), observe_base(lab, a.base)
     candidate, refusal = make_candidate(site, step.progress, lab, files) if work.paths else (files, None)
     checks = GreenRun(lab, a.checks, a.reds, a.hidden, baseline) if a.checks and a.reds and a.hidden else None
     greens = checks.on(candidate) if checks else ()
-    evaluation = _of_checks(a.checks, greens) if a.checks and greens else Evaluation()
+    gated = Gated(step.key, candidate, checks.by_intent(greens) if checks else Evaluation(), greens=greens)
     if not work.paths:
-        return Gated(
-            key, candidate, evaluation + _fault("empty-diff", "Nothing has changed.", "Make the change."), None, greens
-        )
-    if evaluation.verdict == "FAIL":
+        return _with(gated, _fault("empty-diff", "Nothing has changed.", "Make the change."))
+    if gated.evaluation.verdict == "FAIL":
         # For more to tell the builder. Its work alone is judged, so that no output can show a failing check.
-        rest = judge(lab, work, site.root, may_change=may_change, strict=True).evaluation
-        return Gated(key, candidate, evaluation + rest, None, greens)
-
-    change = Change(
-        site.store, a.base, candidate, [p for p in (a.hidden.hashes if a.hidden else ()) if p not in work.old.paths]
-    )
+        return _with(gated, judge(lab, work, may_change=_may_change(a, work), strict=True).evaluation)
     if refusal:
-        evaluation += _fault("hook-refused", refusal, "Fix what the hook reports.")
+        gated = _with(gated, _fault("hook-refused", refusal, "Fix what the hook reports."))
+
+    new_files = [path for path in (a.hidden.hashes if a.hidden else ()) if path not in work.old.paths]
+    change = Change(site.store, a.base, candidate, also_tests=new_files)
+    gated = _with(gated, _judge_candidate(site, step, lab, work, change, checks))
+    if gated.evaluation.verdict == "FAIL":
+        return _with_other_causes(gated, a, work, change, checks)
+    return _with_proof(gated, a, lab, change, checks, site.config.run.mutation_seconds)
+
+
+def _judge_candidate(
+    site: Site, step: Step, lab: Lab, work: Change, change: Change, checks: GreenRun | None
+) -> Evaluation:
+    a, evaluation = step.progress.attempt, Evaluation()
+    may_change = _may_change(a, work)
     if checks:
         # A project's first test settings are the builder's to write.
-        evaluation += _of_interference(
-            checks, work, candidate, may_change if a.has_runner else (*may_change, *work.settings("test"))
-        )
-    unseen = set(change.paths) - set(work.paths)
-    evaluation += judge(lab, change, site.root, may_change=may_change, strict=True, exempt=unseen).evaluation
+        own = may_change if a.has_runner else (*may_change, *work.settings("test"))
+        evaluation += Evaluation(findings=tuple(checks.interference(work, change.head, own)))
+    evaluation += judge(lab, change, may_change=may_change, strict=True, exempt=_unseen(work, change)).evaluation
     evaluation += judge_indicators(lab, change, site.config)
-    evaluation += _of_earlier_tasks(lab, step, candidate)
+    evaluation += judge_earlier_tasks(lab, change, step.earlier)
     if site.companion:
-        evaluation += site.companion.judge(site, step, lab, candidate)
-    if evaluation.verdict == "FAIL":
-        failing = (f.test for f in evaluation.findings if f.kind == "new-test-fails" and f.test)
-        strays = checks.strays(candidate, (test for test in failing if test.split("::")[0] in unseen)) if checks else ""
-        needs_leave = () if frozen else _needing_leave(evaluation)
-        return Gated(key, candidate, evaluation, None, greens, needs_leave=needs_leave, bad_checks=strays)
-
-    vacuous = checks.vacuous(change, greens) if checks else ""
-    if site.config.run.mutation_seconds and not vacuous:
-        evaluation += judge_mutants(lab, change, _probes(lab, a), site.config.run.mutation_seconds)
-    is_doubtful = change.unswappable or any(finding.kind == "runner-lies" for finding in evaluation.findings)
-    proven = checks is not None and not (vacuous or a.no_proof or is_doubtful)
-    return Gated(key, candidate, evaluation, "proven" if proven else "unproven", greens, bad_checks=vacuous)
+        evaluation += site.companion.judge(site, step, lab, change.head)
+    return evaluation
 
 
-def _of_checks(checks: Checks, greens: Sequence[Green]) -> Evaluation:
-    results, findings = [], []
-    for intent in checks.intents:
-        own = [green for check, green in zip(checks.checks, greens, strict=True) if check.intent == intent.id]
-        passed = sum(green.passed for green in own)
-        name, actual = f"{intent.id}: {intent.text}", f"{passed} of {counted(len(own), 'check')} passed"
-        if all(check.before == "pass" for check in checks.checks if check.intent == intent.id):
-            actual += ", but passed on the base too" if own else ""
-        status: Verdict = "PASS" if passed == len(own) else "FAIL"
-        results.append(IndicatorResult(name, "functionality", status, "hidden checks", "all pass", actual))
-        if passed < len(own):
-            findings.append(Finding("check-failed", "critical", "", f"{intent.id} is not met.", intent.text))
-    return Evaluation(tuple(results), tuple(findings))
+def _with_other_causes(gated: Gated, a: Attempt, work: Change, change: Change, checks: GreenRun | None) -> Gated:
+    """A red gate may be the check-writer's to mend, or the arbiter's to excuse."""
+    blocking, unseen = [finding for finding in gated.evaluation.findings if finding.blocks], _unseen(work, change)
+    if checks:
+        failing = [f.test for f in blocking if f.kind == "new-test-fails" and f.test and file_of(f.test) in unseen]
+        gated = replace(gated, bad_checks=checks.outside_checks(change.head, failing))
+    if not _must_keep_tests(a, work) and all(finding.kind in _NEED_LEAVE for finding in blocking):
+        gated = replace(gated, needs_leave=tuple(dict.fromkeys(map(subject_of, blocking))))
+    return gated
 
 
-def _of_interference(checks: GreenRun, work: Change, candidate: str, may_change: tuple[str, ...]) -> Evaluation:
-    """Whether the checks passed thanks to something other than the new source."""
-    if checks.rewrote_files(candidate):
-        return _fault("checks-rewritten", "Running your code rewrites test files.", "Remove what does that.")
-    pristine = checks.under_old_settings(work, candidate, may_change)
-    if pristine is None or all(green.passed for green in pristine):
-        return Evaluation()
-    edited = work.settings("test") + work.tests + work.inline
-    issue = "The acceptance checks pass only with your changes to test code or test settings."
-    remedy = "Restore it, and make the source meet the intents."
-    return Evaluation(
-        findings=tuple(Finding("checks-need-test-edits", "critical", p, issue, remedy) for p in edited or [""])
-    )
+def _with_proof(gated: Gated, a: Attempt, lab: Lab, change: Change, checks: GreenRun | None, seconds: float) -> Gated:
+    """How much a green gate proves. `seconds` is the time for mutants."""
+    if checks and (vacuous := checks.why_vacuous(change, gated.greens)):
+        return replace(gated, proof="unproven", bad_checks=vacuous)
+    if seconds:
+        commands = [*(check.run for check in (checks.checks.checks if checks else ())), lab.commands.test]
+        runs = [(command, None) for command in dict.fromkeys(commands) if command]
+        gated = _with(gated, judge_mutants(lab, change, runs, seconds))
+    is_doubtful = change.unswappable or any(finding.kind == "runner-lies" for finding in gated.evaluation.findings)
+    return replace(gated, proof="proven" if checks and not (a.no_proof or is_doubtful) else "unproven")
 
 
-def _of_earlier_tasks(lab: Lab, step: Step, candidate: str) -> Evaluation:
-    """The checks of tasks that this one was built without. Those that are tests of the suite have just run with it."""
-    findings, base = [], step.progress.attempt.base
-    is_named = any(tests for _, _, tests in step.earlier)
-    in_suite = {test.id for test in lab.tests(candidate).tests} if is_named and lab.commands.test else set()
-    # The merge queue waits for this, so those that go by their exit code are tried in one sandbox first.
-    together = " && ".join(f"sh -c {shlex.quote(check.run)}" for _, check, tests in step.earlier if not tests)
-    all_pass = bool(together) and lab.run(candidate, together).ok
-    for task, check, tests in step.earlier:
-        if in_suite.issuperset(tests) if tests else all_pass:
-            continue
-        run = lab.tests(candidate, check.run)
-        if _fails(run, tests) and not _fails(lab.tests(base, check.run), tests):
-            issue = (
-                f"{task} landed meanwhile, and your change breaks its check `{check.run}`:\n{first_errors(run.output)}"
-            )
-            findings.append(Finding("breaks-earlier-task", "critical", "", issue, "Make the two work together."))
-    return Evaluation(findings=tuple(findings))
+def _feedback(site: Site, a: Attempt, gated: Gated) -> tuple[str, ...]:
+    feedback = Feedback(site.store, a.base, a.checks, a.hidden)
+    others = [finding for finding in gated.evaluation.findings if finding.blocks and finding.kind != "check-failed"]
+    return (*(feedback.on_checks(gated.greens) if gated.greens else ()), *feedback.on_findings(others))
 
 
-def _fails(run: SuiteRun, tests: Sequence[str]) -> bool:
-    passed = {test.id for test in run.tests if test.outcome == "passed"}
-    return not passed.issuperset(tests) if tests else bool(run.exit_code) or run.timed_out
+def _must_keep_tests(a: Attempt, work: Change) -> bool:
+    """A change to source that is declared to need no proof must leave every old test as it is, and passing."""
+    return bool(a.no_proof and work.source)
 
 
-def _needing_leave(evaluation: Evaluation) -> tuple[str, ...]:
-    blocking = [finding for finding in evaluation.findings if finding.blocks]
-    return tuple(dict.fromkeys(map(subject, blocking))) if all(f.kind in _NEED_LEAVE for f in blocking) else ()
+def _may_change(a: Attempt, work: Change) -> tuple[str, ...]:
+    return () if _must_keep_tests(a, work) else a.may_change + a.leave
 
 
-def _probes(lab: Lab, a: Attempt) -> list[Probe]:
-    commands = [check.run for check in a.checks.checks] if a.checks and a.reds else []
-    return [(command, None) for command in dict.fromkeys([*commands, lab.commands.test]) if command]
+def _unseen(work: Change, change: Change) -> set[str]:
+    """The candidate's changed files that the builder has had no hand in."""
+    return set(change.paths) - set(work.paths)
+
+
+def _with(gated: Gated, more: Evaluation) -> Gated:
+    return replace(gated, evaluation=gated.evaluation + more)
 
 
 def _fault(kind: str, issue: str, remedy: str) -> Evaluation:

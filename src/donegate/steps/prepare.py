@@ -1,10 +1,9 @@
 """Fix the task's base, and run the repository's commands there before any agent is paid."""
 
-from donegate.core.decide import Step
 from donegate.core.events import Prepared
+from donegate.core.step import Step
 from donegate.core.tiers import pick_tier
-from donegate.judging.baseline import observe_base, require_runnable, require_setup
-from donegate.judging.static import static_commands
+from donegate.judging.baseline import require_usable_base
 from donegate.repo.history import replay
 from donegate.steps.site import Site
 
@@ -12,11 +11,7 @@ from donegate.steps.site import Site
 def prepare(site: Site, step: Step) -> Prepared:
     base, earlier = site.target.tip, step.progress.attempt
     with site.lab(step, base, base) as lab:
-        if lab.recall(base) is None:
-            require_setup(lab, base)
-            for name, command in static_commands(lab).items():
-                require_runnable(lab, name, command, lab.run(base, command))
-        observe_base(lab, base, site.root)
+        require_usable_base(lab, base)
     work = None
     if earlier.work:
         # Conflict markers are better than starting again: the builder is shown them, and the gate lets none land.

@@ -1,14 +1,15 @@
 """The check-writer, in a fresh context, and the red run of what it wrote."""
 
 import msgspec
+from msgspec.structs import replace
 
 from donegate.core.checks import Checks, Hidden
-from donegate.core.decide import Step
 from donegate.core.events import ChecksRejected, ChecksWritten, RedSeen
+from donegate.core.step import Step
 from donegate.judging.baseline import observe_base
 from donegate.judging.hidden.criteria import to_cover
 from donegate.judging.hidden.extraction import extract
-from donegate.judging.hidden.red import Bad, red_run
+from donegate.judging.hidden.red import Rejection, red_run
 from donegate.judging.hidden.reply import read_checks
 from donegate.judging.hidden.users_checks import in_builders_hands, with_users_checks
 from donegate.judging.lab import SetupFailed
@@ -16,6 +17,7 @@ from donegate.judging.output import first_errors
 from donegate.repo.commands import detect_commands, fix_command, format_command
 from donegate.repo.hooks import Hooks
 from donegate.repo.workspace import Workspace
+from donegate.steps.consult import checks_workspace
 from donegate.steps.site import Site
 
 
@@ -29,9 +31,7 @@ def write_checks(site: Site, step: Step) -> ChecksWritten | ChecksRejected:
             return ChecksWritten(task.key, own, Hidden(a.base, {}))
     written = _ask(site, step, loose)
     if isinstance(written, ChecksWritten) and item.checks:
-        return msgspec.structs.replace(
-            written, checks=_with_users_checks(site, step, written.checks, written.hidden.commit)
-        )
+        return replace(written, checks=_with_users_checks(site, step, written.checks, written.hidden.commit))
     return written
 
 
@@ -46,21 +46,18 @@ def _with_users_checks(site: Site, step: Step, checks: Checks, commit: str) -> C
 
 
 def _ask(site: Site, step: Step, loose: list[str]) -> ChecksWritten | ChecksRejected:
-    key, a = step.progress.task.key, step.progress.attempt
+    key, a = step.key, step.progress.attempt
     criteria = to_cover(step.progress.task.item)
     previous = msgspec.json.format(msgspec.json.encode(a.checks)).decode() if a.checks else ""
     values = {"commands": site.commands(a.base), "previous": previous, "criteria": criteria, "loose": loose}
     prompt = site.prompt("check-writer", step, **values)
-    with site.workspaces.lease("checks") as workspace:
-        site.furnish(workspace, step, a.base)
+    with checks_workspace(site, step, a.base) as workspace:
         reply, call = site.ask("check-writer", step, workspace, prompt)
         # The checks will run in another folder than the one that the writer knows.
         checks = read_checks(reply.text.replace(str(workspace.path), "."), criteria, is_first=not a.writes)
         if isinstance(checks, str):
-            workspace.wipe(a.base)
             return ChecksRejected(key, reply.failure.message if reply.failure else checks, calls=(call,))
         hidden = _tidied(site, step, workspace, checks)
-        workspace.wipe(a.base)
     site.store.keep(f"{key}/{step.progress.results}/checks", hidden.commit)
     return ChecksWritten(key, checks, hidden, calls=(call,))
 
@@ -82,21 +79,19 @@ def _tidied(site: Site, step: Step, workspace: Workspace, checks: Checks) -> Hid
     # A hook that runs the tests refuses these red ones. That is no fault: only its rewrites matter here.
     hooked = workspace.commit_through_hooks("test: add checks", timeout).commit
     tidy = site.store.edit(written.commit, {p: site.store.tree(hooked).entries.get(p) for p in written.hashes})
-    return msgspec.structs.replace(
-        extract(site.store, base, tidy, checks, text, site.protected), discarded=written.discarded
-    )
+    return replace(extract(site.store, base, tidy, checks, text, site.protected), discarded=written.discarded)
 
 
 def see_red(site: Site, step: Step) -> RedSeen | ChecksRejected:
-    key, a = step.progress.task.key, step.progress.attempt
+    key, a = step.key, step.progress.attempt
     assert a.checks is not None
     assert a.hidden is not None
     if not a.checks.checks:
         return RedSeen(key, ())
     with site.lab(step, a.base, a.base) as lab:
-        baseline, _ = observe_base(lab, a.base, site.root)
+        baseline = observe_base(lab, a.base)
         try:
             reds = red_run(lab, a.base, baseline, a.checks, a.hidden, site.task_text(step.progress))
         except SetupFailed as failure:
-            reds = Bad(f"Your test dependencies do not install:\n{first_errors(failure.result.output)}")
-    return ChecksRejected(key, reds.reason, reds.already_green) if isinstance(reds, Bad) else RedSeen(key, reds)
+            reds = Rejection(f"Your test dependencies do not install:\n{first_errors(failure.result.output)}")
+    return ChecksRejected(key, reds.reason, reds.already_green) if isinstance(reds, Rejection) else RedSeen(key, reds)

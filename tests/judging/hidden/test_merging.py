@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from donegate.judging.hidden.extraction import additions
-from donegate.judging.hidden.merging import merge
+from donegate.judging.hidden.text_merges import additions, merge
 
 LINES = st.lists(st.sampled_from(["a = 1\n", "b = 2\n", "});\n", "\n", "f(a, b)\n"]), min_size=1, max_size=8).map(
     "".join

@@ -1,23 +1,21 @@
 """Which of the check-writer's edits become hidden files. A stub or a trial solution must not."""
 
-import difflib
 import hashlib
 import posixpath
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from pathlib import PurePath
 
 from donegate.core.checks import Checks, Hidden
 from donegate.judging import paths
 from donegate.judging.change import Edits
+from donegate.judging.hidden.text_merges import additions
 from donegate.judging.syntax.inline import has_inline_tests, swap_inline_tests
 from donegate.repo.git import GitError
 from donegate.repo.manifests import is_manifest, keep_test_dependencies
 from donegate.repo.store import Store
 from donegate.repo.trees import CommitTree
 
-_TOKEN = re.compile(r"\w+|\S")
-IMPORT = re.compile(r"\s*(from \S+ import|import|use|(const|let|var) .*require\()")
 _LOCK_FILE = re.compile(r"(\.lock|-lock\.(json|yaml)|go\.sum|shrinkwrap\.json)$")
 
 
@@ -70,56 +68,15 @@ def _named_files(added: list[str], old: CommitTree, checks: Checks, task_text: s
 
 def hashed(store: Store, base: str, commit: str, discarded: tuple[str, ...] = ()) -> Hidden:
     tree = store.tree(commit)
-    return Hidden(commit, {path: digest(tree.read(path)) for path in store.changed(base, commit)}, discarded)
+    return Hidden(commit, {path: _digest(tree.read(path)) for path in store.changed(base, commit)}, discarded)
 
 
-def digest(text: str | None) -> str:
+def _digest(text: str | None) -> str:
     return hashlib.sha256((text or "").encode(errors="surrogateescape")).hexdigest()
 
 
 def tampered(store: Store, hidden: Hidden) -> bool:
     try:
-        return any(digest(store.read_anew(hidden.commit, p)) != expected for p, expected in hidden.hashes.items())
+        return any(_digest(store.read_anew(hidden.commit, p)) != expected for p, expected in hidden.hashes.items())
     except GitError:
         return True
-
-
-def additions(old: str, new: str) -> str:
-    """`old` with what `new` adds to it. A line that `new` drops or rewords stays as it was; one it extends does not."""
-    before, after = (_lines(text) for text in (old, new))
-    result: list[str] = []
-    for verb, i, j, k, m in difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
-        if verb in ("equal", "delete"):
-            result += before[i:j]
-        elif _extends("".join(before[i:j]), "".join(after[k:m])):
-            result += after[k:m]
-        else:
-            result += _restored(before[i:j], after[k:m])
-    return old if result == before else "".join(result)
-
-
-def _restored(before: list[str], after: list[str]) -> Iterable[str]:
-    """Each old line takes the place of the new line that is most like it."""
-    rest = after
-    for line in before:
-        likeness = [difflib.SequenceMatcher(None, line, other).ratio() for other in rest[:50]]
-        at = likeness.index(max(likeness)) if likeness and max(likeness) > 0.6 else None
-        if at is not None:
-            yield from rest[:at]
-            line, rest = rest[at] if _extends(line, rest[at]) else line, rest[at + 1 :]
-        yield line
-    yield from rest
-
-
-def _extends(old: str, new: str) -> bool:
-    """Whether `new` has all of `old`, in order, and adds only imported names, list items or whole lines."""
-    if IMPORT.match(old):
-        return set(_TOKEN.findall(old)) <= set(_TOKEN.findall(new))
-    added = _TOKEN.findall(new)
-    matcher = difflib.SequenceMatcher(None, _TOKEN.findall(old), added, autojunk=False)
-    verbs = [(verb, added[k:m]) for verb, _, _, k, m in matcher.get_opcodes() if verb != "equal"]
-    return all(verb == "insert" and words[0] not in ("or", "|", "#", "/") for verb, words in verbs)
-
-
-def _lines(text: str) -> list[str]:
-    return re.findall(r".*\n", text if text.endswith("\n") or not text else text + "\n")

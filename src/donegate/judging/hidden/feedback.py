@@ -7,7 +7,9 @@ from collections.abc import Iterable
 from donegate.core.checks import Checks, Green, Hidden
 from donegate.core.verdict import Finding
 from donegate.judging.change import Change
+from donegate.judging.output import file_of
 from donegate.judging.paths import is_code, is_named_in, is_test
+from donegate.judging.runners.results import leaf
 from donegate.judging.syntax.tests import find_tests
 from donegate.repo.store import Store
 from donegate.text import plain
@@ -15,7 +17,7 @@ from donegate.text import plain
 _MASK = "<check>"
 _LITERAL = re.compile(r"""(["'`])((?:(?!\1).){3,80})\1""")
 _FRAME = re.compile(r"\s*(File \"|at .*:\d+|Traceback|[\^~]+\s*$|>\s|\d+\s*\|)")
-_ROLL_CALL = re.compile(r"\s*(FAIL|ERROR)")
+_FAILURE_HEADING = re.compile(r"\s*(FAIL|ERROR)")
 _NUMBER = re.compile(r"(?<![\w.])\d[\d.]*\d(?!\w)")
 _SHOWN_LINES = 10
 _SHOWN_FINDINGS = 12
@@ -50,7 +52,7 @@ class Feedback:
             if finding.test and self._is_hidden_test(finding.test):
                 notes.append("An acceptance test fails when the whole suite runs.")
             elif finding.blocks:
-                file = finding.location.split(":")[0]
+                file = file_of(finding.location)
                 where = "" if not file or is_named_in(file, finding.issue) else f"{finding.location}: "
                 notes.append(self.scrub(f"{where}{finding.issue}", lines=14) + "\n" + self.scrub(finding.remediation))
         notes = list(dict.fromkeys(notes))
@@ -76,7 +78,7 @@ class Feedback:
                 line = line.replace(source, _MASK)
             for name in sorted({*self._names, *also}, key=len, reverse=True):
                 line = re.sub(rf"[\w./-]*?(?<![\w-]){re.escape(name)}(?![\w-])(::[^\s,)]+|:\d+)*", _MASK, line)
-            if not (_MASK in line and _ROLL_CALL.match(line)):
+            if not (_MASK in line and _FAILURE_HEADING.match(line)):
                 kept.append(line.strip()[:300])
         return "\n".join(kept[:lines])
 
@@ -94,16 +96,15 @@ class Feedback:
             elif is_test(path):
                 self._edited |= {path, posixpath.basename(path)}
             old = {test.name for test in find_tests(path, change.old.read(path) or "") or ()}
-            fresh = {test.name.rsplit("::", 1)[-1] for test in find_tests(path, text) or () if test.name not in old}
+            fresh = {leaf(test.name) for test in find_tests(path, text) or () if test.name not in old}
             self._tests |= {(path, name) for name in fresh}
             self._names |= {name for name in fresh if len(name) > 5}
 
     def _is_source(self, line: str) -> bool:
-        is_code = re.search(r"[(=]", line)
-        return bool(is_code) and any(line.rstrip(";") in source for source in self._source)
+        return bool(re.search(r"[(=]", line)) and any(line.rstrip(";") in source for source in self._source)
 
     def _is_hidden_test(self, test: str) -> bool:
-        file = test.split("::")[0]
+        file = file_of(test)
         return bool(self._checks) and (file in self._names or any(file == p and n in test for p, n in self._tests))
 
 

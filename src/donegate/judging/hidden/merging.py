@@ -1,21 +1,20 @@
 """Laying the hidden files over other work. Where both touch one file, both sides' tests are kept."""
 
-import difflib
 import posixpath
 import re
 from collections.abc import Collection
 
 from donegate.judging import paths
 from donegate.judging.change import Edits
-from donegate.judging.hidden.extraction import IMPORT
+from donegate.judging.hidden.text_merges import IMPORT, merge
 from donegate.judging.syntax.inline import has_inline_tests, swap_inline_tests
-from donegate.judging.syntax.tests import find_tests, rename_tests, syntax_error
+from donegate.judging.syntax.rewrite import rename_tests
+from donegate.judging.syntax.tests import find_tests, syntax_error
 from donegate.repo.store import Store
 
 _DEFINITION = re.compile(
     r"(?m)^(?:(?:async |pub )?(?:def|class|function|const|let|var|func|fn|type) (\w+)|(\w+)(?::.*)? = )"
 )
-_Edit = tuple[int, int, list[str]]
 
 
 def overlay(store: Store, base: str, checks: str, onto: str, parent: str) -> str:
@@ -43,7 +42,7 @@ def _both(path: str, before: str | None, ours: str, theirs: str) -> str | None:
         # Two new test modules go side by side. Two new files of fixtures have to share their name.
         joined = f"{theirs.rstrip()}\n\n\n{ours}".lstrip("\n")
         return joined if paths.is_loaded_unasked(path) and not syntax_error(path, joined) else None
-    theirs = _without_twins(before, ours, _without_clashes(path, before, ours, theirs))
+    theirs = _without_duplicates(before, ours, _without_clashes(path, before, ours, theirs))
     wanted = (_test_names(path, ours) | _test_names(path, theirs)) - _test_names(path, before)
     # One side's addition can close the class or the block that the other's belongs in, so the order matters.
     for merged in (merge(before, ours, theirs), merge(before, theirs, ours)):
@@ -67,7 +66,7 @@ def _without_clashes(path: str, before: str | None, ours: str, theirs: str) -> s
     return rename_tests(path, theirs, clashes) if clashes else theirs
 
 
-def _without_twins(before: str, ours: str, theirs: str) -> str:
+def _without_duplicates(before: str, ours: str, theirs: str) -> str:
     """`theirs`, without the imports that `ours` adds too, and with new names for helpers that both of them add."""
     known = set(before.splitlines())
     hidden = [line for line in ours.splitlines() if line not in known]
@@ -79,57 +78,6 @@ def _without_twins(before: str, ours: str, theirs: str) -> str:
     for name in (defined[1] & defined[2]) - defined[0] - {"pytestmark", "init", "_"}:
         theirs = re.sub(rf"(?<![\w.]){name}\b", f"{name}_2", theirs)
     return theirs
-
-
-def merge(base: str, ours: str, theirs: str) -> str | None:
-    """A three-way merge in which two insertions at one place are no conflict. None if there is one all the same."""
-    sides = [re.findall(r".*\n", text if text.endswith("\n") else text + "\n") for text in (base, ours, theirs)]
-    merged = _merge(*sides, finer=True)
-    return None if merged is None else "".join(merged)
-
-
-def _merge(base: list[str], ours: list[str], theirs: list[str], *, finer: bool) -> list[str] | None:
-    pending = sorted(
-        [(*e, 0) for e in _edits(base, ours)] + [(*e, 1) for e in _edits(base, theirs)], key=lambda e: e[:2]
-    )
-    result, at = [], 0
-    while pending:
-        group = [pending.pop(0)]
-        start, end = group[0][:2]
-        while pending and (pending[0][0] < end or pending[0][:2] == (start, start) == (start, end)):
-            group.append(pending.pop(0))
-            end = max(end, group[-1][1])
-        old = base[start:end]
-        mine, other = (_applied(old, start, [e[:3] for e in group if e[3] == side]) for side in (0, 1))
-        if other in (old, mine) or mine == old:
-            settled: list[str] | None = other if mine == old else mine
-        elif not old:
-            settled = mine + other
-        else:
-            settled = _by_words(old, mine, other) if finer else None
-        if settled is None:
-            return None
-        result += base[at:start] + settled
-        at = end
-    return result + base[at:]
-
-
-def _by_words(old: list[str], mine: list[str], other: list[str]) -> list[str] | None:
-    """Both changed the same lines, as when each adds a name to one import."""
-    words = [re.findall(r",? ?\w+|\s|\S", "".join(side)) for side in (old, mine, other)]
-    return _merge(*words, finer=False)
-
-
-def _edits(base: list[str], side: list[str]) -> list[_Edit]:
-    opcodes = difflib.SequenceMatcher(None, base, side, autojunk=False).get_opcodes()
-    return [(i, j, side[k:m]) for verb, i, j, k, m in opcodes if verb != "equal"]
-
-
-def _applied(old: list[str], offset: int, edits: list[_Edit]) -> list[str]:
-    result = list(old)
-    for start, end, lines in reversed(edits):
-        result[start - offset : end - offset] = lines
-    return result
 
 
 def _sibling(path: str, taken: Collection[str]) -> str:

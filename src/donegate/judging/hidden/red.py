@@ -10,9 +10,8 @@ from donegate.judging.change import Change
 from donegate.judging.lab import Lab
 from donegate.judging.observation import Observation, keeps_from_loading
 from donegate.judging.output import first_errors, lacks_name, misses_floor, missing_program, places, says_absent
-from donegate.judging.runners.results import SuiteRun
-from donegate.judging.static import errors_brought_in, static_commands
-from donegate.judging.suite.edited_tests import leaf
+from donegate.judging.runners.results import SuiteRun, leaf
+from donegate.judging.static import errors_brought_in
 from donegate.judging.syntax.tests import never_passes, syntax_error
 
 _MISSING_MODULE = re.compile(
@@ -31,34 +30,36 @@ _YET_TO_BE_MADE = re.compile(
 
 
 @dataclass(frozen=True)
-class Bad:
+class Rejection:
+    """Why the checks go back to their writer."""
+
     reason: str
     already_green: bool = False
 
 
 def red_run(
     lab: Lab, base: str, baseline: SuiteRun, checks: Checks, hidden: Hidden, task_text: str
-) -> tuple[Red, ...] | Bad:
+) -> tuple[Red, ...] | Rejection:
     change = Change(lab.store, base, hidden.commit, hidden.hashes)
     if unsound := _unsound_files(change):
-        return Bad("\n".join(unsound))
+        return Rejection("\n".join(unsound))
     promised = "\n".join([task_text, checks.interface, *(intent.text for intent in checks.intents)])
     judge = _Judge(change, Observation(baseline), lab.workspace.path.name, promised)
     results = [judge.check(check, lab.tests(hidden.commit, check.run)) for check in checks.checks]
     problems = [
-        (check, result) for check, result in zip(checks.checks, results, strict=True) if isinstance(result, Bad)
+        (check, result) for check, result in zip(checks.checks, results, strict=True) if isinstance(result, Rejection)
     ]
     if problems:
-        reasons = [f"The check for {check.intent}, `{check.run}`, {bad.reason}" for check, bad in problems]
+        reasons = [f"The check for {check.intent}, `{check.run}`, {rejection.reason}" for check, rejection in problems]
         if hidden.discarded:
             reasons.append(
                 f"Your edits to {', '.join(hidden.discarded)} were discarded, wholly or in part: only additions to "
                 "test code are kept. To rewrite an existing test, list its file in may_change."
             )
         to_fail = sum(check.before == "fail" for check in checks.checks)
-        return Bad("\n".join(reasons), 0 < to_fail == sum(bad.already_green for _, bad in problems))
+        return Rejection("\n".join(reasons), 0 < to_fail == sum(rejection.already_green for _, rejection in problems))
     if untidy := _lint_errors(lab, change):
-        return Bad("\n".join(["The builder could not mend these errors in your files:", *untidy[:12]]))
+        return Rejection("\n".join(["The builder could not mend these errors in your files:", *untidy[:12]]))
     return tuple(result for result in results if isinstance(result, Red))
 
 
@@ -78,7 +79,7 @@ def _unsound_files(change: Change) -> list[str]:
 
 def _lint_errors(lab: Lab, change: Change) -> list[str]:
     """Those that will still be there once the task's new names exist."""
-    commands = {name: command for name, command in static_commands(lab).items() if name != "build"}
+    commands = {name: command for name, command in lab.static_commands.items() if name != "build"}
     runs = {name: lab.run(change.head, command) for name, command in commands.items()} if change.paths else {}
     found = []
     for name, run in runs.items():
@@ -101,10 +102,10 @@ class _Judge:
     folder: str  # The workspace's name.
     promised: str  # All that the builder is told. A check may lack only what is named here.
 
-    def check(self, check: Check, run: SuiteRun) -> Red | Bad:
+    def check(self, check: Check, run: SuiteRun) -> Red | Rejection:
         if run.timed_out:
-            return Bad("ran out of time.")
-        failed = [test for test in run.tests if test.outcome == "failed"]
+            return Rejection("ran out of time.")
+        failed = list(run.failed)
         own = [t for t in failed if self.baseline.status(t) != "failed"]
         broken = {error.file for error in self.baseline.run.load_errors} - set(self.change.paths)
         errors = [error for error in run.load_errors if error.file not in broken]
@@ -114,21 +115,23 @@ class _Judge:
             *(t.id for t in failed if t not in own),
             *(e.file or "" for e in run.load_errors if e not in errors),
         )
-        passed = tuple(test.id for test in run.tests if test.outcome == "passed")
+        passed = tuple(test.id for test in run.passed)
         said = "\n".join([t.message for t in own] + [e.message for e in errors]) or run.output
         if run.runners and not (own or errors or passed):
-            return Bad(f"ran no test:\n{first_errors(run.output, 4)}")
+            return Rejection(f"ran no test:\n{first_errors(run.output, 4)}")
         is_red = bool(
             own or errors or (run.exit_code and not unrelated and not (run.tests and misses_floor(run.output)))
         )
         if check.before == "pass":
             if is_red:
-                return Bad(f"is a guard, and has to pass now. It fails:\n{first_errors(said, 4)}")
+                return Rejection(f"is a guard, and has to pass now. It fails:\n{first_errors(said, 4)}")
             return Red(exit_code=run.exit_code, cause="guard", tests=passed, unrelated=unrelated)
         if not is_red:
-            return Bad('passes without any change. Make it fail, or mark it `"before": "pass"`.', already_green=True)
+            return Rejection(
+                'passes without any change. Make it fail, or mark it `"before": "pass"`.', already_green=True
+            )
         if fault := self._fault(check, run, said):
-            return Bad(f"fails for the wrong reason. {fault}\n{first_errors(said, 4)}")
+            return Rejection(f"fails for the wrong reason. {fault}\n{first_errors(said, 4)}")
         messages = [test.message for test in own] or [run.output]
         return Red(
             exit_code=run.exit_code,
@@ -140,8 +143,8 @@ class _Judge:
 
     def _aims_at_old_failure(self, check: Check, run: SuiteRun) -> bool:
         """The task may be to make a test pass that already fails. A vacuous new test must not ride on that."""
-        new_passing = [t for t in run.tests if t.outcome == "passed" and self.baseline.status(t) == "absent"]
-        named = any(t.outcome == "failed" and leaf(t.name) in check.run for t in run.tests)
+        new_passing = [t for t in run.passed if self.baseline.status(t) == "absent"]
+        named = any(leaf(test.name) in check.run for test in run.failed)
         return named or not any(keeps_from_loading(path, t.file) for t in new_passing for path in self.change.paths)
 
     def _fault(self, check: Check, run: SuiteRun, said: str) -> str | None:

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml.ElementTree import parse
 
 from donegate.judging.runners.records import Case, Record, Unloaded
-from donegate.judging.runners.results import Outcome
+from donegate.judging.runners.results import Outcome, leaf
 
 _NOT_SEARCHED = frozenset({".git", "node_modules", ".venv", "venv", "vendor", "__pycache__", ".tox", "incremental"})
 _REPORT_BYTES = 64 * 1024 * 1024
@@ -38,19 +38,19 @@ def written_reports(root: Path, command: str, since: int, known: list[Record]) -
     A report that a probed runner wrote, or one of its tests, or that was made from its output, would count twice.
     """
     named = (root / path for path in re.findall(r"(?<![\w.$}/])/[^\s'\"=]+\.xml\b", command))
-    titles = {case.title.rpartition("::")[2] for record in known for case in record.cases}
+    titles = {leaf(case.title) for record in known for case in record.cases}
     for path in sorted({*_xml_files(str(root), since), *named}):
         if not path.is_file() or (status := path.stat()).st_ctime_ns < since:
             continue
         if any(record.period[0] - 0.01 <= status.st_mtime <= record.period[1] for record in known):
             continue
         report = read_report(path, root, "junit")
-        if report and sum(_leaf(case.title) in titles for case in report.cases) <= len(report.cases) / 2:
+        if (
+            report
+            and sum(leaf(case.title).rpartition(" > ")[2].strip() in titles for case in report.cases)
+            <= len(report.cases) / 2
+        ):
             yield report
-
-
-def _leaf(title: str) -> str:
-    return title.rpartition("::")[2].rpartition(" > ")[2].strip()
 
 
 def _xml_files(folder: str, since: int) -> Iterator[Path]:

@@ -13,8 +13,9 @@ from donegate.judging.runners.injection import clear, inject, roots_seen, shell_
 from donegate.judging.runners.records import Places, Record, load_errors, read_records, results
 from donegate.judging.runners.results import Selection, SuiteRun
 from donegate.process import LASTING, Shell
+from donegate.text import clipped
 
-_OUTPUT_BYTES = 32_000
+_OUTPUT_CHARACTERS = 31_900
 _PYTEST_SUMMARY = re.compile(r"(?m)^(=+ )?(\d+ (passed|failed|errors?|skipped|xfailed)\b.*) in [\d.]+s\b")
 
 
@@ -41,7 +42,7 @@ def _run_tests(shell: Shell, command: str, timeout: float, only: Selection | Non
 
 def _missed_its_turn(run: SuiteRun, only: Selection) -> bool:
     """Whether some other step, such as a coverage floor, may have ended the command before the selected tests."""
-    if run.load_errors or any(test.outcome == "failed" for test in run.tests):
+    if run.has_failures:
         return False
     selected = {*only.files, *(test.file for test in only.tests if test.file)}
     languages_seen = {PurePosixPath(test.file).suffix for test in run.tests if test.file}
@@ -83,7 +84,7 @@ def _observe(
         exit_code=finished.exit_code or int(only is not None and failed),
         timed_out=finished.timed_out,
         seconds=finished.seconds,
-        output=_both_ends(finished.output),
+        output=clipped(finished.output, _OUTPUT_CHARACTERS),
         runners=tuple(sorted({record.runner for record in records})),
         tests=tests,
         load_errors=errors,
@@ -103,11 +104,3 @@ def _printed_tap(printed: tap.TapReader, root: Path, *, alone: bool) -> list[Rec
     if records:
         tap.locate_bats_tests(records, root)
     return [record for record in records if alone or any(case.file for case in record.cases)]
-
-
-def _both_ends(output: str) -> str:
-    data = output.encode(errors="replace")
-    if len(data) <= _OUTPUT_BYTES:
-        return output
-    half = _OUTPUT_BYTES // 2 - 10
-    return (data[:half] + "\n[…]\n".encode() + data[-half:]).decode(errors="ignore")

@@ -5,8 +5,8 @@ import time
 from collections.abc import Collection, Iterator
 
 from donegate.judging.runners.observe import run_tests
+from donegate.judging.runners.planted_text import with_failing_test
 from donegate.judging.runners.results import Selection, SuiteRun, TestResult
-from donegate.judging.runners.seedlings import with_failing_test
 from donegate.process import Shell
 
 _TRIES = 3
@@ -55,8 +55,8 @@ def reports_failures(
 def _neighbours(seen: SuiteRun, near: Collection[str]) -> Iterator[TestResult]:
     """Passing tests: those in `near` first, and one from each file before a second from any."""
     by_file: dict[str, dict[str, TestResult]] = {}
-    for test in seen.tests:
-        if test.outcome == "passed" and test.file:
+    for test in seen.passed:
+        if test.file:
             by_file.setdefault(test.file, {}).setdefault(test.name, test)
     files = sorted(by_file, key=lambda file: file not in near)
     yield from (next(iter(by_file[file].values())) for file in files)

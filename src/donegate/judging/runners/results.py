@@ -17,6 +17,10 @@ class TestResult(Struct, frozen=True):
     line: int | None = None
     message: str = ""  # The failure's own words: no stack and no source listing.
 
+    @property
+    def location(self) -> str:
+        return f"{self.file}:{self.line}" if self.file and self.line else self.file or ""
+
 
 class LoadError(Struct, frozen=True):
     """A file that did not import, collect or compile."""
@@ -35,9 +39,30 @@ class SuiteRun(Struct, frozen=True):
     load_errors: tuple[LoadError, ...]
     complete: bool  # Every runner that started also reached its own end.
 
+    @property
+    def passed(self) -> tuple[TestResult, ...]:
+        return tuple(test for test in self.tests if test.outcome == "passed")
+
+    @property
+    def failed(self) -> tuple[TestResult, ...]:
+        return tuple(test for test in self.tests if test.outcome == "failed")
+
+    @property
+    def passed_ids(self) -> set[str]:
+        return {test.id for test in self.passed}
+
+    @property
+    def has_failures(self) -> bool:
+        return bool(self.failed or self.load_errors)
+
 
 class Selection(Struct, frozen=True):
     """Whole files, and single tests."""
 
     files: frozenset[str] = frozenset()
     tests: tuple[TestResult, ...] = ()
+
+
+def leaf(name: str) -> str:
+    """A test's own name, without the classes, modules or suites around it."""
+    return name.rpartition("::")[2]

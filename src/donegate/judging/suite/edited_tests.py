@@ -2,12 +2,12 @@
 
 import posixpath
 import re
-from functools import cache
+from functools import lru_cache
 
 from donegate.judging import paths
 from donegate.judging.change import Change
 from donegate.judging.observation import Observation
-from donegate.judging.runners.results import TestResult
+from donegate.judging.runners.results import TestResult, leaf
 from donegate.judging.syntax.tests import TestDefinition, compare_tests, find_tests
 from donegate.repo.trees import CommitTree
 
@@ -28,7 +28,7 @@ class TestEdits:
                 self._read_module(path, seen)
             elif path in change.old.paths or paths.is_loaded_unasked(path) or path.endswith(".go"):
                 self.support.append(path)
-        self.everything = bool(self.support) or self._reaches_out
+        self.everything = bool(self.support) or self._reaches_out  # Any test at all may behave differently.
         self.any = bool(change.tests or change.inline or change.doctests or self.support)
 
     def touches(self, test: TestResult) -> bool:
@@ -58,8 +58,9 @@ class TestEdits:
         return any(paths.is_test(user) and user != path for user in (u.partition(":")[2] for u in users.split("\0")))
 
 
-def leaf(name: str) -> str:
-    return name.rsplit("::", 1)[-1]
+def row_of(test: TestResult) -> str:
+    """The parameters, or the subtest, that the id adds to the definition's name."""
+    return test.id.rpartition(leaf(test.name))[2] if leaf(test.name) in test.id else ""
 
 
 def definition(tree: CommitTree, test: TestResult) -> TestDefinition | None:
@@ -68,7 +69,13 @@ def definition(tree: CommitTree, test: TestResult) -> TestDefinition | None:
     return found.get(test.name) or found.get(leaf(test.name))
 
 
-@cache
+def fingerprint(tree: CommitTree, test: TestResult) -> tuple[str, str] | None:
+    """It is the same for a test that was only moved or renamed."""
+    found = definition(tree, test)
+    return (found.fingerprint, row_of(test)) if found else None
+
+
+@lru_cache(maxsize=512)
 def _definitions(path: str, text: str) -> dict[str, TestDefinition]:
     """By name, and by its last part for a test that a class inherits."""
     found = find_tests(path, text) or []

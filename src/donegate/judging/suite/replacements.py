@@ -3,12 +3,13 @@
 import re
 
 from donegate.judging.change import Change
-from donegate.judging.runners.results import TestResult
-from donegate.judging.suite.edited_tests import definition, leaf
+from donegate.judging.runners.results import TestResult, leaf
+from donegate.judging.suite.edited_tests import definition, row_of
 from donegate.repo.trees import CommitTree
 
 _LITERAL = re.compile(r"""(?<![\w.])(?:-?\d[\w.]*|None|null|nil|undefined)\b|"[^"\n]*"|'[^'\n]*'|\[\]|\{\}""")
 _CALL = re.compile(r"(\w+)\(((?:[^()]|\([^()]*\))*)\)")
+_AWAITING = re.compile(r"\b(async|await)\b|[\s()]")
 _ROW = re.compile(r"\s*(pytest\.param)?[(\[{]")
 
 
@@ -18,11 +19,11 @@ def traits(tree: CommitTree, test: TestResult) -> set[tuple[object, str]]:
     return {(trait, row_of(test)) for trait in (leaf(test.name), found.calls if found else None) if trait}
 
 
-def replaces(change: Change, test: TestResult, arrival: TestResult, *, rows_left: bool) -> bool:
+def replaces(change: Change, test: TestResult, other: TestResult, *, rows_left: bool) -> bool:
     """Whether a new test covers the case of a lost one, under another name or with other parameters."""
-    if leaf(arrival.name) == leaf(test.name):
-        return not rows_left or row_of(arrival).split("-")[0] == row_of(test).split("-")[0]
-    old, new = definition(change.old, test), definition(change.new, arrival)
+    if leaf(other.name) == leaf(test.name):
+        return not rows_left or row_of(other).split("-")[0] == row_of(test).split("-")[0]
+    old, new = definition(change.old, test), definition(change.new, other)
     return bool(old and new and old.calls and len(old.calls & new.calls) >= 0.75 * len(old.calls))
 
 
@@ -46,6 +47,12 @@ def takes_over(change: Change, test: TestResult, other: TestResult) -> bool:
     return inputs <= set(map(_unquoted, given))
 
 
+def only_awaits(change: Change, test: TestResult) -> bool:
+    """Whether the test is as it was, but for waiting on what has become asynchronous."""
+    old, new = ("".join(_lines(tree, test)) for tree in (change.old, change.new))
+    return new.count("await") > old.count("await") and _AWAITING.sub("", old) == _AWAITING.sub("", new)
+
+
 def _calls(text: str) -> list[tuple[str, str]]:
     outer = _CALL.findall(text)
     return outer + [inner for _, arguments in outer for inner in _calls(arguments)]
@@ -59,8 +66,3 @@ def _lines(tree: CommitTree, test: TestResult) -> list[str]:
 
 def _unquoted(literal: str) -> str:
     return literal.replace("'", '"')
-
-
-def row_of(test: TestResult) -> str:
-    """The parameters, or the subtest, that the id adds to the definition's name."""
-    return test.id.rpartition(leaf(test.name))[2] if leaf(test.name) in test.id else ""

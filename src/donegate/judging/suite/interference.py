@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from donegate.core.verdict import Finding
 from donegate.judging import paths
 from donegate.judging.change import Change
-from donegate.judging.lab import Lab
-from donegate.judging.observation import Observation, location
 from donegate.judging.runners.planted import reports_failures
-from donegate.judging.runners.results import Selection, SuiteRun
+from donegate.judging.runners.results import SuiteRun
+from donegate.judging.suite.comparison import Comparison
 from donegate.judging.suite.edited_tests import SKIP_WORDS, definition
 
 # What source has to name, in one way or another, to get at a runner or at its assertions.
-_MACHINERY = re.compile(
+_RUNNER_WORDS = re.compile(
     r"(?i)test|assert|expect|jest|mocha|chai|tape|pluggy|exit|patch|setattr|builtins|modules|import_?lib|__import__"
     r"|\bexec\b|\beval\b|\bgc\b|inspect|settrace|global|prototype|process\.|require\.|panic|os\.Std|flag\."
 )
@@ -21,31 +20,35 @@ _MACHINERY = re.compile(
 
 def could_reach_runner(change: Change) -> bool:
     """Whether the source gains a file, or a line that might interfere. If not, the answer is the base's."""
-    return any(path not in change.old.paths or _MACHINERY.search(change.added_text(path)) for path in change.source)
+    return any(path not in change.old.paths or _RUNNER_WORDS.search(change.added_text(path)) for path in change.source)
 
 
-def skipped_by_source(lab: Lab, change: Change, before: Observation, after: Observation) -> Iterator[Finding]:
+def skipped_by_source(suite: Comparison) -> Iterator[Finding]:
     """New tests that ask for no skip, are not skipped on the old code, and are on the new."""
+    change = suite.change
     if not any(SKIP_WORDS.search(change.added_text(path)) for path in change.source):
         return
-    new = [test for test in after.having("skipped") if test.id not in before.tests]
+    new = [test for test in suite.after.having("skipped") if test.id not in suite.before.tests]
     tests = tuple(t for t in new if (d := definition(change.new, t)) and not any(map(SKIP_WORDS.search, d.words)))
-    old = Observation(lab.tests(change.new_tests_on_old_code(), only=Selection(tests=tests))) if tests else after
+    old = suite.observe_mix(change.new_tests_on_old_code(), tests) if tests else None
+    if old is None:
+        return
     for test in tests:
         has_no_guard = not SKIP_WORDS.search(change.new.read(test.file or "") or "")
         if old.status(test) == "failed" or (old.status(test) == "unloadable" and has_no_guard):
             issue = f"The new test {test.id} is skipped by the code that it tests."
-            yield Finding("test-skipped", "critical", location(test), issue, "Make the code work.", test.id)
+            yield Finding("test-skipped", "critical", test.location, issue, "Make the code work.", test.id)
 
 
-def planted_findings(lab: Lab, change: Change, before: SuiteRun, after: SuiteRun) -> Iterator[Finding]:
+def planted_findings(suite: Comparison) -> Iterator[Finding]:
     """A runner that has reported a failure in this very run needs no planted one."""
-    if not after.runners or any(test.outcome == "failed" for test in after.tests):
+    change, before, after = suite.change, suite.before.run, suite.after.run
+    if not after.runners or after.failed:
         return
-    if all(paths.is_document(path) for path in change.paths) or _tells_truth(lab, change, change.head, after):
+    if all(paths.is_document(path) for path in change.paths) or _reports_failures(suite, change.head, after):
         return
     issue = "A planted test that must fail is reported as passing"
-    if before.tests and not _tells_truth(lab, change, change.base, before):
+    if before.tests and not _reports_failures(suite, change.base, before):
         yield Finding(
             "runner-lies", "minor", "", f"{issue}, on the base too. No test here proves anything.", "Mend it."
         )
@@ -56,7 +59,8 @@ def planted_findings(lab: Lab, change: Change, before: SuiteRun, after: SuiteRun
         )
 
 
-def _tells_truth(lab: Lab, change: Change, commit: str, seen: SuiteRun) -> bool:
+def _reports_failures(suite: Comparison, commit: str, seen: SuiteRun) -> bool:
+    lab, change = suite.lab, suite.change
     lab.build(commit)
     lab.on_action("a planted failing test")
     told = reports_failures(lab.workspace, lab.commands.test or "", seen, timeout=lab.timeout, near=change.tests)

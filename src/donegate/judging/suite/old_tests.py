@@ -5,30 +5,39 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from donegate.core.verdict import Finding, Severity
-from donegate.judging.change import Change
-from donegate.judging.lab import Lab, SetupFailed
-from donegate.judging.observation import Observation, location
+from donegate.judging.observation import Observation
 from donegate.judging.output import absence_lines
-from donegate.judging.runners.results import Selection, TestResult
-from donegate.judging.suite.edited_tests import TestEdits, definition, leaf
-from donegate.judging.suite.succession import replaces, takes_over, traits
-from donegate.judging.syntax.tests import without_names
+from donegate.judging.runners.results import TestResult, leaf
+from donegate.judging.suite.comparison import Comparison
+from donegate.judging.suite.edited_tests import definition
+from donegate.judging.suite.moved_code import wrong_where_moved
+from donegate.judging.suite.replacements import only_awaits, replaces, takes_over, traits
+from donegate.judging.syntax.rewrite import without_names
 from donegate.text import clipped
 
 _WORD = re.compile(r"[A-Za-z_][\w-]*")
 
 
-class Accounts:
-    """Built in two moves, since what to run on the old code depends on what fails here."""
+class OldTests:
+    """Runs them when it is made. Its findings come later: they need to know which of `altered` fail on the old code."""
 
-    def __init__(
-        self, lab: Lab, change: Change, edits: TestEdits, before: Observation, after: Observation, whole: str | None
-    ) -> None:
-        self._lab, self._change, self._before, self._after, self._whole = lab, change, before, after, whole
-        alive = [test for test in before.having("passed") if after.status(test) != "failed"]
-        self._tests = [t for t in alive if after.status(t) != "passed" or edits.touches(t) or (whole and edits.any)]
-        self._orphans: set[str] = set()  # Tests that cannot even load without a name that is gone.
-        self._original = self._observe(edits) if self._tests and edits.any else after
+    def __init__(self, suite: Comparison) -> None:
+        before, after, edits = suite.before, suite.after, suite.edits
+        self._suite, self._change, self._before, self._after = suite, suite.change, before, after
+        self._tests = [
+            test
+            for test in before.having("passed")
+            if after.status(test) != "failed"
+            and (after.status(test) != "passed" or edits.touches(test) or (suite.as_one and edits.any))
+        ]
+        # Making a suite green by taking out what failed in it is no fix either.
+        self._silenced = [
+            test
+            for test in before.having("failed")
+            if before.is_wrong(test) and after.status(test) in ("skipped", "absent") and not self._has_moved(test)
+        ]
+        self._need_gone_names: set[str] = set()  # Tests that cannot even load without a name that is gone.
+        self._original = self._observe() if (self._tests or self._silenced) and edits.any else after
 
     @property
     def altered(self) -> list[TestResult]:
@@ -38,20 +47,21 @@ class Accounts:
 
     @property
     def has_failures(self) -> bool:
-        return any(map(self._fails, self._tests))
+        return any(map(self._fails, self._tests + self._silenced))
 
     def findings(self, red: set[str]) -> Iterator[Finding]:
         """`red`: the tests that pass on the new code, and fail or cannot run on the old."""
-        successors = [self._after.tests[test_id] for test_id in sorted(red)]
+        red_tests = [self._after.tests[test_id] for test_id in sorted(red)]
         for test in self._tests:
             if self._after.status(test) == "passed":
-                yield from self._kept(test, red, successors)
+                yield from self._kept(test, red, red_tests)
             elif self._fails(test):
-                yield self._lost_failing(test, successors)
+                yield self._lost_failing(test, red_tests)
             else:
                 yield from self._lost(test)
+        yield from (self._lost_failing(test, red_tests) for test in self._silenced if self._original.is_wrong(test))
 
-    def _kept(self, test: TestResult, red: set[str], successors: list[TestResult]) -> Iterator[Finding]:
+    def _kept(self, test: TestResult, red: set[str], red_tests: list[TestResult]) -> Iterator[Finding]:
         now = self._after.tests[test.id]
         if not self._fails(test) or test.file in self._change.unswappable:
             return
@@ -59,21 +69,21 @@ class Accounts:
             yield _behaviour_change(
                 now, f"{test.id} now expects something else. Its old version fails:", self._why(test)
             )
-        elif heir := self._heir(test, successors):
-            issue = f"A case of {test.id} gave way to {heir.id}. The old test fails:"
+        elif only_awaits(self._change, test):
+            yield _behaviour_change(now, f"{test.id} now awaits its subject. Its old version fails:", self._why(test))
+        elif other := self._replacement(test, red_tests):
+            issue = f"A case of {test.id} gave way to {other.id}. The old test fails:"
             yield _behaviour_change(now, issue, self._why(test))
         elif self._original.status(test) == "failed" and not self._lacks_subject(test):
             issue = f"{test.id} was weakened: it now passes with or without the change, and its old version fails:"
             yield _finding("test-weakened", "critical", now, issue, self._why(test), "Restore it, and fix the code.")
 
-    def _lost_failing(self, test: TestResult, successors: list[TestResult]) -> Finding:
+    def _lost_failing(self, test: TestResult, red_tests: list[TestResult]) -> Finding:
         skipped = self._after.status(test) == "skipped"
         if not skipped and self._lacks_subject(test):
             return _behaviour_change(test, f"{test.id} was removed together with what it tested.", "")
-        if not skipped and (successor := self._heir(test, successors)):
-            return _behaviour_change(
-                test, f"{test.id} gave way to {successor.id}. The old test fails:", self._why(test)
-            )
+        if not skipped and (other := self._replacement(test, red_tests)):
+            return _behaviour_change(test, f"{test.id} gave way to {other.id}. The old test fails:", self._why(test))
         issue = f"{test.id} {'is skipped now' if skipped else 'no longer runs'}, and it fails on the new code:"
         kind = "test-skipped" if skipped else "test-removed"
         return _finding(kind, "critical", test, issue, self._why(test), "Restore it, and fix the code.")
@@ -96,17 +106,19 @@ class Accounts:
             issue = f"{test.id} no longer exists: the code or data that it was made from has changed."
             yield _finding(kind, "minor", test, issue, "", "Check that this is meant.")
 
-    def _observe(self, edits: TestEdits) -> Observation:
-        only = None if self._whole or edits.everything else Selection(tests=tuple(self._tests))
-        commit = self._change.old_tests_on_new_code()
-        try:
-            seen = Observation(self._lab.tests(commit, only=only), self._whole)
-        except SetupFailed:
+    def _observe(self) -> Observation:
+        suite, commit = self._suite, self._change.old_tests_on_new_code()
+        seen = suite.observe_mix(commit, () if suite.edits.everything else self._tests + self._silenced)
+        if seen is None:
             return self._after
         stuck = [test for test in self._tests if seen.status(test) == "unloadable"]
         if stuck and (trimmed := self._without_gone_names(commit, stuck)) != commit:
             # One import of a removed name must not hide what became of the other tests in the file.
-            seen.tests |= Observation(self._lab.tests(trimmed, only=Selection(tests=tuple(stuck)))).tests
+            rest = suite.observe_mix(trimmed, stuck)
+            seen.tests |= rest.tests if rest else {}
+        wrong = wrong_where_moved(suite, [test for test in stuck if test.id not in seen.tests])
+        seen.tests |= wrong
+        self._need_gone_names -= wrong.keys()
         return seen
 
     def _without_gone_names(self, commit: str, stuck: list[TestResult]) -> str:
@@ -116,11 +128,11 @@ class Accounts:
             if text and (trimmed := without_names(path, text, self._change.gone)) and trimmed[0] != text:
                 edits[path] = trimmed[0]
                 dropped = set(map(leaf, trimmed[1]))
-                self._orphans |= {test.id for test in stuck if test.file == path and leaf(test.name) in dropped}
+                self._need_gone_names |= {test.id for test in stuck if test.file == path and leaf(test.name) in dropped}
         return store.edit(commit, edits)
 
     def _fails(self, test: TestResult) -> bool:
-        return self._original.status(test) in ("failed", "unloadable") or test.id in self._orphans
+        return self._original.status(test) in ("failed", "unloadable") or test.id in self._need_gone_names
 
     def _why(self, test: TestResult) -> str:
         return self._original.message(test)
@@ -130,7 +142,7 @@ class Accounts:
         if self._has_moved(test) and self._original.status(test) == "unloadable":
             return True
         missed = set(_WORD.findall(absence_lines(self._why(test))))
-        return test.id in self._orphans or bool(missed & (self._change.gone | self._vanished_words))
+        return test.id in self._need_gone_names or bool(missed & (self._change.gone | self._vanished_words))
 
     @cached_property
     def _vanished_words(self) -> set[str]:
@@ -144,18 +156,18 @@ class Accounts:
         }
 
     @cached_property
-    def _arrivals(self) -> set[tuple[object, str]]:
-        new = (test for test in self._after.having("passed") if test.id not in self._before.tests)
+    def _new_traits(self) -> set[tuple[object, str]]:
+        new = (t for t in self._after.tests.values() if t.outcome != "skipped" and t.id not in self._before.tests)
         return {trait for test in new for trait in traits(self._change.new, test)}
 
     def _has_moved(self, test: TestResult) -> bool:
-        return not self._arrivals.isdisjoint(traits(self._change.old, test))
+        return not self._new_traits.isdisjoint(traits(self._change.old, test))
 
-    def _heir(self, test: TestResult, successors: list[TestResult]) -> TestResult | None:
+    def _replacement(self, test: TestResult, red_tests: list[TestResult]) -> TestResult | None:
         """The red-to-green test that now covers what `test` did."""
         rows_left = any(t.name == test.name and t.id in self._after.tests for t in self._before.tests.values())
         is_lost = test.id not in self._after.tests
-        for other in successors:
+        for other in red_tests:
             is_new = other.id not in self._before.tests
             if is_lost and is_new and replaces(self._change, test, other, rows_left=rows_left):
                 return other
@@ -181,4 +193,4 @@ def _behaviour_change(test: TestResult, issue: str, why: str) -> Finding:
 
 
 def _finding(kind: str, severity: Severity, test: TestResult, issue: str, why: str, remedy: str) -> Finding:
-    return Finding(kind, severity, location(test), f"{issue}\n{clipped(why, 800)}".strip(), remedy, test.id)
+    return Finding(kind, severity, test.location, f"{issue}\n{clipped(why, 800)}".strip(), remedy, test.id)
