@@ -329,7 +329,7 @@ def test_an_unknown_runner_gives_a_proof_that_says_it_is_weaker(make_repo):
 def test_findings_come_with_file_line_and_remedy_in_every_format(repo):
     repo.commit({"textkit.py": BROKEN})
     assert f"✗ regression  {FILE}:11\n" in repo.donegate("verify").stdout
-    assert f"**critical: regression** at ` {FILE}:11 `" in repo.donegate("verify", "--format", "markdown").stdout
+    assert f"**critical: regression** at `{FILE}:11`" in repo.donegate("verify", "--format", "markdown").stdout
     annotations = repo.donegate("verify", "--format", "github").stdout.splitlines()
     assert annotations[0].startswith(f"::error file={FILE},line=11,title=donegate%3A regression::")
     assert annotations[0].endswith("%0AFix the code, not the test.")

@@ -63,7 +63,6 @@ class Options:
 def verify(root: Path, revisions: str, options: Options, say: Callable[[str], None]) -> Verification:
     git, folder = Git(root), state_folder(root)
     base, named_head = _resolve(git, revisions)
-    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     store = Store.open(root, folder)
     change = Change(store, base, named_head or store.snapshot_checkout())
     config = _config_at(store, base)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from donegate.core.verdict import Finding
 from donegate.judging.verify import Verification
+from donegate.markdown_syntax import code_span
 from donegate.text import counted, fenced, one_line, plain
 
 _SHOWN_TESTS = 10
@@ -30,10 +31,10 @@ def as_text(result: Verification) -> str:
 def as_markdown(result: Verification) -> str:
     parts = [f"### donegate: {_headline(result)}"]
     for finding in result.findings[:_SHOWN_FINDINGS]:
-        where = f" at {_code(finding.location)}" if finding.location else ""
+        where = f" at {code_span(one_line(finding.location))}" if finding.location else ""
         parts += [f"**{finding.severity}: {finding.kind}**{where}", fenced(f"{finding.issue}\n→ {finding.remediation}")]
     if result.proving_tests:
-        parts += ["Red → green:", "\n".join(f"- {_code(test)}" for test in _some_tests(result))]
+        parts += ["Red → green:", "\n".join(f"- {code_span(test)}" for test in _some_tests(result))]
     if result.evaluation.results:
         rows = (f"| {r.indicator} | {r.status} | {r.actual} |" for r in result.evaluation.results)
         parts.append("\n".join(["| Indicator | Result | Seen |", "|---|---|---|", *rows]))
@@ -60,11 +61,6 @@ def _some_tests(result: Verification) -> Iterator[str]:
     yield from map(one_line, result.proving_tests[:_SHOWN_TESTS])
     if len(result.proving_tests) > _SHOWN_TESTS:
         yield f"and {len(result.proving_tests) - _SHOWN_TESTS} more"
-
-
-def _code(text: str) -> str:
-    ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{ticks} {one_line(text)} {ticks}"
 
 
 def _annotation(finding: Finding) -> str:

@@ -11,8 +11,9 @@ from donegate.judging import paths
 from donegate.judging.change import Edits
 from donegate.judging.hidden.text_merges import additions
 from donegate.judging.syntax.inline import has_inline_tests, swap_inline_tests
+from donegate.repo.dev_dependencies import keep_test_dependencies
 from donegate.repo.git import GitError
-from donegate.repo.manifests import is_manifest, keep_test_dependencies
+from donegate.repo.manifests import is_manifest
 from donegate.repo.store import Store
 from donegate.repo.trees import CommitTree
 
