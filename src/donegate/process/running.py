@@ -69,7 +69,6 @@ def run(
     log: Path | None = None,
     on_line: LineReader | None = None,
     on_stderr: LineReader | None = None,
-    merge_stderr: bool = True,
     watch: Watch | None = None,
 ) -> Finished:
     """Run a shell line or an argument list to its end. `on_line` gets stderr too, unless there is `on_stderr`."""
@@ -88,7 +87,7 @@ def run(
                 env={**env, **mark.variables},
                 stdin=source,
                 stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE if on_stderr or not merge_stderr else subprocess.STDOUT,
+                stderr=subprocess.PIPE if on_stderr else subprocess.STDOUT,
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:

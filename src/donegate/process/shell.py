@@ -27,7 +27,6 @@ class Options(TypedDict, total=False):
     log: Path | None
     on_line: LineReader | None
     on_stderr: LineReader | None
-    merge_stderr: bool
     watch: Watch | None
 
 
