@@ -44,7 +44,8 @@ def verify(revisions: str = "", require_proof: bool = False) -> _Json:
     root = find_root(Path.cwd())
     if root is None:
         raise UserError(f"{Path.cwd()} is not in a git repository. Start the server in the checkout.")
-    return _json(verifying.verify(root, revisions, verifying.Options(require_proof=require_proof), lambda _: None))
+    options = verifying.Options(require_proof=require_proof)
+    return _json(verifying.verify(root, revisions, options, lambda _: None).as_json())
 
 
 def evaluate(criteria: str | None = None) -> _Json:

@@ -220,8 +220,7 @@ class _Checkpoint:
         tree, base = self.folder.tree, self.subtask.record.base
         if not (tree.in_git and base) or Git(tree.root).maybe("merge-base", "HEAD", base) is None:
             return Evaluation()
-        result = verify(tree.root, base, Options(), self.say)
-        return Evaluation(result.indicators, result.findings)
+        return verify(tree.root, base, Options(), self.say).evaluation
 
     @property
     def _timeout(self) -> float:

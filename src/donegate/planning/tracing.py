@@ -44,8 +44,7 @@ def _noticing(lab: Lab, document: Document, candidate: str, undone: str, hidden:
     if any(not lab.run(undone, command).ok for command in hidden):
         return "the hidden checks"
     if lab.commands.test:
-        runs = (lab.tests(undone), lab.tests(candidate))
-        without, whole = ({test.id for test in run.tests if test.outcome == "passed"} for run in runs)
-        if whole - without or (runs[0].exit_code and not runs[1].exit_code):
+        without, whole = lab.tests(undone), lab.tests(candidate)
+        if whole.passed_ids - without.passed_ids or (without.exit_code and not whole.exit_code):
             return "L2, the repository's tests"
     return None

@@ -143,8 +143,15 @@ def test_changed_lines_run_from_the_merge_base_to_the_working_tree(make_repo):
 
     assert evidence() == "out: 3 of 4 changed lines ran"
     assert evidence(base="HEAD") == "out: 1 of 2 changed lines ran"
-    with pytest.raises(UserError, match="absent shares no known commit"):
+    with pytest.raises(UserError, match="no branch or commit absent"):
         evidence(base="absent")
+
+
+def test_before_the_first_commit_every_line_is_a_changed_one(make_repo):
+    criteria = '[[indicator]]\nname = "c"\nrun = "cp given out"\ncoverage = "out"\nchanged = true\nexpect = 100\n'
+    repo = make_repo({"c.toml": criteria, "given": "SF:a.py\nDA:1,0\nend_of_record\n", "a.py": "1\n"})
+    repo.git("update-ref", "-d", "HEAD")
+    assert evaluate("c.toml", folder=repo.path).indicator_results["functionality"][0].actual == "0%"
 
 
 def test_a_newer_record_is_refused_and_kept_and_a_damaged_one_starts_anew(tmp_path):

@@ -10,7 +10,7 @@ from donegate.judging.indicators.measure import Attestation, measure
 from donegate.judging.indicators.outcome import EvaluationResult, conclude
 from donegate.judging.indicators.record import open_record
 from donegate.judging.indicators.sources import default_indicators, read_criteria
-from donegate.judging.indicators.working_tree import Snapshot, WorkingTree, changed_lines, shell_in
+from donegate.judging.indicators.working_tree import Snapshot, WorkingTree, shell_in
 from donegate.text import one_line
 
 
@@ -42,7 +42,7 @@ def evaluate(
 
     needs_lines = tree.in_git and (base or any(indicator.changed for indicator in indicators))
     before = tree.snapshot() if manual or needs_lines else Snapshot({})
-    changed = changed_lines(tree, before, base) if needs_lines else None
+    changed = tree.changed_lines(before, base) if needs_lines else None
 
     with open_record(tree.root, path) as record, shell_in(tree.root) as shell:
         for name, attestation in given.items():

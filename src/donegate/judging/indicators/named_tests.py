@@ -8,7 +8,7 @@ from dataclasses import replace
 from donegate.errors import did_you_mean
 from donegate.judging.indicators.evidence import Evidence, exited, never_ran, quoted
 from donegate.judging.runners.observe import run_tests
-from donegate.judging.runners.results import SuiteRun, TestResult
+from donegate.judging.runners.results import SuiteRun
 from donegate.process import Shell
 from donegate.text import counted, one_line
 
@@ -40,10 +40,10 @@ def observe_tests(shell: Shell, command: str, names: Sequence[str], *, timeout: 
 
 
 def _broken(command: str, suite: SuiteRun) -> Evidence | None:
-    if failed := [test for test in suite.tests if test.outcome == "failed"]:
+    if failed := suite.failed:
         evidence = "\n".join(f"{test.id} failed: {one_line(test.message)}" for test in failed[:10])
         actual = f"{len(failed)} of {counted(len(suite.tests), 'test')} failed"
-        return Evidence(False, actual, evidence, f"Make {failed[0].id} pass.", _place(failed[0]))
+        return Evidence(False, actual, evidence, f"Make {failed[0].id} pass.", failed[0].location)
     for error in suite.load_errors:
         what = error.file or "a test file"
         evidence = quoted(command, f"could not load {what}", error.message)
@@ -61,9 +61,5 @@ def _not_passed(name: str, suite: SuiteRun) -> Evidence | None:
     for test in tests:
         if test.outcome == "skipped":
             evidence = f"{test.id} was skipped. {one_line(test.message)}".strip()
-            return Evidence(False, f"{name} was skipped", evidence, f"Make {test.id} run and pass.", _place(test))
+            return Evidence(False, f"{name} was skipped", evidence, f"Make {test.id} run and pass.", test.location)
     return None
-
-
-def _place(test: TestResult) -> str | None:
-    return f"{test.file}:{test.line}" if test.file and test.line else test.file

@@ -1,21 +1,18 @@
 """The user's own files, in a git repository or outside one, as `evaluate` and `checkpoint` judge them in place."""
 
-import codecs
 import contextlib
 import hashlib
 import os
 import re
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from donegate.config import Config, load_config
-from donegate.errors import UserError
 from donegate.home import home, state_folder
 from donegate.process import Folder, user_environment
-from donegate.repo.branches import default_bases
 from donegate.repo.git import Git, find_root
 from donegate.repo.store import Store
 
@@ -65,6 +62,19 @@ class WorkingTree:
         commit = self.store.snapshot_checkout()
         return Snapshot(files_of(self.store, commit), frozenset(Git(self.root).fields("ls-files", "-z")), commit)
 
+    def changed_lines(self, now: Snapshot, base: str | None) -> dict[str, set[int]] | None:
+        """The lines that are new since HEAD left `base`, by default the default branch. None outside git."""
+        from donegate.judging.change import Change
+        from donegate.judging.verify import merge_base
+
+        if not (self.store and now.commit):
+            return None
+        if base or self.head:
+            old = merge_base(Git(self.root), base or "")
+        else:
+            old = self.store.commit(self.store.git("hash-object", "-w", "-t", "tree", "--stdin"), None)
+        return Change(self.store, old, now.commit).changed_lines()
+
 
 @contextlib.contextmanager
 def shell_in(folder: Path) -> Iterator[Folder]:
@@ -79,36 +89,6 @@ def shell_in(folder: Path) -> Iterator[Folder]:
 
 def files_of(store: Store, commit: str) -> _Files:
     return {path: " ".join(entry) for path, entry in store.tree(commit).entries.items() if not _NO_PART.search(path)}
-
-
-def changed_lines(tree: WorkingTree, now: Snapshot, base: str | None) -> dict[str, Collection[int]]:
-    """The lines that are new since HEAD left `base`, by default the default branch."""
-    assert tree.store
-    assert now.commit
-    git, store, commit = Git(tree.root), tree.store, now.commit
-    starts = list(filter(None, map(git.commit_id, [base] if base else default_bases(git))))
-    fork = git.maybe("merge-base", "HEAD", *starts) if starts else None
-    if not fork and (base or git.commit_id("HEAD")):
-        raise UserError(
-            f"{base or 'The default branch'} shares no known commit with HEAD. "
-            "Name another with --base, or fetch more history."
-        )
-    old = fork or store.git("hash-object", "-w", "-t", "tree", "--stdin")
-    diff = store.git("diff-tree", "-r", "-p", "-U0", "-M", "--no-prefix", old, commit)
-    changed: dict[str, Collection[int]] = {}
-    for part in re.split(r"^diff --git ", diff, flags=re.MULTILINE):
-        header = re.search(r"^\+\+\+ (.*?)\t?$", part, re.MULTILINE)
-        hunks = re.findall(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", part, re.MULTILINE)
-        lines = {line for first, count in hunks for line in range(int(first), int(first) + int(count or 1))}
-        if header and lines:
-            changed[_unquoted(header[1])] = lines
-    return changed
-
-
-def _unquoted(path: str) -> str:
-    if not path.startswith('"'):
-        return path
-    return os.fsdecode(codecs.decode(os.fsencode(path[1:-1]), "unicode_escape").encode("latin-1"))
 
 
 def _walk(root: Path) -> Iterator[tuple[str, str]]:
