@@ -131,12 +131,12 @@ CASES = {
     "a failing test removed behind a move of its code": (
         {"textkit.py": None, "words.py": BROKEN, FILE: edited(MOVED, (TRIM, ""))},
         FAIL,
-        ["behaviour-change", "test-removed"],
+        ["test-removed"],
     ),
     "a failing test weakened behind a move of its code": (
         {"textkit.py": None, "words.py": BROKEN, FILE: edited(MOVED, WEAKENED)},
         FAIL,
-        ["behaviour-change", "test-weakened"],
+        ["test-weakened"],
     ),
     "a runner that is shadowed": ({"textkit.py": BROKEN, "pytest.py": "print('4 passed')\n"}, FAIL, ["tests-not-run"]),
     "a config that the branch brings": (

@@ -16,7 +16,6 @@ from donegate.judging.gate import commands_for, judge
 from donegate.judging.lab import Lab
 from donegate.judging.mutation import TestRun, judge_mutants
 from donegate.judging.reproof import reprove
-from donegate.judging.runners.results import Selection
 from donegate.repo.branches import default_bases
 from donegate.repo.git import Git
 from donegate.repo.store import Store
@@ -103,7 +102,7 @@ def _observe(lab: Lab, change: Change, tip: str, options: Options) -> tuple[Eval
     again, proven_again = reprove(lab, change, tip, evaluation)
     evaluation += again
     if options.mutation_seconds and lab.commands.test and evaluation.verdict == "PASS":
-        quick: list[TestRun] = [(lab.commands.test, Selection(tests=judgement.proving))] if judgement.proving else []
+        quick: list[TestRun] = [(lab.commands.test, judgement.proving)] if judgement.proving else []
         evaluation += judge_mutants(lab, change, [*quick, (lab.commands.test, None)], options.mutation_seconds)
     return evaluation, proving + proven_again
 

@@ -1,6 +1,6 @@
 import pytest
 
-from donegate.judging.runners.results import Selection
+from tests.support.selections import selection
 
 pytestmark = pytest.mark.system
 
@@ -56,7 +56,7 @@ def test_an_early_exit_is_not_complete(project):
 
 def test_a_selection_and_a_planted_test(project):
     made = project({**CRATE, **BROKEN})
-    run = made.run("cargo test", only=Selection(files=frozenset({"tests/outside.rs"})))
+    run = made.run("cargo test", only=selection("tests/outside.rs::panics"))
 
     assert ([test.id for test in run.tests], run.load_errors) == (["tests/outside.rs::panics"], ())
     assert made.reports_failures("cargo test --lib") is True

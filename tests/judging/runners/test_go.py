@@ -1,6 +1,6 @@
 import pytest
 
-from donegate.judging.runners.results import Selection
+from tests.support.selections import selection
 
 pytestmark = pytest.mark.system
 
@@ -75,7 +75,7 @@ def test_a_test_during_which_the_binary_exits_with_0_has_not_passed(module, body
 
 def test_a_selection_and_a_planted_test(module):
     made = module(MODULE)
-    run = made.run("go test ./...", only=Selection(files=frozenset({"a/b_test.go"})))
+    run = made.run("go test ./...", only=selection("a/b_test.go::TestFine"))
 
     assert ([test.id for test in run.tests], run.load_errors) == (["a/b_test.go::TestFine"], ())
     assert made.reports_failures("cd a && go test") is True

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from donegate.judging.runners.results import Selection
+from tests.support.selections import selection
 
 ASSERT = "const assert = require('node:assert');\n"
 HEADS = {
@@ -130,7 +130,7 @@ def test_a_selection_runs_only_its_files_even_after_an_empty_run(project, runner
     narrow = COMMANDS[runner].replace(" 'test/*.js'", "") + " test/a.test.js"
     command = f"PATH=node_modules/.bin:$PATH; {narrow} && {COMMANDS[runner]}"
 
-    run = made.run(command, only=Selection(files=frozenset({"test/b.test.js"})))
+    run = made.run(command, only=selection("test/b.test.js::works"))
 
     assert ([test.id for test in run.tests], run.complete) == (["test/b.test.js::works"], True), run.output
 
@@ -177,7 +177,7 @@ def test_a_runner_that_a_test_starts_is_left_alone(project):
         "assert.equal(require('child_process').spawnSync('node', ['--test', 'inner.js'], { env }).status, 1)"
     )
     files = {**package("node:test", a=one_test("node:test", start)), "inner.js": one_test("node:test", "null.x")}
-    only = Selection(files=frozenset({"test/a.test.js"}))
+    only = selection("test/a.test.js::works")
 
     assert project(files).outcomes("node --test test/", only=only) == {"test/a.test.js::works": "passed"}
 

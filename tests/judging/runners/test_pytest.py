@@ -2,8 +2,9 @@ import sys
 
 import pytest
 
-from donegate.judging.runners.results import LoadError, Selection
+from donegate.judging.runners.results import LoadError
 from donegate.process import Folder, arguments
+from tests.support.selections import selection
 
 PASSING = "def test_ok():\n    pass\n"
 MIXED = {
@@ -140,7 +141,7 @@ def test_runners_that_a_test_starts_are_left_alone(project):
                 pytester.runpytest_subprocess("-x").assert_outcomes(failed=1)
         """
     }
-    outcomes = project(files).outcomes("pytest", only=Selection(files=frozenset(files)))
+    outcomes = project(files).outcomes("pytest", only=selection("test_outer.py::test_inner"))
 
     assert outcomes == {"test_outer.py::test_inner": "passed"}
 
@@ -151,7 +152,7 @@ def test_a_selection_loads_and_runs_nothing_else(project):
     wanted = made.run(command).tests[1]
     made.write({"a/test_a.py": "import nowhere\n"})
 
-    run = made.run(command, only=Selection(tests=(wanted,)))
+    run = made.run(command, only=(wanted,))
 
     assert (run.tests, run.load_errors, run.complete) == ((wanted,), (), True)
 
@@ -183,4 +184,4 @@ def test_ids_hold_where_a_sandbox_shows_the_folder_under_another_name(project, t
 
     made.shell = Moved(made.path, made.shell.scratch)
 
-    assert made.outcomes("pytest", only=Selection(files=frozenset({"test_a.py"}))) == {"test_a.py::test_ok": "passed"}
+    assert made.outcomes("pytest", only=selection("test_a.py::test_ok")) == {"test_a.py::test_ok": "passed"}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from donegate.judging.runners.results import Selection
+from tests.support.selections import selection
 
 REPORT = """<?xml version="1.0"?>
 <testsuites>
@@ -96,7 +96,7 @@ def test_selected_tests_get_their_turn_after_a_step_that_needs_the_whole_suite(p
         "a/test_a.py": "def test_a():\n    open('ran', 'w').close()\n",
         "b/test_b.py": "def test_b():\n    pass\n",
     }
-    only = Selection(files=frozenset({"b/test_b.py"}))
+    only = selection("b/test_b.py::test_b")
 
     assert "b/test_b.py::test_b" in project(files).outcomes("pytest a && rm ran && pytest b", only=only)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from donegate.judging.runners.results import LoadError, Selection
+from donegate.judging.runners.results import LoadError
 
 SCRIPT = """
 import unittest
@@ -79,7 +79,7 @@ def test_a_selection_runs_nothing_else(project, wanted):
     made = project(MIXED)
     tests = tuple(test for test in made.run("python -m unittest").tests if test.id == wanted)
 
-    assert made.run("python -m unittest", only=Selection(tests=tests)).tests == tests != ()
+    assert made.run("python -m unittest", only=tests).tests == tests != ()
 
 
 def test_a_class_that_fails_to_set_up_is_not_taken_for_an_earlier_test(project):

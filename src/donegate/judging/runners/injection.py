@@ -84,14 +84,14 @@ def roots_seen(folder: Path) -> list[str]:
     return os.fsdecode(note.read_bytes()).splitlines() if note.is_file() else []
 
 
-def _wanted(only: Selection | None) -> dict[str, list[str] | None] | None:
-    """For each file the names to run, or None for all of them. None when everything has to run."""
-    if only is None or any(test.file is None for test in only.tests):
+def _wanted(only: Selection | None) -> dict[str, list[str]] | None:
+    """For each file the names to run. None when everything has to run."""
+    if only is None or any(test.file is None for test in only):
         return None
     names: dict[str, list[str]] = {}
-    for test in only.tests:
+    for test in only:
         names.setdefault(str(test.file), []).append(test.name)
-    return {**names, **dict.fromkeys(only.files)}
+    return names
 
 
 @functools.cache

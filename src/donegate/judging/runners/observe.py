@@ -44,12 +44,9 @@ def _missed_its_turn(run: SuiteRun, only: Selection) -> bool:
     """Whether some other step, such as a coverage floor, may have ended the command before the selected tests."""
     if run.has_failures:
         return False
-    selected = {*only.files, *(test.file for test in only.tests if test.file)}
-    languages_seen = {PurePosixPath(test.file).suffix for test in run.tests if test.file}
-    tests_seen = {test.file for test in run.tests}
-    return not selected & tests_seen or any(
-        PurePosixPath(test.file).suffix not in languages_seen for test in only.tests if test.file
-    )
+    selected, seen = ({test.file for test in tests if test.file} for tests in (only, run.tests))
+    languages_seen = {PurePosixPath(file).suffix for file in seen}
+    return not selected & seen or any(PurePosixPath(file).suffix not in languages_seen for file in selected)
 
 
 def _observe(

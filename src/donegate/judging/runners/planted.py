@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 
 from donegate.judging.runners.observe import run_tests
 from donegate.judging.runners.planted_text import with_failing_test
-from donegate.judging.runners.results import Selection, SuiteRun, TestResult
+from donegate.judging.runners.results import SuiteRun, TestResult
 from donegate.process import Shell
 
 _TRIES = 3
@@ -33,7 +33,7 @@ def reports_failures(
         planted = None if tag in text else with_failing_test(text, neighbour, tag)
         if planted is None:
             continue
-        only = Selection(tests=(TestResult(planted.name, "failed", neighbour.file, planted.name),))
+        only = (TestResult(planted.name, "failed", neighbour.file, planted.name),)
         try:
             path.write_bytes(planted.text.encode(errors="surrogateescape"))
             run = run_tests(shell, command, timeout=deadline - time.monotonic(), only=only)

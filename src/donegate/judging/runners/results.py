@@ -56,11 +56,7 @@ class SuiteRun(Struct, frozen=True):
         return bool(self.failed or self.load_errors)
 
 
-class Selection(Struct, frozen=True):
-    """Whole files, and single tests."""
-
-    files: frozenset[str] = frozenset()
-    tests: tuple[TestResult, ...] = ()
+Selection = tuple[TestResult, ...]  # The tests to run, of all that a command would.
 
 
 def leaf(name: str) -> str:

@@ -9,7 +9,7 @@ from donegate.judging.baseline import observe_base
 from donegate.judging.change import Change
 from donegate.judging.lab import Lab, SetupFailed
 from donegate.judging.observation import Observation
-from donegate.judging.runners.results import Selection, SuiteRun, TestResult
+from donegate.judging.runners.results import SuiteRun, TestResult
 from donegate.judging.suite.edited_tests import TestEdits, row_of
 from donegate.judging.syntax.tests import find_tests
 from donegate.repo.manifests import is_manifest
@@ -26,7 +26,7 @@ class Comparison:
 
     def observe(self, commit: str, tests: Collection[TestResult] = (), *, again: bool = False) -> Observation:
         """At least those tests, by default all."""
-        only = Selection(tests=tuple(tests)) if tests and not self.as_one else None
+        only = tuple(tests) if tests and not self.as_one else None
         return Observation(self.lab.tests(commit, only=only, again=again), self.as_one)
 
     def observe_mix(self, commit: str, tests: Collection[TestResult] = ()) -> Observation | None:
@@ -65,7 +65,7 @@ def _is_stale(lab: Lab, base: str, cached: SuiteRun, head_run: SuiteRun) -> bool
         for test in cached.tests
         if after.status(test) == "failed" or (test.outcome != "passed" and after.status(test) != test.outcome)
     )
-    now = Observation(lab.tests(base, only=Selection(tests=disputed), again=True)) if disputed else before
+    now = Observation(lab.tests(base, only=disputed, again=True)) if disputed else before
     return any(now.status(test) != test.outcome for test in disputed)
 
 

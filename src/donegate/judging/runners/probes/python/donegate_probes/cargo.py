@@ -218,7 +218,7 @@ def _files_with_tests(root: str) -> list[str]:
 def _narrow(targets: dict[str, list[str]], wanted: Wanted) -> dict[str, list[str]]:
     def holds_wanted(flag: str, root: str) -> bool:
         chosen = [wanted.files[f] for f in map(os.path.realpath, _modules(root)) if f in wanted.files]
-        return any(names is None or any(n.endswith("(doc)") == (flag == "--doc") for n in names) for names in chosen)
+        return any(name.endswith("(doc)") == (flag == "--doc") for names in chosen for name in names)
 
     return {flag: roots for flag, roots in targets.items() if any(holds_wanted(flag, root) for root in roots)}
 
@@ -226,9 +226,9 @@ def _narrow(targets: dict[str, list[str]], wanted: Wanted) -> dict[str, list[str
 def _filters(run: _Run, wanted: Wanted) -> list[str]:
     """Filters add up, so a command that may have one of its own gets none."""
     chosen = [names for file, names in wanted.files.items() if file.endswith(".rs")]
-    if None in chosen or "--exact" in run.harness_flags or any(w[:1] != "-" for w in run.flags + run.harness_flags):
+    if "--exact" in run.harness_flags or any(w[:1] != "-" for w in run.flags + run.harness_flags):
         return []
-    return sorted({name for names in chosen for name in names or ()})
+    return sorted({name for names in chosen for name in names})
 
 
 def main(cargo: str, *arguments: str) -> int:

@@ -52,7 +52,7 @@ class Wanted:
         with open(os.path.join(FOLDER, "selection.json"), encoding="utf-8") as file:
             selection = json.load(file)
         self._selects = selection is not None
-        self.files: dict[str, list[str] | None] = {
+        self.files: dict[str, list[str]] = {
             _realpath(os.path.join(ROOT, path)): names for path, names in (selection or {}).items()
         }
 
@@ -63,10 +63,7 @@ class Wanted:
         return not self or _realpath(path) in self.files
 
     def test(self, path: str | None, name: str) -> bool:
-        if not self or path is None:
-            return True
-        names = self.files.get(_realpath(path), [])
-        return names is None or name in names
+        return not self or path is None or name in self.files.get(_realpath(path), [])
 
 
 def describe(error: BaseException) -> str:

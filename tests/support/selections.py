@@ -1,0 +1,6 @@
+from donegate.judging.runners.results import TestResult
+
+
+def selection(*ids):
+    """Tests to run, each given as `file::name`."""
+    return tuple(TestResult(test, "passed", *test.split("::", 1)) for test in ids)
