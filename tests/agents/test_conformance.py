@@ -180,7 +180,7 @@ def test_a_model_that_never_answers_is_silence_but_a_slow_tool_is_not(bench, kin
     ):  # A busy machine may need longer to start the program.
         # Of a `command`, only the processes show that it is at work.
         slow = f"for n in $(seq {3 * silence}); do sleep 0.5; done" if kind == "command" else f"sleep {1.5 * silence}"
-        reply = bench.ask(Run(f"{slow}; touch slept"), Hang(), silence=silence, timeout=600)
+        reply = bench.ask(Run(f"{slow}; touch slept"), Hang(), silence=silence, timeout=600, sessions=bench.sessions)
         if (bench.repo.path / "slept").exists():
             break
     assert (reply.failure.kind, (bench.repo.path / "slept").exists()) == ("silent", True)

@@ -3,7 +3,7 @@ import msgspec
 from donegate.config import load_config
 from donegate.repo.commands import detect_commands
 from donegate.repo.trees import FolderTree
-from donegate.taskfiles.read import read_tasks
+from donegate.taskfiles.queue import Queue
 from tests.support.detection import PYTEST_FILE
 from tests.support.repos import donegate, write_files
 
@@ -23,7 +23,7 @@ def test_what_is_written_reads_back_equal(make_repo, tmp_path, monkeypatch):
     assert msgspec.structs.replace(after, configured=frozenset()) == before
     assert (config.run.agent, config.verify.test, config.verify.setup) == ("claude", before.test, None)
     assert "\n# setup = " in repo.read("donegate.toml")
-    tasks = read_tasks(repo.path / "loop-tasks.md")
+    tasks = Queue.read(repo.path / "loop-tasks.md")
     assert tasks.items == ()
 
 

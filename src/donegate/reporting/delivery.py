@@ -7,7 +7,6 @@ from pathlib import Path
 
 from donegate.core.delivery import Deploy, Push, WrapUp
 from donegate.core.state import Progress, State
-from donegate.reporting.memory_fixes import memory_fixes as memory_fixes
 from donegate.text import counted, one_line
 
 

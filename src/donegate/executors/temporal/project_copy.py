@@ -44,6 +44,16 @@ class Machine:
     name: str
     say: Callable[[str], None]
 
+    def adapted(self, config: Config) -> Config:
+        """The run says which agent is asked. This machine may say how that is started, and what it may write."""
+        own, sandbox, agents = self.config, config.sandbox, dict(config.agents)
+        if own.sandbox != SandboxConfig():
+            writable = tuple(str(self.folder / os.path.expanduser(path)) for path in own.sandbox.writable)
+            sandbox = SandboxConfig("on" if sandbox.mode == "on" else own.sandbox.mode, writable)
+        for name, agent in own.agents.items():
+            agents[name] = replace(agents.get(name, agent), kind=agent.kind, command=agent.command)
+        return replace(config, agents=agents, sandbox=sandbox)
+
 
 @dataclass(frozen=True)
 class _Queue:
@@ -73,7 +83,8 @@ class ProjectCopy:
         self.store = Store.open(self._root, state)
         self._sent: set[str] = set()
         self._checked_out: tuple[str, str | None] | None = None
-        self._pool: tuple[object, Workspaces] | None = None
+        self._workspaces: Workspaces | None = None
+        self._workspaces_setup: object = None  # What they were made with.
 
     def perform(self, request: Request, files: Mapping[str, bytes], on_action: Callable[[str], None]) -> Response:
         name, step, began = self._machine.name, request.step, time.monotonic()
@@ -94,8 +105,8 @@ class ProjectCopy:
 
     def unfinished(self, step: Step) -> str | None:
         """What a builder that was cut off had done."""
-        if self._pool:
-            self._pool[1].salvage()
+        if self._workspaces:
+            self._workspaces.salvage()
         return self.store.kept(step.work_name)
 
     def go_on_from(self, step: Step, work: str) -> None:
@@ -107,28 +118,22 @@ class ProjectCopy:
         return agent_for(site.config, cast(Role, step.role), site.agents_from, step.agent).problem()
 
     def _site(self, request: Request, files: Mapping[str, bytes]) -> Site:
-        """The run says which agent is asked. This machine may say how that is started, and what it may write."""
-        own, folder = self._machine.config, self._machine.folder
-        sandbox = request.config.sandbox
-        if own.sandbox != SandboxConfig():
-            writable = tuple(str(folder / os.path.expanduser(path)) for path in own.sandbox.writable)
-            sandbox = SandboxConfig("on" if sandbox.mode == "on" else own.sandbox.mode, writable)
-        agents = dict(request.config.agents)
-        for name, agent in own.agents.items():
-            agents[name] = replace(agents.get(name, agent), kind=agent.kind, command=agent.command)
-        config = replace(request.config, agents=agents, sandbox=sandbox)
+        machine = self._machine
+        config = machine.adapted(request.config)
+        agents_from = machine.folder if request.step.agent in machine.config.agents else self._root
         with self._lock:
             self._follow_branch(request, files)
-            if not self._pool or self._pool[0] != (sandbox, request.settings, files):
+            setup = (config.sandbox, request.settings, files)
+            if self._workspaces is None or setup != self._workspaces_setup:
                 self._set_up_git(request.settings, files)
                 self.store = Store.open(self._root, self._state)
-                pool = Workspaces(self._root, self._state, self.store, sandbox)
-                self._pool = (sandbox, request.settings, files), pool
-                if pool.notice:
-                    self._machine.say(pool.notice)
+                self._workspaces = Workspaces(self._root, self._state, self.store, config.sandbox)
+                self._workspaces_setup = setup
+                if self._workspaces.notice:
+                    machine.say(self._workspaces.notice)
             return Site(
                 *(self._root, self._state, config, cast(Queue, _Queue(request)), Target(self._git, request.tip)),
-                *(self.store, self._pool[1], request.rules, folder if request.step.agent in own.agents else self._root),
+                *(self.store, self._workspaces, request.rules, agents_from),
             )
 
     def _follow_branch(self, request: Request, files: Mapping[str, bytes]) -> None:

@@ -5,9 +5,6 @@ from collections import defaultdict
 from donegate.judging.syntax.expressions import dotted, tokens
 from donegate.judging.syntax.languages import parse, parse_cleanly
 from donegate.judging.syntax.model import Item, Source
-from donegate.judging.syntax.undo import undo_behaviour
-
-__all__ = ["gone_names", "has_symbol", "same_code", "undo_behaviour"]
 
 
 def gone_names(path: str, old: str | None, new: str | None) -> set[str]:

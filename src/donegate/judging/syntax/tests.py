@@ -11,8 +11,6 @@ from donegate.judging.syntax.assertions import impossible_line
 from donegate.judging.syntax.expressions import member_of, own_tokens, spelled, tokens
 from donegate.judging.syntax.languages import parse, parse_cleanly
 from donegate.judging.syntax.model import Item, Source
-from donegate.judging.syntax.rewrite import rename_tests as rename_tests
-from donegate.judging.syntax.rewrite import without_names as without_names
 from donegate.judging.syntax.tree import STRINGS, Node
 
 
