@@ -56,4 +56,4 @@ def command(
     if summary:
         with summary.open("a", encoding="utf-8") as file:
             file.write(plain(as_markdown(result)) + "\n")
-    return int(result.verdict == "FAIL")
+    return int(result.evaluation.verdict == "FAIL")

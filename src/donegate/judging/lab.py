@@ -109,13 +109,13 @@ class Lab:
         return earlier.run if earlier else None
 
     def remember(self, commit: str, run: SuiteRun) -> None:
-        slot, answer = self.slot(commit), Remembered(run, self.workspace.conditions())
-        if slot.read() != answer:
-            slot.write(answer)
+        slot, result = self.slot(commit), Remembered(run, self.workspace.conditions())
+        if slot.read() != result:
+            slot.write(result)
 
     def slot(self, commit: str) -> Slot:
-        question = (self._identity(commit), self.commands.test, self.commands.build, self.configured.setup)
-        return Slot.of(self.cache, self.workspace.path, *question)
+        key = (self._identity(commit), self.commands.test, self.commands.build, self.configured.setup)
+        return Slot.of(self.cache, self.workspace.path, *key)
 
     def _identity(self, commit: str) -> str:
         if commit not in self._trees:

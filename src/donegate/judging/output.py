@@ -17,8 +17,9 @@ _ABSENT = re.compile(
 )
 _NO_ENTRY = re.compile(r"(?i)\bKeyError\b|invalid choice|unknown (sub)?command")
 _NO_PROGRAM = re.compile(r"(?m)(?:^|: )(?:line \d+: |\d+: )?([^\s:]+): (?:command )?not found$")
-_NO_MODULE = re.compile(r"(?m)^\S*python[\d.]*: No module named (\S+)")
-_NO_SUBCOMMAND = re.compile(r"(?m)^error: no such command|^make.*: (No such file|Command not found)")
+_NO_TOOL = re.compile(
+    r"(?m)^\S*python[\d.]*: No module named|^error: no such command|^make.*: (No such file|Command not found)"
+)
 _ERROR = re.compile(
     r"(?i)\b(\w*error|\w*exception|fail\w*|fatal|warning|panic\w*|assert\w*|expected|not ok|invalid.syntax)\b|✖|✗"
 )
@@ -58,13 +59,8 @@ def missing_program(output: str) -> str | None:
     return found[1] if found else None
 
 
-def missing_tools(output: str) -> list[str]:
-    """The programs that a shell did not find, and the modules that `python -m` did not."""
-    return _NO_PROGRAM.findall(output) + _NO_MODULE.findall(output)
-
-
 def lacks_tool(exit_code: int, output: str) -> bool:
-    said_so = missing_tools(output) or _NO_SUBCOMMAND.search(output)
+    said_so = missing_program(output) or _NO_TOOL.search(output)
     return exit_code in (126, 127) or bool(exit_code and said_so)
 
 

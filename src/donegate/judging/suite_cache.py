@@ -28,17 +28,17 @@ class Remembered(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 @dataclass(frozen=True)
 class Slot:
-    """The place for one question's answer."""
+    """The file for one tree and one set of commands."""
 
     path: Path
     workspace: Path  # Output names it, and the next reader may have another.
 
     @classmethod
-    def of(cls, folder: Path, workspace: Path, *question: str | None) -> "Slot":
-        return cls(folder / f"{hashlib.sha256(ascii(question).encode()).hexdigest()}.json", workspace)
+    def of(cls, folder: Path, workspace: Path, *key: str | None) -> "Slot":
+        return cls(folder / f"{hashlib.sha256(ascii(key).encode()).hexdigest()}.json", workspace)
 
     def lock(self) -> "threading.RLock":
-        """Held from looking to answering, so that a second thread waits for the answer."""
+        """Held from reading to writing, so that a second thread waits for the result."""
         with _locks_guard:
             return _locks.setdefault(self.path, threading.RLock())
 
@@ -48,9 +48,9 @@ class Slot:
                 return msgspec.json.decode(disk.read(self.path).replace(_HERE, self._spelled()), type=Remembered)
         return None
 
-    def write(self, answer: Remembered) -> None:
+    def write(self, result: Remembered) -> None:
         with contextlib.suppress(UnicodeError):
-            disk.write(self.path, msgspec.json.encode(answer).replace(self._spelled(), _HERE))
+            disk.write(self.path, msgspec.json.encode(result).replace(self._spelled(), _HERE))
 
     def _spelled(self) -> bytes:
         return msgspec.json.encode(str(self.workspace))[1:-1]

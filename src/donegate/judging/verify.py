@@ -3,12 +3,12 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from donegate.config import FILE_NAME, Config, parse_config
-from donegate.core.verdict import Evaluation, Finding, IndicatorResult, Proof, Verdict
+from donegate.core.verdict import Evaluation, Finding, Proof, Severity
 from donegate.errors import UserError
 from donegate.home import state_folder
 from donegate.judging.change import Change
@@ -23,25 +23,28 @@ from donegate.repo.workspaces import Workspaces
 from donegate.text import decode
 
 
-class Verification(Struct, frozen=True, kw_only=True):
-    verdict: Verdict
-    proof: Proof | None
-    proving_tests: tuple[str, ...] = ()
-    findings: tuple[Finding, ...] = ()
-    indicators: tuple[IndicatorResult, ...] = ()
+@dataclass(frozen=True)
+class Verification:
+    evaluation: Evaluation
+    proving_tests: tuple[str, ...]
     base: str
     head: str | None  # None: the working tree.
-    files: int = 0
+    is_empty: bool
 
     @property
-    def evaluation(self) -> Evaluation:
-        return Evaluation(self.indicators, self.findings)
+    def proof(self) -> Proof | None:
+        return None if self.evaluation.verdict == "FAIL" else "proven" if self.proving_tests else "unproven"
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The worst first."""
+        return sorted(self.evaluation.findings, key=lambda finding: get_args(Severity).index(finding.severity))
 
     def as_json(self) -> dict[str, object]:
         """A public format: add fields, and rename none."""
         shown = ("kind", "severity", "location", "issue", "remediation", "test")
         return {
-            "verdict": self.verdict,
+            "verdict": self.evaluation.verdict,
             "proof": self.proof,
             "proving_tests": self.proving_tests,
             "findings": [{name: getattr(finding, name) for name in shown} for finding in self.findings],
@@ -79,17 +82,7 @@ def verify(root: Path, revisions: str, options: Options, say: Callable[[str], No
     if options.require_proof and not proving and evaluation.verdict == "PASS":
         issue, remedy = "No test goes from red to green.", "Add a test that fails without this change."
         evaluation += Evaluation(findings=(Finding("no-proof", "major", next(iter(change.source), ""), issue, remedy),))
-    passed = evaluation.verdict == "PASS"
-    return Verification(
-        verdict=evaluation.verdict,
-        proof=None if not passed else "proven" if proving else "unproven",
-        proving_tests=tuple(dict.fromkeys(proving)),
-        findings=tuple(sorted(evaluation.findings, key=lambda f: ("critical", "major", "minor").index(f.severity))),
-        indicators=evaluation.results,
-        base=base,
-        head=named_head,
-        files=len(change.paths),
-    )
+    return Verification(evaluation, tuple(dict.fromkeys(proving)), base, named_head, is_empty=not change.paths)
 
 
 def _observe(lab: Lab, change: Change, tip: str, options: Options) -> tuple[Evaluation, list[str]]:

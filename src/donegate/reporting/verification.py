@@ -33,6 +33,8 @@ def as_markdown(result: Verification) -> str:
     for finding in result.findings[:_SHOWN_FINDINGS]:
         where = f" at {code_span(one_line(finding.location))}" if finding.location else ""
         parts += [f"**{finding.severity}: {finding.kind}**{where}", fenced(f"{finding.issue}\n→ {finding.remediation}")]
+    if (more := len(result.findings) - _SHOWN_FINDINGS) > 0:
+        parts.append(f"And {counted(more, 'more finding')}.")
     if result.proving_tests:
         parts += ["Red → green:", "\n".join(f"- {code_span(test)}" for test in _some_tests(result))]
     if result.evaluation.results:
@@ -42,7 +44,8 @@ def as_markdown(result: Verification) -> str:
 
 
 def as_annotations(result: Verification) -> str:
-    verdict = f"::{'notice' if result.verdict == 'PASS' else 'error'} title=donegate::{_escaped(_headline(result))}"
+    level = "notice" if result.evaluation.verdict == "PASS" else "error"
+    verdict = f"::{level} title=donegate::{_escaped(_headline(result))}"
     return "\n".join([*map(_annotation, result.findings), verdict])
 
 
@@ -50,11 +53,11 @@ FORMATS: dict[str, Callable[[Verification], str]] = {"text": as_text, "markdown"
 
 
 def _headline(result: Verification) -> str:
-    if result.verdict == "FAIL":
+    if result.evaluation.verdict == "FAIL":
         return f"FAIL: {counted(sum(finding.blocks for finding in result.findings), 'finding')} to fix"
     if result.proof == "proven":
         return f"PASS, proven: {counted(len(result.proving_tests), 'test')} red → green"
-    return "PASS, unproven: " + ("no test goes from red to green" if result.files else "nothing has changed")
+    return "PASS, unproven: " + ("nothing has changed" if result.is_empty else "no test goes from red to green")
 
 
 def _some_tests(result: Verification) -> Iterator[str]:
