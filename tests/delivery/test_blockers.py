@@ -114,6 +114,10 @@ def test_a_task_carries_only_the_ticket_that_it_is(tmp_path, text, ticket):
         ("It needs T2, and which format (decision)?", "ruling, you: It wants T2, and which format decision ?"),
         ("ruling, Dana: CSV | JSON?", "ruling, Dana: CSV JSON?"),
         ("", "ruling, you: see the run log"),
+        (
+            "Should peek() fail (as a[k] does), or (a (b) c?",
+            "ruling, you: Should peek() fail (as a[k] does), or a (b) c?",
+        ),
     ],
 )
 def test_a_new_blocker_is_written_in_checkable_words_or_as_a_ruling(reason, words):
@@ -121,7 +125,8 @@ def test_a_new_blocker_is_written_in_checkable_words_or_as_a_ruling(reason, word
 
 
 PIECES = ("(", ")", "needs T2", "(needs T2)", "(decision)", ", fork", "; tier: fast", " | ", " - ", "`", "<!--", "-->",
-          "\n- [ ] T8 | . | New", "\r", "\x1b[2J", "(unblocked 1-Jan: x)", "é", "\u2028", "word ", "**")  # fmt: skip
+          "\n- [ ] T8 | . | New", "\r", "\x1b[2J", "(unblocked 1-Jan: x)", "é", "\u2028", "word ", "**", ", manual",
+          "(fork)", "f(x)", "a[k]", "[", "(blocked: x)", "(" + "long " * 30 + ")")  # fmt: skip
 
 
 @settings(max_examples=60)

@@ -1,19 +1,22 @@
 """Delivery on its own, for work that a plain commit stands in for."""
 
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from msgspec.structs import replace
 
 from donegate.config import load_config
 from donegate.core import events as e
 from donegate.core.attempt import Attempt
+from donegate.core.checks import Checks, Intent
 from donegate.core.state import Progress, State, apply
 from donegate.core.step import Step
 from donegate.core.task import Item
 from donegate.repo.branches import Target
 from donegate.repo.git import Git
 from donegate.repo.rules import read_rules
-from donegate.reporting.delivery import summary, you_next
+from donegate.reporting.delivery import facts, summary, you_next
 from donegate.steps.deliver import deliver, wrap_up
 
 
@@ -64,6 +67,20 @@ def test_a_delivery_that_is_repeated_does_nothing_twice(landings):
     first, second = run.land("T1"), run.land("T2")
     assert run.deliver("T1").delivery == first
     assert [first.note[-16:], second.note[-16:]] == ["01-add-export.md", "02-add-export.md"]
+
+
+def test_a_note_without_the_builders_words_lists_the_intents(landings):
+    run = landings({})
+    run.land("T1")
+    checks = Checks(intents=(Intent("I1", "Orders are exported as CSV."),), checks=())
+    run.state.tasks["T1"] = replace(run.state.tasks["T1"], attempt=Attempt(checks=checks))
+    assert Path(run.deliver("T1").delivery.note).read_text().endswith("\n\n- Orders are exported as CSV.\n")
+
+
+def test_a_tasks_record_does_not_say_that_its_push_still_waits(landings):
+    run = landings({}, "main")
+    run.land("T1")
+    assert next(facts(run.state.tasks["T1"])) == "PUSH: not at landing: main is the default branch"
 
 
 def test_a_refusing_hook_and_an_unwritable_folder_only_warn(landings):

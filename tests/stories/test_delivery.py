@@ -209,5 +209,5 @@ def test_blocked_lines_are_tested_again_before_the_queue_is_called_empty(make_qu
     assert queue.landed() == ["T1", "T2"]
     assert reopened.startswith("- [x] T2 | . | Add twice (unblocked ")
     assert reopened.endswith(": T1 is done)\n")
-    assert (kept, parked) == (ruling, "- [~] Add half (blocked: ruling, you: Round up down ?)\n")
+    assert (kept, parked) == (ruling, "- [~] Add half (blocked: ruling, you: Round (up down)?)\n")
     assert queue.git("status", "--porcelain") == ""

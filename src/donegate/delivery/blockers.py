@@ -36,6 +36,8 @@ _FORMS = {
         rf"(?:{_DONE}|(?: to be| in)? status:? (?P<status>[\w -]+))",
     }.items()
 }
+_TAG = "decision|fork|manual|tier"
+_BRACKETS = re.compile(rf"(?i)(?P<pair>\((?!\W*(?:{_TAG}|(?:un)?blocked))[^()]*\)|(?<=\w)\[[^()\[\]]*\])|[()\[\]]")
 _NOUNS = {"commit": "commit ", "pull": "PR ", "ticket": "ticket ", "task": ""}
 
 
@@ -141,8 +143,10 @@ def _test(blocker: _Blocker, queue: Queue, item: Item, root: Path, config: Confi
 
 
 def _harmless(text: str, width: int) -> str:
-    """Without all that means something in a task's line: brackets, bars, code, comments, dashes, needs and tags."""
-    text = re.sub(r"[()\[\]|`<>*\\\ufeff\u200b]", " ", one_line(text, 1000))
+    """Without all that means something in a task's line: bars, code, comments, dashes, needs, tags, stray brackets."""
+    text = re.sub(r"[|`<>*\\\ufeff\u200b]", " ", one_line(text, 1000))
     text = re.sub(r"(?i)needs", "wants", re.sub(r"\s+[-–—]+(?=\s|$)", ",", text))
-    text = re.sub(r"(?i)[,;]\s*(?=decision|fork|tier)", " ", text)
-    return one_line(re.sub(r" (?=[,.;:])", "", text), width)
+    text = one_line(text, width)  # Now, since the cut may part a pair of brackets.
+    text = _BRACKETS.sub(lambda found: found["pair"] or " ", text)
+    text = re.sub(rf"(?i)[,;][,;\s]*(?={_TAG})", " ", text)
+    return one_line(re.sub(r" +(?=[,.;:])", "", text), width)

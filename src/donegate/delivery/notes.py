@@ -44,7 +44,8 @@ def _text(progress: Progress, *, is_english: bool) -> str:
     if note and not is_english:  # Only the builder writes that language.
         parts = [f"*{day}*", note, *(["---", steps] if steps else [])]
     else:
-        body = note or stated(ready, "SUMMARY")
+        intents = progress.attempt.checks.intents if progress.attempt.checks else ()
+        body = note or stated(ready, "SUMMARY") or "\n".join(f"- {one_line(intent.text, 1000)}" for intent in intents)
         parts = [f"*Update delivered on {day}: {title}*", body, *(["How to test it:", steps] if steps else [])]
     return plain("\n\n".join(_dedented(part) for part in parts if part)) + "\n"
 

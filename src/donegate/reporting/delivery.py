@@ -12,7 +12,9 @@ from donegate.text import counted, one_line
 
 def facts(progress: Progress) -> Iterator[str]:
     if delivery := progress.delivery:
-        if delivery.push:
+        if delivery.push and delivery.push.is_owed:  # It may have gone since, with the run's end or `donegate push`.
+            yield f"PUSH: not at landing: {delivery.push.detail}"
+        elif delivery.push:
             yield f"PUSH: {_push_text(delivery.push)}"
         if delivery.note:
             yield f"CHANGE-NOTE: {Path(delivery.note).name}"
