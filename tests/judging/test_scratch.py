@@ -18,6 +18,10 @@ BASE = {"calc.py": "", "samples/one.log": "", "tmp/.keep": ""}
         (["example.log"], "Ship example.log", "none"),
         ({"debug.py": "", "calc.py": "import debug"}, "", "none"),
         ({"seed.tmp": "", "calc.py": "open('seed.tmp')"}, "", "none"),
+        ({"debug.js": "", "calc.js": "const log = require('./debug');"}, "", "none"),
+        ({"debug.go": "package m\n\nfunc trace() {}\n", "calc.go": "func f() { trace() }"}, "", "none"),
+        (["bench_clear.py"], "Make clear() faster", "all"),
+        (["bench_clear.py", "bench_test.go"], "Add a benchmark", "none"),
     ],
 )
 def test_what_is_left_out(make_repo, tmp_path, files, asked, scratch):
@@ -26,3 +30,10 @@ def test_what_is_left_out(make_repo, tmp_path, files, asked, scratch):
     work = repo.commit(files if isinstance(files, dict) else dict.fromkeys(files, "x\n"))
     found = scratch_files(Store.open(repo.path, tmp_path / "state"), base, work, asked)
     assert sorted(found) == (sorted(files) if scratch == "all" else [])
+
+
+def test_a_word_of_prose_is_no_use_of_a_file(make_repo, tmp_path):
+    repo = make_repo({"calc.py": "# First in, first out.\n"})
+    base = repo.git("rev-parse", "HEAD")
+    work = repo.commit({"calc.py": "# First in, first out.\n# A quick way out.\n", "out.txt": "x", "quick.py": "x"})
+    assert scratch_files(Store.open(repo.path, tmp_path / "state"), base, work, "") == ("out.txt", "quick.py")
