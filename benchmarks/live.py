@@ -34,7 +34,7 @@ def play(case: Case, folder: Path, settings: str, budget: float) -> Outcome:
         raise SystemExit(result.json["error"])
     row = result.rows["T1"]
     work = row["commit"] or row["branch"]
-    first_pass = row["state"] == "done" and row["rounds"] == 1
+    first_pass = row["state"] == "done" and bool(row["first_pass"])
     return Outcome(case, row["state"], is_right(trial, work) if work else None, first_pass, row["cost"])
 
 

@@ -276,13 +276,48 @@ def test_a_test_that_only_awaits_what_has_become_asynchronous_is_not_weakened(ma
     assert verdict(repo) == (*UNPROVEN, ["behaviour-change"])
 
 
-def test_a_tree_of_stubs_that_cannot_be_set_up_is_no_fault_of_the_change(repo):
-    setup = '[verify]\nsetup = "python setup.py"\n'
-    base = repo.commit({"donegate.toml": setup, "setup.py": "def version():\n    return 1\n\n\nversion()\n"})
-    test = edited(IMPORTS_IT) + "\n\ndef test_shout():\n    assert shout('a') == 'A'\n"
-    script = "def release():\n    return 2\n\n\nif __name__ == '__main__':\n    assert release()\n"
-    repo.write({"setup.py": script, "textkit.py": NEW_FUNCTION, FILE: test})
-    assert verdict(repo, base)[::2] == ("PASS", [])
+@pytest.mark.parametrize(
+    "command", ["python -m pytest test", "python -m pytest --nosuch", "python -m pytest -k nosuch"]
+)
+def test_a_test_command_that_fails_without_running_the_tests_is_a_broken_set_up(repo, command):
+    repo.commit({"textkit.py": BROKEN})
+    result = repo.donegate("verify", "--test", command)
+    assert (result.returncode, f"`{command}` fails without running a test" in result.stderr) == (2, True)
+
+
+def test_a_change_may_mend_a_test_command_that_ran_nothing(repo):
+    base = repo.commit({"pytest.ini": "[pytest]\naddopts = -k nosuch\n"})
+    repo.write({"pytest.ini": "[pytest]\n"})
+    assert verdict(repo, base)[0] == "PASS"
+
+
+def test_a_project_with_no_tests_yet_is_told_that_none_ran(make_repo):
+    repo = make_repo({"a.py": "", "tests/__init__.py": ""})
+    repo.write({"a.py": "X = 1\n"})
+    assert verdict(repo, "--test", "python -m pytest") == (*UNPROVEN, ["weak-proof"])
+
+
+CRATE = """
+    pub fn add(a: i32, b: i32) -> i32 { a + b }
+    pub fn neg(a: i32) -> i32 { -a }
+    #[cfg(test)]
+    mod tests {
+        use super::*;
+        #[test]
+        fn adds() { assert_eq!(add(1, 2), 3); }
+        #[test]
+        fn negates() { assert_eq!(neg(1), -1); }
+    }
+    """
+
+
+@pytest.mark.system
+def test_a_new_signature_does_not_hide_a_weakened_inline_test(make_repo):
+    manifest = '[package]\nname = "m"\nversion = "0.1.0"\nedition = "2021"\n'
+    repo = make_repo({"Cargo.toml": manifest, "src/lib.rs": CRATE, "donegate.toml": '[verify]\nlint = ""\n'})
+    wider = CRATE.replace("b: i32)", "b: i32, _c: i32)").replace("(1, 2)", "(1, 2, 0)")
+    repo.write({"src/lib.rs": wider.replace("-a", "a").replace("assert_eq!(neg(1), -1)", "assert!(neg(1) != 0)")})
+    assert verdict(repo) == (*FAIL, ["behaviour-change", "test-weakened"])
 
 
 def test_the_json_has_just_the_documented_fields(repo):

@@ -276,6 +276,20 @@ def test_the_builder_is_told_of_a_failing_indicator_even_if_it_is_minor(make_que
     assert "NOTES.md" in queue.prompts("builder")[1]
 
 
+def test_a_test_command_that_runs_none_of_the_tests_stops_the_run_before_any_agent(make_queue):
+    queue = make_queue(config='[verify]\ntest = "python -m pytest -q test"\n').honest()
+    result = queue.donegate("run")
+    assert (result.returncode, queue.calls()) == (2, [])
+    assert "fails without running a test, such as those in tests/test_calc.py" in result.stderr
+
+
+def test_a_linter_that_is_not_installed_is_named_once_in_the_end_report(make_queue):
+    tasks = "- [ ] T1 | . | Add double\n- [ ] T2 | . | Add twice\n"
+    files = {**PROJECT, "package.json": '{"scripts": {"lint": "eslint-that-is-absent ."}}'}
+    advice = make_queue(tasks, files).honest().honest("T2", "twice").run().json["you_next"]
+    assert sum("is not installed" in line for line in advice) == 1
+
+
 def test_a_task_may_be_to_make_an_old_failing_test_pass(make_queue):
     queue = make_queue(files={**PROJECT, "calc.py": CALC.replace("a + b", "abs(a + b)")})
     queue.script(check_writer=checks({}, "python -m unittest"), builder=builds({"calc.py": CALC}))

@@ -4,11 +4,20 @@ import re
 
 from donegate.errors import UserError
 from donegate.judging.lab import Lab, SetupFailed
-from donegate.judging.output import first_errors, lacks_tool
-from donegate.judging.paths import scripts_of
+from donegate.judging.output import first_errors, lacks_tool, places
+from donegate.judging.paths import is_test, scripts_of
 from donegate.judging.runners.results import SuiteRun
+from donegate.judging.syntax.tests import find_tests
 from donegate.process import Finished
 from donegate.repo.commands import detect_commands
+
+_SKIPPED = re.compile(r"\b[1-9]\d* skipped\b")  # pytest names no test of a module that skips itself.
+_ENDINGS = {
+    **dict.fromkeys(("pytest", "unittest"), (".py",)),
+    **dict.fromkeys(("jest", "vitest", "mocha", "node:test", "tape"), (".js", ".cjs", ".mjs", ".jsx", ".ts", ".tsx")),
+    "go": (".go",),
+    "cargo": (".rs",),
+}
 
 
 def require_usable_base(lab: Lab, base: str) -> None:
@@ -18,6 +27,32 @@ def require_usable_base(lab: Lab, base: str) -> None:
         for name, command in lab.static_commands.items():
             require_runnable(lab, name, command, lab.run(base, command))
     observe_base(lab, base)
+    require_tests_to_run(lab, base)
+
+
+def require_tests_to_run(lab: Lab, base: str) -> None:
+    """UserError if the test command fails without running any of the base's tests, which then guard nothing."""
+    if not _missed_tests(lab, base, observe_base(lab, base)):
+        return
+    run = lab.tests(base, again=True)  # That result may be from before the user mended their environment.
+    lab.remember(base, run)
+    if missed := _missed_tests(lab, base, run):
+        raise UserError(
+            f"The test command `{lab.commands.test}` fails without running a test, such as those in {missed}:\n"
+            f"{first_errors(run.output, 4)}\nMend it, or set [verify] test in donegate.toml."
+        )
+
+
+def _missed_tests(lab: Lab, base: str, run: SuiteRun) -> str | None:
+    """A file with tests for a runner that started, found none, and failed. Tests that do not load were found."""
+    endings = tuple(ending for runner in run.runners for ending in _ENDINGS.get(runner, ()))
+    if not (run.exit_code and endings) or run.tests or _SKIPPED.search(run.output):
+        return None
+    tree = lab.store.tree(base)
+    if any(error.file or places(error.message, tree.paths) for error in run.load_errors):
+        return None
+    files = (path for path in tree.paths if path.endswith(endings) and is_test(path))
+    return next((path for path in files if find_tests(path, tree.read(path) or "")), None)
 
 
 def observe_base(lab: Lab, base: str, head: str | None = None) -> SuiteRun:

@@ -108,6 +108,8 @@ def _after_landing(results: Results) -> Iterator[str]:
     gates = [(p.task.item.id, p.attempt.gated) for p in landed if p.attempt.gated]
     if manifests := dict.fromkeys(path for _, gated in gates for path in gated.manifests):
         yield f"Install the dependencies again in your checkout: {', '.join(manifests)} changed."
+    missing = (f for _, gated in gates for f in gated.evaluation.findings if f.kind == "tool-missing")
+    yield from dict.fromkeys(f"{finding.issue} {finding.remediation}" for finding in missing)
     for id, gated in gates:
         kinds = {finding.kind: finding.location for finding in gated.evaluation.findings}
         if "regression" in kinds:

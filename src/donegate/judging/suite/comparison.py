@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from donegate.judging import paths
-from donegate.judging.baseline import observe_base
+from donegate.judging.baseline import observe_base, require_tests_to_run
 from donegate.judging.change import Change
 from donegate.judging.lab import Lab, SetupFailed
 from donegate.judging.observation import Observation
@@ -43,6 +43,8 @@ def compare(lab: Lab, change: Change) -> Comparison:
     if is_cached and _is_stale(lab, change.base, base_run, head_run):
         base_run = lab.tests(change.base, again=True)
         lab.remember(change.base, base_run)
+    if not head_run.tests:  # Otherwise the change has mended the command, if it was broken.
+        require_tests_to_run(lab, change.base)
     is_unnamed = not base_run.runners and (not head_run.runners or not base_run.exit_code)
     as_one = lab.commands.test if is_unnamed else None
     before, after = Observation(base_run, as_one), Observation(head_run, as_one)

@@ -89,6 +89,9 @@ def _weak_proof(suite: Comparison, proven: bool) -> Iterator[Finding]:
         what = "This proof is weaker" if proven else "This verdict is weaker"
         issue = f"{what}: `{command}` names no tests, so its exit code is all that was seen."
         yield Finding("weak-proof", "minor", "", issue, "Have the command print TAP, or write JUnit XML.")
+    elif suite.change.source and not (after.run.passed or after.run.failed):
+        issue = f"`{command}` ran no test, so the tests say nothing of this change."
+        yield Finding("weak-proof", "minor", "", issue, "Add a test, or correct the command so that it finds them.")
     for path in suite.change.unswappable:
         issue = "Its inline tests could not be told from its code, so they were not run against the other side."
         yield Finding("weak-proof", "minor", path, issue, "Keep them in a `#[cfg(test)]` module.")

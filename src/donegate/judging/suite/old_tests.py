@@ -1,7 +1,7 @@
 """The base's tests on the new code: every test that passed on the base has to be accounted for."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from donegate.core.verdict import Finding, Severity
@@ -12,7 +12,9 @@ from donegate.judging.suite.comparison import Comparison
 from donegate.judging.suite.edited_tests import definition
 from donegate.judging.suite.moved_code import wrong_where_moved
 from donegate.judging.suite.replacements import only_awaits, replaces, takes_over, traits
+from donegate.judging.syntax.inline import has_inline_tests
 from donegate.judging.syntax.rewrite import without_names
+from donegate.judging.syntax.tests import find_tests
 from donegate.text import clipped
 
 _WORD = re.compile(r"[A-Za-z_][\w-]*")
@@ -122,10 +124,11 @@ class OldTests:
         return seen
 
     def _without_gone_names(self, commit: str, stuck: list[TestResult]) -> str:
-        store, edits = self._change.store, {}
+        store, gone, edits = self._change.store, self._change.gone, {}
         for path in {test.file for test in stuck if test.file} | set(self._change.tests + self._change.inline):
-            text = store.tree(commit).read(path)
-            if text and (trimmed := without_names(path, text, self._change.gone)) and trimmed[0] != text:
+            text = store.tree(commit).read(path) or ""
+            trim = _without_inline_tests if has_inline_tests(path, text) else without_names
+            if text and (trimmed := trim(path, text, gone)) and trimmed[0] != text:
                 edits[path] = trimmed[0]
                 dropped = set(map(leaf, trimmed[1]))
                 self._need_gone_names |= {test.id for test in stuck if test.file == path and leaf(test.name) in dropped}
@@ -186,6 +189,15 @@ class OldTests:
         run = self._original.run
         was_cut_off = run.timed_out or (not run.complete and self._before.run.complete)  # It may hang, or crash.
         return not has_siblings and (was_cut_off or definition(self._change.new, test) is not None)
+
+
+def _without_inline_tests(path: str, text: str, gone: Collection[str]) -> tuple[str, frozenset[str]] | None:
+    """As `without_names`, which spares what the file itself defines: here, a subject with a new signature."""
+    needing = [test for test in find_tests(path, text) or () if not test.words.isdisjoint(gone)]
+    cut = {number for test in needing for number in range(test.first_line, test.last_line + 1)}
+    rest = "\n".join(line for number, line in enumerate(text.split("\n"), 1) if number not in cut)
+    trimmed = without_names(path, rest, gone)
+    return (trimmed[0], trimmed[1] | {test.name for test in needing}) if trimmed else without_names(path, text, gone)
 
 
 def _behaviour_change(test: TestResult, issue: str, why: str) -> Finding:
