@@ -258,6 +258,13 @@ def test_a_test_that_failed_on_the_base_may_be_moved_but_not_silenced(repo, chan
     assert verdict(repo, base) == expected
 
 
+def test_a_test_may_follow_its_module_to_a_new_name(repo):
+    test = '\n\ndef test_home():\n    assert slug.__module__ == "textkit"\n'
+    base = repo.commit({FILE: TESTS + test})
+    repo.write({"textkit.py": None, "words.py": CAPPED, FILE: (TESTS + test).replace("textkit", "words")})
+    assert verdict(repo, base)[0] == "PASS"
+
+
 def test_an_entry_of_a_table_may_go_together_with_its_test(repo):
     test = '\n\ndef test_style():\n    import textkit\n    assert textkit.STYLES["kebab"] == "-"\n'
     base = repo.commit({"textkit.py": SLUG + OLD + 'STYLES = {"kebab": "-"}\n', FILE: TESTS + test})
