@@ -78,14 +78,21 @@ class Project:
         first = next(iter(wanted or queue.runnable), Item(id="", title=""))
         return cls(queue, *_place_of(queue, first, here), here)
 
-    @staticmethod
-    def last_file() -> Path | str | None:
-        """The task file of the current repository's latest run."""
+    @classmethod
+    def latest(cls, file: str | None = None, ids: Sequence[str] = ()) -> "Project":
+        """Like `find`, but the default is the task file of the current repository's latest run."""
         _, root = _here()
-        run = read_state(state_folder(root)).run or next(iter(runs_from(root).values()), None)
-        if run and is_tracker(run.file):
-            return run.file
-        return Path(relpath(root / run.file)) if run and (root / run.file).exists() else None
+        run = None if file else read_state(state_folder(root)).run or next(iter(runs_from(root).values()), None)
+        if run is None:
+            return cls.find(file, ids)
+        if is_tracker(run.file) or (root / run.file).exists():
+            return cls.find(run.file if is_tracker(run.file) else relpath(root / run.file), ids)
+        try:
+            return cls.find(None, ids)
+        except UserError:
+            raise UserError(
+                f"{run.file}, the task file of the last run, is not there. Switch to its branch, or name another file."
+            ) from None
 
     @cached_property
     def _places(self) -> dict[str, tuple[Path, bool]]:

@@ -97,7 +97,7 @@ def test_a_task_is_stalled_once_its_runner_is_gone(repo):
     for pid in (dead.pid, 1):  # No such process, and one that began at another time.
         with run_in(repo.path, pid=pid) as (record, key):
             record(e.StepStarted(key["T2"], "build"))
-        assert rows()[0] == ("T2", "stalled", "its runner died (building, round 1)")
+        assert rows()[0] == ("T2", "stalled", "its runner is gone (building, round 1)")
     assert read_board().you_next == ("donegate run (it goes on with T2; nothing is lost)",)
 
 

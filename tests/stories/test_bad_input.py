@@ -75,3 +75,27 @@ def test_a_dry_run_shows_the_order_and_changes_nothing(make_queue):
     assert (result.returncode, result.json["order"]) == (0, ["T2", "T1"])
     assert "T4 would wait: it needs T3." in queue.donegate("run", "--dry-run").stdout
     assert (os.listdir(os.environ["DONEGATE_HOME"]), queue.git("status", "--porcelain")) == ([], "")
+
+
+@pytest.mark.parametrize(
+    ("args", "said"), [(["run", "--jbos", "2"], "--jobs"), (["stauts"], "Did you mean status?"), (["show"], "ID")]
+)
+def test_a_slip_on_the_command_line_is_json_too(make_repo, args, said):
+    result = make_repo().donegate(*args, "--json")
+    assert (result.returncode, said in result.json["error"], said in result.stderr) == (2, True, True)
+
+
+def test_a_decision_on_a_branch_without_the_task_file_says_so(make_queue):
+    queue = make_queue("- [ ] T1 | . | Name it (decision)\n")
+    queue.run()
+    assert "Parked, until you decide" in queue.donegate("run", "--dry-run").stdout
+    queue.git("switch", "-q", "--orphan", "other")
+    assert "the task file of the last run, is not there" in queue.donegate("drop", "T1").stderr
+
+
+def test_with_no_git_identity_the_run_says_whose_name_it_uses(make_queue):
+    queue = make_queue().honest()
+    queue.git("config", "--remove-section", "user")
+    queue.git("config", "user.useConfigOnly", "true")
+    assert "commits are made as donegate" in queue.run().stderr
+    assert queue.git("log", "-1", "--format=%an") == "donegate"

@@ -86,7 +86,7 @@ def _open(result: Result, progress: Progress, state: State, running: bool) -> tu
         setback = None if step else next(iter(state.setbacks.values()), None)
         return "working", f"paused: {one_line(setback.event.message, 300)}" if setback else doing
     if is_selected and state.run and not state.ended:
-        return "stalled", f"its runner died ({doing})"
+        return "stalled", f"its runner is gone ({doing})"
     stop = state.ended.stop if is_selected and state.ended else None
     return "stalled", f"the run stopped: {one_line(stop.message, 300)}" if stop else "its run ended half-way"
 

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import click
 
-from donegate.errors import UserError
+from donegate.errors import UserError, did_you_mean
 
 # Listed here so that `--help` imports no command. Each is `command` in the module of the same name.
 _SECTIONS = {
@@ -58,7 +58,9 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
-            return None
+            if ctx.resilient_parsing:  # The shell is completing a word.
+                return None
+            ctx.fail(f"There is no command {cmd_name!r}.{did_you_mean(cmd_name, COMMANDS)}")
         command: click.Command = importlib.import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
         return command
 
@@ -91,7 +93,7 @@ def _exit_code() -> int:
         return int(group.main(prog_name="donegate", standalone_mode=False) or 0)
     except click.ClickException as error:
         error.show()
-        return 2
+        return _fail(2, error.format_message(), is_shown=True)
     except (click.Abort, KeyboardInterrupt):
         return _fail(130, "Interrupted. Nothing is lost: the same command goes on from here.")
     except UserError as error:
@@ -102,10 +104,11 @@ def _exit_code() -> int:
         return _fail(3, f"This is a bug in donegate ({type(error).__name__}). The traceback is in {_log_bug()}")
 
 
-def _fail(code: int, message: str) -> int:
+def _fail(code: int, message: str, *, is_shown: bool = False) -> int:
     from donegate.cli.output import print_json, say
 
-    say(message)
+    if not is_shown:
+        say(message)
     if "--json" in sys.argv[1:]:
         print_json({"error": message})
     return code

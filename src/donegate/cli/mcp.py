@@ -2,19 +2,14 @@
 
 import click
 
-from donegate.errors import UserError
+from donegate.errors import require_extra
 
 
 @click.command("mcp")
 def command() -> int:
     """Offer verify, evaluate, check-report, next, checkpoint and status to an agent, for the current repository."""
-    try:
-        from donegate.mcp_server import server
-    except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] != "mcp":
-            raise
-        raise UserError(
-            'This needs the extra donegate[mcp]. In a clone of donegate, run: pip install ".[mcp]"'
-        ) from None
+    require_extra("mcp", "mcp")
+    from donegate.mcp_server import server
+
     server().run("stdio")
     return 0

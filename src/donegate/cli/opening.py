@@ -26,6 +26,8 @@ def introduce(sessions: Sequence[Session]) -> None:
         say(_summary(project))
         if project.target.ref == "HEAD":
             say("HEAD is detached, so the commits will be on no branch. Keep them with: git switch -c NAME")
+        if project.in_repository and git.nameless_roles:
+            say("Git does not know who you are, so commits are made as donegate. Set user.name and user.email.")
         edited = set(git.fields("diff-index", "-z", "--name-only", "HEAD", "--")) - set(held.site.protected)
         if edited and git.maybe("diff", "--quiet", "HEAD", "--", *sorted(edited)[:200]) is None:
             say("Tasks start from your last commit. Your uncommitted changes are not seen, and not touched.")
@@ -80,6 +82,8 @@ def dry_run(projects: Sequence[Project], selected: Sequence[Task], as_json: bool
     lines = [f"{counted(len(order), 'task')} would run" + (", in this order:" if order else ".")]
     lines += [f"  {item.id}  {one_line(item.title)}{_remarks(item, tiers[item.id])}" for item in order]
     lines += [f"{i.id} would wait: it needs {', '.join(n for n in i.needs if n not in done)}." for i in waiting]
+    if left := [task.item.id for task in selected if task.item.id in parked]:
+        lines.append(f"Parked, until you decide or a blocker clears: {', '.join(left)}. See `donegate report`.")
     print_text("\n".join(lines))
     return 0
 

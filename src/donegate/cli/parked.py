@@ -42,7 +42,7 @@ class Parked:
 
     @classmethod
     def find(cls, task_id: str, file: str | None) -> "Parked":
-        return cls.of(Project.find(file or Project.last_file(), [task_id]), task_id)
+        return cls.of(Project.latest(file, [task_id]), task_id)
 
     @classmethod
     def of(cls, project: Project, task_id: str) -> "Parked":

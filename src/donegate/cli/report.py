@@ -22,7 +22,7 @@ from donegate.project import Project
 @json_option
 def command(file: str | None, page: Path | None, as_json: bool) -> int:
     """Show what became of each task of FILE (default: the file of the last run), and what needs you."""
-    project = Project.find(file or Project.last_file())
+    project = Project.latest(file)
     if page:
         from donegate.web.pages import write_report
 

@@ -31,6 +31,6 @@ def _folders_here() -> list[Path]:
     """This repository's, and those of the others that its queue spans."""
     own = state_folder(find_root(Path.cwd()) or Path.cwd())
     try:
-        return list({own, *(project.state_folder for project in Project.find(Project.last_file()).family)})
+        return list({own, *(project.state_folder for project in Project.latest().family)})
     except UserError:
         return [own]

@@ -26,6 +26,8 @@ _TYPE_SIGNS = (
     ("chore", r"^(?:bump|upgrade|pin|release)\b"),
     ("feat", r"^(?:add|implement|support|create|introduce|allow)\b"),
     ("fix", r"\b(?:bugs?|crash(?:es)?|regression|broken|wrong|incorrect(?:ly)?|fails?|leaks?)\b"),
+    # A title that tells a symptom, and does not start with what to do.
+    ("fix", r"\s(?:breaks|throws|raises|ignores|drops|loses|hangs|skips|(?:does|is|are|should|must)(?: not|n't))\b"),
 )  # fmt: skip
 # What logs that label their commits call each type.
 _LABELS = {

@@ -26,6 +26,7 @@ def package(scripts=None, tools=(), **more):
         ({"test": "react-scripts test"}, [], "CI=true npm test"),
         ({"test": "ng test"}, [], "npm test -- --watch=false"),
         ({"pretest": "tsc", "test": "mocha", "posttest": "npm audit"}, [], "npm test"),
+        ({"pretest": "eslint $(git ls-files | grep $(echo js))", "test": "mocha"}, [], "npm test --ignore-scripts"),
         ({}, ["vitest"], "vitest run"),
     ],
 )

@@ -13,6 +13,7 @@ _WATCHES = re.compile(
     r"--watch(All)?(?![\w-]|[= ]false)|\b(vitest (watch|dev)|nodemon|ptw|pytest-watch|watchexec|cargo watch|entr)\b"
     r"|\b(mocha|tsc|ava|tap|vitest|rollup|webpack)\b[^;&|\n]* -w\b"
 )
+_SUBSTITUTION = re.compile(r"\$\([^()]*\)|`[^`]*`")
 
 
 def rewrites_files(script: str) -> bool:
@@ -30,5 +31,7 @@ def does_nothing(script: str) -> bool:
 
 
 def split_script(script: str) -> list[str]:
-    """The text of each command, roughly: quotes are not heeded."""
+    """The text of each command, roughly: quotes are not heeded. What a substitution runs only yields an argument."""
+    while (shorter := _SUBSTITUTION.sub("_", script)) != script:
+        script = shorter
     return re.split(r"&&|\|\|?|[;\n]", script)
