@@ -175,10 +175,16 @@ def test_a_watch_can_end_a_silent_command(folder):
     assert (done.output, done.ok, done.timed_out) == ("abc", False, False)
 
 
-def test_a_key_reaches_neither_the_output_nor_the_log_even_in_pieces(folder):
+def test_a_secret_reaches_neither_the_output_nor_the_log_even_in_pieces(folder):
     log, command = folder.path / "log", "printf 'sk-12'; sleep 0.1; printf '345678 sk-1'"
     done = folder.run(command, timeout=60, env={"API_KEY": "sk-12345678"}, log=log)
     assert done.output == log.read_text() == "[API_KEY] sk-1"
+
+
+def test_a_secret_is_masked_though_the_other_stream_cuts_in(folder):
+    command = "printf 'sk-12'; sleep 0.1; echo noise >&2; sleep 0.1; echo 345678"
+    done = folder.run(command, timeout=60, env={"API_KEY": "sk-12345678"}, on_stderr=lambda _: None)
+    assert sorted(done.output.split()) == ["[API_KEY]", "noise"]
 
 
 def test_gits_own_variables_are_not_passed_on(monkeypatch):

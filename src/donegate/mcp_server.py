@@ -26,7 +26,7 @@ from donegate.judging.reports.inputs import read_task_list
 from donegate.planning import checkpoint as checkpoints
 from donegate.planning.folder import SubtaskFolder
 from donegate.planning.next_step import next_step
-from donegate.repo.git import find_root
+from donegate.repo.git import current_root, require_checkout
 from donegate.text import plain
 
 _INSTRUCTIONS = (
@@ -41,11 +41,8 @@ def verify(revisions: str = "", require_proof: bool = False) -> _Json:
 
     revisions is BASE[..HEAD]; by default, from the default branch to the working tree.
     """
-    root = find_root(Path.cwd())
-    if root is None:
-        raise UserError(f"{Path.cwd()} is not in a git repository. Start the server in the checkout.")
     options = verifying.Options(require_proof=require_proof)
-    return _json(verifying.verify(root, revisions, options, lambda _: None).as_json())
+    return _json(verifying.verify(require_checkout(), revisions, options, lambda _: None).as_json())
 
 
 def evaluate(criteria: str | None = None) -> _Json:
@@ -55,7 +52,7 @@ def evaluate(criteria: str | None = None) -> _Json:
 
 def check_report(report: str, tasks: str | list[str]) -> _Json:
     """Check that the text of an agent's report accounts for its tasks: a task file's path, or a list of texts."""
-    words = load_config(_root()).run.critical_words
+    words = load_config(current_root()).run.critical_words
     if isinstance(tasks, list):
         return _json(api.check_report(report, tasks, critical_words=words))
     listed = read_task_list(_inside(tasks) or Path())
@@ -108,16 +105,12 @@ def _guarded(tool: Callable[..., _Json], turn: threading.Lock) -> Callable[..., 
     return call
 
 
-def _root() -> Path:
-    return find_root(Path.cwd()) or Path.cwd().resolve()
-
-
 def _inside(name: str | None) -> Path | None:
     if not name:
         return None
-    path = Path(plain(name)).resolve()
-    if not path.is_relative_to(_root()) or (path.is_relative_to(home()) and not _root().is_relative_to(home())):
-        raise UserError(f"{name} is not a file of this repository. Name one under {_root()}.")
+    path, root = Path(plain(name)).resolve(), current_root()
+    if not path.is_relative_to(root) or (path.is_relative_to(home()) and not root.is_relative_to(home())):
+        raise UserError(f"{name} is not a file of this repository. Name one under {root}.")
     return Path(plain(name))
 
 

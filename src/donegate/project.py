@@ -24,7 +24,7 @@ from donegate.journal.database import all_folders, read_runs, read_state
 from donegate.judging.receipts import all_found_landed
 from donegate.repo.branches import Target
 from donegate.repo.folder import git_folder, history_of
-from donegate.repo.git import Git, find_root
+from donegate.repo.git import Git, current_root, find_root
 from donegate.repo.history import landed_keys
 from donegate.repo.rules import read_rules
 from donegate.reporting.end_report import report_on
@@ -81,7 +81,7 @@ class Project:
     @classmethod
     def latest(cls, file: str | None = None, ids: Sequence[str] = ()) -> "Project":
         """Like `find`, but the default is the task file of the current repository's latest run."""
-        _, root = _here()
+        root = current_root()
         run = None if file else read_state(state_folder(root)).run or next(iter(runs_from(root).values()), None)
         if run is None:
             return cls.find(file, ids)

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from donegate.errors import UserError
+from donegate.taskfiles.contents import MAX_BYTES
 from donegate.taskfiles.queue import Queue
-from donegate.taskfiles.read import MAX_BYTES, parse_tasks
+from donegate.taskfiles.read import parse_tasks
 
 
 def parse(text):

@@ -12,7 +12,7 @@ from donegate.config import load_config
 from donegate.errors import UserError
 from donegate.judging.reports.check import ReportCheck, check_report
 from donegate.judging.reports.inputs import read_report, read_task_list
-from donegate.repo.git import find_root
+from donegate.repo.git import current_root
 from donegate.text import one_line
 
 
@@ -33,7 +33,7 @@ def command(reports: tuple[str, ...], task_file: Path, ticked_too: bool, as_json
     if reports.count("-") > 1:
         raise UserError("stdin can be read only once. Name - once, and the other reports by their paths.")
     tasks = read_task_list(task_file, ticked_too=ticked_too)
-    critical_words = load_config(find_root(Path.cwd()) or Path.cwd()).run.critical_words
+    critical_words = load_config(current_root()).run.critical_words
     checks = [
         (report, check_report(_text_of(report), tasks.assigned, critical_words, not_assigned=tasks.not_assigned))
         for report in reports

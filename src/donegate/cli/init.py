@@ -10,7 +10,7 @@ from donegate.config import FILE_NAME, VERSION, Config, load_config
 from donegate.errors import UserError
 from donegate.planning.install import TRUST, install_hooks
 from donegate.repo.commands import NAMES, Commands, detect_commands
-from donegate.repo.git import find_root
+from donegate.repo.git import current_root
 from donegate.repo.rules import read_rules
 from donegate.repo.trees import FolderTree
 from donegate.taskfiles.discovery import DEFAULT_FILE, discover
@@ -30,7 +30,7 @@ is done. Lines under it that start with `>` are passed to the agents word for wo
 @json_option
 def command(hooks: bool, as_json: bool) -> int:
     """Write the detected agent and commands to donegate.toml, and start a task file. Overwrites nothing."""
-    root = find_root(Path.cwd()) or Path.cwd()
+    root = current_root()
     config = load_config(root)
     commands = detect_commands(FolderTree(root), config.verify)
     agent = _agent(config, root)

@@ -34,12 +34,12 @@ class _Row(Struct, frozen=True):
 @click.option("--apply", is_flag=True, help="Make each replacement. Exit 1 if one is skipped.")
 @file_option
 @json_option
-def command(numbers: tuple[int, ...], apply: bool, file: Path | None, as_json: bool) -> int:
+def command(numbers: tuple[int, ...], apply: bool, file: str | None, as_json: bool) -> int:
     """List the memory fixes that builders reported, or only those with these NUMBERS.
 
     A fix is an exact replacement. One whose old text is not in its file exactly once is skipped.
     """
-    project = Project.find(file or Project.last_file())
+    project = Project.latest(file)
     fixes = dict(enumerate(_fixes(project), 1))
     if unknown := [number for number in numbers if number not in fixes]:
         raise UserError(f"There is no memory fix {unknown[0]}. `donegate memory` lists them.")

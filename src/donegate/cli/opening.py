@@ -24,7 +24,7 @@ def introduce(sessions: Sequence[Session]) -> None:
     for held in sessions:
         project, git = held.project, held.project.target.git
         say(_summary(project))
-        if project.target.ref == "HEAD":
+        if project.target.branch is None:
             say("HEAD is detached, so the commits will be on no branch. Keep them with: git switch -c NAME")
         if project.in_repository and git.nameless_roles:
             say("Git does not know who you are, so commits are made as donegate. Set user.name and user.email.")

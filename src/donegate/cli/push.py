@@ -1,7 +1,5 @@
 """`donegate push`: the consent for one push, and then whatever waited for that push."""
 
-from pathlib import Path
-
 import click
 from msgspec.structs import replace
 
@@ -9,11 +7,10 @@ from donegate.cli.output import json_option, print_json, print_text
 from donegate.core.delivery import WrapUp
 from donegate.core.events import WrappedUp
 from donegate.core.state import State
-from donegate.errors import UserError
 from donegate.home import state_folder
 from donegate.journal.database import read_state
 from donegate.project import Project
-from donegate.repo.git import find_root
+from donegate.repo.git import require_checkout
 from donegate.reporting.delivery import latest, summary, you_next
 from donegate.session import session
 from donegate.steps.deliver import wrap_up
@@ -28,9 +25,7 @@ def command(as_json: bool) -> int:
     The pull request, the tickets and the deploy that waited for the push follow it. A branch that the rules say is
     never pushed stays where it is.
     """
-    root = find_root(Path.cwd())
-    if root is None:
-        raise UserError(f"{Path.cwd()} is in no git repository. Run this in the one whose work is to be pushed.")
+    root = require_checkout()
     done, lines, actions = WrapUp(), ["No landed work waits for a push on this branch."], []
     if run := read_state(state_folder(root)).run:
         # The journal knows the tasks, so the file may be gone by now.

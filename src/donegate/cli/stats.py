@@ -9,7 +9,7 @@ from donegate.errors import UserError
 from donegate.home import state_folder
 from donegate.journal.database import all_folders, read_state
 from donegate.project import Project
-from donegate.repo.git import find_root
+from donegate.repo.git import current_root
 from donegate.reporting.stats import stats_of
 
 
@@ -29,7 +29,7 @@ def command(everywhere: bool, as_json: bool) -> int:
 
 def _folders_here() -> list[Path]:
     """This repository's, and those of the others that its queue spans."""
-    own = state_folder(find_root(Path.cwd()) or Path.cwd())
+    own = state_folder(current_root())
     try:
         return list({own, *(project.state_folder for project in Project.latest().family)})
     except UserError:

@@ -1,14 +1,13 @@
 """`donegate worker`: take steps for runs on other machines."""
 
 import contextlib
-from pathlib import Path
 
 import click
 
 from donegate.cli.output import say
 from donegate.errors import require_extra
 from donegate.executors.temporal.messages import WORKER_ROLES
-from donegate.repo.git import find_root
+from donegate.repo.git import current_root
 
 
 @click.command("worker")
@@ -25,7 +24,7 @@ def command(address: str, slots: int, roles: tuple[str, ...]) -> None:
     require_extra("temporal", "temporalio")
     from donegate.executors.temporal.worker import serve
 
-    serve(address, find_root(Path.cwd()) or Path.cwd().resolve(), slots, roles, _say)
+    serve(address, current_root(), slots, roles, _say)
 
 
 def _say(line: str) -> None:

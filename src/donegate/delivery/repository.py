@@ -19,7 +19,7 @@ class Repository:
 
     @property
     def branch(self) -> str | None:
-        return None if self.target.ref == "HEAD" else self.target.name
+        return self.target.branch
 
     @property
     def needs_own_branch(self) -> bool:

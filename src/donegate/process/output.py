@@ -42,23 +42,24 @@ class Lines:
 
 
 class Output:
-    """Keeps both ends of the output and writes a capped log, both without keys."""
+    """Keeps both ends of the output and writes a capped log, both without secrets."""
 
     def __init__(self, log: Path | None, secrets: Secrets) -> None:
         self.total = 0
-        self._secrets, self._unsure = secrets, b""  # What may be the beginning of a key.
+        self._secrets = secrets
+        self._unsure: dict[int, bytes] = {}  # By stream: an end that may be the beginning of a secret.
         self._head, self._tail = bytearray(), bytearray()
         self._log: IO[bytes] | None = None
         if log:
             log.parent.mkdir(parents=True, exist_ok=True)
             self._log = log.open("ab", buffering=0)
 
-    def add(self, chunk: bytes) -> None:
-        masked, self._unsure = self._secrets.mask_stream(self._unsure + chunk)
+    def add(self, chunk: bytes, stream: int) -> None:
+        masked, self._unsure[stream] = self._secrets.mask_stream(self._unsure.get(stream, b"") + chunk)
         self._keep(masked)
 
     def close(self) -> None:
-        self._keep(self._unsure)
+        self._keep(b"".join(self._unsure.values()))
         if self.total > LOG_BYTES:
             self._write(b"\n[The log is full. The output ended with:]\n" + self._tail)
         if self._log:

@@ -156,7 +156,7 @@ def _read(pipes: selectors.BaseSelector, output: Output, wait: float) -> bool:
     ready = pipes.select(wait) if pipes.get_map() else []
     for key, _ in ready:
         if chunk := os.read(key.fd, 1 << 16):
-            output.add(chunk)
+            output.add(chunk, key.fd)
             key.data.add(chunk)
         else:
             pipes.unregister(key.fileobj)

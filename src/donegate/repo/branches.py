@@ -37,6 +37,10 @@ class Target:
         return cls(git, current_branch(git) or "HEAD")
 
     @property
+    def branch(self) -> str | None:
+        return None if self.ref == "HEAD" else self.name
+
+    @property
     def name(self) -> str:
         return self.ref.removeprefix("refs/heads/")
 

@@ -6,7 +6,7 @@ from donegate import disk
 from donegate.errors import UserError
 from donegate.home import home, state_folder
 from donegate.repo import litter
-from donegate.repo.git import Git, GitError, stand_in
+from donegate.repo.git import Git, refuse_another_users, stand_in
 from donegate.repo.history import identity
 
 _MOST_FILES = 20_000
@@ -27,8 +27,7 @@ def history_of(folder: Path) -> Git | None:
 
 def open_history(folder: Path) -> None:
     path = git_folder(folder)
-    if "safe.directory" in (said := Git(folder).attempt("rev-parse")[2]):  # It is a repository, but another user's.
-        raise GitError(folder, ("rev-parse",), said)
+    refuse_another_users(folder)
     if not (path / "HEAD").exists():
         path.mkdir(parents=True, exist_ok=True, mode=0o700)
         Git(path)("init", "--quiet", "--bare", "--template=", "--initial-branch=main")

@@ -118,6 +118,25 @@ def stand_in(folder: Path, git_dir: Path) -> None:
     _stand_ins[folder] = {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(folder)}
 
 
+def current_root() -> Path:
+    """That of the current checkout, or outside one the current folder."""
+    return find_root(Path.cwd()) or Path.cwd().resolve()
+
+
+def require_checkout() -> Path:
+    """The root of the current checkout."""
+    if root := find_root(Path.cwd()):
+        return root
+    refuse_another_users(Path.cwd())
+    raise UserError(f"{Path.cwd()} is not in a git repository. Run this in your project's checkout.")
+
+
+def refuse_another_users(folder: Path) -> None:
+    """Git finds no root in a repository that it does not trust, which must not pass for a plain folder."""
+    if "safe.directory" in (said := Git(folder).attempt("rev-parse")[2]):
+        raise GitError(folder, ("rev-parse",), said)
+
+
 def find_root(folder: Path) -> Path | None:
     """The root of the checkout that holds `folder`."""
     top = Git(folder).maybe("rev-parse", "--show-toplevel")

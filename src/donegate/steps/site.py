@@ -124,7 +124,11 @@ class Site:
         self.calls.append(replace(paid, failure=one_line(failure.message, 300)) if failure else paid)
         return reply, self.calls[-1]
 
-    def _render(self, template: str, progress: Progress, **values: object) -> str:
+    def task_folder(self, progress: Progress) -> str:
+        """From the root; empty where the task is about the whole repository."""
         folder = self.queue.folder_of(progress.task.item, self.root)
-        inner = folder.relative_to(self.root).as_posix() if self.root in folder.parents else ""
-        return prompts.render(template, item=progress.task.item, folder=inner, answers=progress.answers, **values)
+        return folder.relative_to(self.root).as_posix() if self.root in folder.parents else ""
+
+    def _render(self, template: str, progress: Progress, **values: object) -> str:
+        item, folder = progress.task.item, self.task_folder(progress)
+        return prompts.render(template, item=item, folder=folder, answers=progress.answers, **values)

@@ -1,21 +1,12 @@
-"""Reading a task file's items, for those who do not run them."""
+"""From a task file's text to its items, with its faults."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from donegate.errors import UserError
 from donegate.taskfiles import formats
-from donegate.taskfiles.contents import MAX_BYTES, Contents, Document
+from donegate.taskfiles.contents import Contents, Document
 from donegate.taskfiles.graph import order_errors
-from donegate.taskfiles.sources import open_source
-
-__all__ = ["MAX_BYTES", "checked", "parse_tasks", "read_tasks"]
-
-
-def read_tasks(path: Path, name: str | None = None) -> Contents:
-    """Errors and warnings call the file `name`."""
-    name = name or str(path)
-    return checked(open_source(path.absolute(), name, None)[1], name)
 
 
 def parse_tasks(text: str, name: str, format: str | None = None) -> Contents:

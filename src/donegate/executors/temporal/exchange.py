@@ -75,7 +75,6 @@ class Exchange:
 
     def send(self, step: Step) -> None:
         site, config = self.site, self.site.config
-        folder = site.queue.folder_of(step.progress.task.item, site.root)
         files, settings = self._git_setup()
         request = Request(
             step=without_checks(step) if step.name == "build" else step,
@@ -88,10 +87,10 @@ class Exchange:
                 indicator=config.indicator,
             ),
             rules=site.rules,
-            branch=None if site.target.ref == "HEAD" else site.target.name,
+            branch=site.target.branch,
             tip=site.target.tip,
             bookkeeping=site.bookkeeping,
-            task_folder=folder.relative_to(site.root).as_posix() if site.root in folder.parents else "",
+            task_folder=site.task_folder(step.progress),
             settings=settings,
         )
         message = write_message(site.store, request, [request.tip, *commits_of(request.step.progress.attempt)], files)

@@ -11,7 +11,8 @@ from typing import BinaryIO, NamedTuple
 from donegate.errors import UserError
 from donegate.judging.reports.lines import FENCE, clean, read_box, split_lines
 from donegate.judging.reports.matching import Assigned
-from donegate.taskfiles.read import MAX_BYTES, parse_tasks
+from donegate.taskfiles.contents import MAX_BYTES
+from donegate.taskfiles.read import parse_tasks
 from donegate.taskfiles.recognise import has_own_id
 from donegate.taskfiles.task_line import split_fields
 from donegate.text import read_file
