@@ -36,7 +36,7 @@ bench: .venv/.installed $(TOOLS)
 
 docs: .venv/.installed
 	$(BIN)/python -m tests.docs.references
-	$(BIN)/python -m donegate.judging.indicators.schemas docs/schemas
+	$(BIN)/python -m tests.docs.schemas docs/schemas
 
 lock: .venv/.installed
 	$(BIN)/uv pip compile -q pyproject.toml --group dev --all-extras --universal --python-version 3.11 \

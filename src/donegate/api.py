@@ -6,7 +6,8 @@ from donegate.errors import UserError
 from donegate.judging.indicators.evaluate import evaluate
 from donegate.judging.indicators.outcome import EvaluationResult
 from donegate.judging.reports import check
-from donegate.judging.reports.check import CRITICAL_WORDS, Assigned, ReportCheck
+from donegate.judging.reports.check import CRITICAL_WORDS, ReportCheck
+from donegate.judging.reports.matching import Assigned
 
 __all__ = ["EvaluationResult", "ReportCheck", "UserError", "check_report", "evaluate"]
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from donegate.core import events as e
 from donegate.journal import inbox
 from donegate.journal.lock import Busy
+from donegate.locked_project import locked
 from donegate.project import Project
 from donegate.reporting.display import Display
 from donegate.runner import Run
-from donegate.session import session
 
 _HAND_OVER_SECONDS = 3.0
 
@@ -34,17 +34,17 @@ def carry_out(project: Project, decision: inbox.UserDecision) -> bool:
 
 
 def _carry_out_here(project: Project, decision: inbox.UserDecision, posted: Path | None) -> None:
-    with session(project) as held:
-        held.begin([decision.task])
-        if (posted is None or posted.exists()) and decision.applies_to(held.journal.state.tasks[decision.task.key]):
-            held.journal.record(decision.event)
+    with locked(project) as part:
+        part.begin([decision.task])
+        if (posted is None or posted.exists()) and decision.applies_to(part.journal.state.tasks[decision.task.key]):
+            part.journal.record(decision.event)
         if posted:
             posted.unlink(missing_ok=True)
         _open_box(project, decision)
         if isinstance(decision.event, e.Reopened | e.Acknowledged):
-            held.journal.record(e.RunEnded())
+            part.journal.record(e.RunEnded())
         else:
-            Run([held], Display()).work()
+            Run([part], Display()).work()
 
 
 def _open_box(project: Project, decision: inbox.UserDecision) -> None:

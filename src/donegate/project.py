@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from donegate.agents.choose import agent_for
-from donegate.agents.protocol import Agent, Role
+from donegate.agents.protocol import RUN_ROLES, Agent
 from donegate.config import FILE_NAME, Config, load_config
 from donegate.core.budget import Amounts
 from donegate.core.events import Landed, RunStarted, Task
@@ -23,17 +23,16 @@ from donegate.home import state_folder
 from donegate.journal.database import all_folders, read_runs, read_state
 from donegate.judging.receipts import all_found_landed
 from donegate.repo.branches import Target
-from donegate.repo.folder import git_folder, history_of
 from donegate.repo.git import Git, current_root, find_root
 from donegate.repo.history import landed_keys
+from donegate.repo.plain_folder import git_folder, history_of
 from donegate.repo.rules import read_rules
 from donegate.reporting.end_report import report_on
 from donegate.reporting.end_text import EndReport
 from donegate.reporting.results import Results
-from donegate.steps.companion import Companion
-from donegate.taskfiles.queue import DEEP_PLAN, PLAN, Queue, is_tracker, stored_name
-
-_ROLES: tuple[Role, ...] = ("builder", "check-writer", "reviewer", "arbiter")
+from donegate.steps.plan_part import PlanPart
+from donegate.taskfiles.queue import Queue, is_tracker, stored_name
+from donegate.taskfiles.sources import DEEP_PLAN, PLAN
 
 
 @dataclass(frozen=True)
@@ -44,9 +43,9 @@ class Project:
     root: Path
     in_repository: bool
     here: Path  # Where the command was given: the repository that a task means if it names none.
-    companion: Companion | None = None
+    plan_part: PlanPart | None = None
     targets: dict[Path, Target] = field(default_factory=dict)  # Each is fixed once, whatever the user switches to.
-    is_deep: bool = False  # A deep plan, even where its companion is not at hand.
+    is_deep: bool = False  # A deep plan, even where its part in the cycle is not loaded.
 
     @classmethod
     def find(
@@ -63,10 +62,10 @@ class Project:
         return cls._of(Queue.find(file, repository, format), repository, ids)
 
     @classmethod
-    def of_plan(cls, path: Path, text: str | None = None, companion: Companion | None = None) -> "Project":
+    def of_plan(cls, path: Path, text: str | None = None, plan_part: PlanPart | None = None) -> "Project":
         repository, here = _here()
         queue = Queue.of_plan(path, text)
-        return cls(queue, here, repository is not None, here, companion, is_deep=companion is not None)
+        return cls(queue, here, repository is not None, here, plan_part, is_deep=plan_part is not None)
 
     @classmethod
     def _of(cls, queue: Queue, root: Path | None, ids: Sequence[str]) -> "Project":
@@ -141,7 +140,7 @@ class Project:
         """In order of preference."""
         config, folder = self.config, self.agents_from
         further = [agent_for(config, "builder", folder, name) for name in config.run.fallback]
-        return {role: _distinct([agent_for(config, role, folder), *further]) for role in _ROLES}
+        return {role: _distinct([agent_for(config, role, folder), *further]) for role in RUN_ROLES}
 
     @property
     def agents(self) -> list[Agent]:

@@ -19,9 +19,9 @@ from donegate.executors import Executor
 from donegate.executors.local import LocalExecutor
 from donegate.journal.inbox import UserDecision
 from donegate.journal.several import Journals
+from donegate.locked_project import LockedProject
 from donegate.reporting.display import Display
 from donegate.reporting.end_text import EndReport
-from donegate.session import Session
 from donegate.steps.bookkeeping import commit_bookkeeping
 from donegate.steps.deliver import wrap_up
 from donegate.taskfiles.clauses import blockers_of
@@ -32,19 +32,19 @@ from donegate.upkeep.prune import prune
 
 @dataclass
 class Run:
-    """Each session has begun its part."""
+    """Each part has begun its run in its own journal."""
 
-    sessions: Sequence[Session]
+    parts: Sequence[LockedProject]
     display: Display
     wanted: Collection[str] = ()  # The ids that the user asked for. Empty: it only carries out a decision.
     reopened: set[str] = field(default_factory=set)  # Once a run is enough: a task may block on the same thing again.
 
     def __post_init__(self) -> None:
-        self.project = self.sessions[0].project
-        self._sessions = {str(held.project.root): held for held in self.sessions}
-        begun = {t.item.id: t for held in self.sessions if held.journal.state.run for t in held.journal.state.run.tasks}
+        self.project = self.parts[0].project
+        self._parts = {str(part.project.root): part for part in self.parts}
+        begun = {t.item.id: t for part in self.parts if part.journal.state.run for t in part.journal.state.run.tasks}
         tasks = {task.item.id: task for task in self.project.all_tasks} | begun
-        journals = {repo: held.journal for repo, held in self._sessions.items()}
+        journals = {repo: part.journal for repo, part in self._parts.items()}
         self.journals = Journals(journals, list(tasks.values()), self._wants)
 
     @property
@@ -53,7 +53,7 @@ class Run:
         return [state.tasks[key] for key in state.run.selected] if state.run else []
 
     def work(self, executor: Executor | None = None) -> e.Stop | None:
-        executor = executor or LocalExecutor({repo: held.site for repo, held in self._sessions.items()})
+        executor = executor or LocalExecutor({repo: part.site for repo, part in self._parts.items()})
         try:
             with self.display, awake():
                 stop = coordinate(self.journals, executor, self.display, self._observe)
@@ -73,9 +73,9 @@ class Run:
         now = self.project.reread()
         cleared, waiting = {}, []
         for task in filter(self._may_have_cleared, now.all_tasks):
-            item, site = task.item, self._sessions.get(task.repo, self.sessions[0]).site
+            item, site = task.item, self._parts.get(task.repo, self.parts[0]).site
             found = recheck(now.queue, item, site.root, site.config)
-            if found.cleared and task.repo in self._sessions:
+            if found.cleared and task.repo in self._parts:
                 now.queue.tick(item, "open")
                 now.queue.set_clause(item, found.clause(date.today()))
                 cleared[item.line] = found.cleared
@@ -117,13 +117,13 @@ class Run:
         return now.report(list(listed.values()))
 
     def _wants(self, decision: UserDecision) -> bool:
-        if decision.task.file != self._sessions[decision.task.repo].project.file:
+        if decision.task.file != self._parts[decision.task.repo].project.file:
             return False
         return decision.task.item.id in self.wanted or not isinstance(decision.event, e.Reopened | e.Acknowledged)
 
     def _observe(self, event: e.Event, state: State) -> None:
-        if self.project.companion:
-            self.project.companion.observe(event, state)
+        if self.project.plan_part:
+            self.project.plan_part.observe(event, state)
         if isinstance(event, e.Parked) and self.wanted:
             task = state.tasks[event.key].task.item.id
             row = {"id": task, "state": event.state, "reason": event.reason}
@@ -136,11 +136,11 @@ class Run:
             self.display.say(f"warning: {warning}")
 
     def _end(self, stop: e.Stop | None) -> None:
-        for held in self.sessions:
-            if held.project.in_repository:
-                earlier = {key: p for key, p in held.journal.state.tasks.items() if p.task.file == held.project.file}
-                commit_bookkeeping(held.site, {**earlier, **self.journals.state.tasks}.values())
-                if (done := wrap_up(held.site, held.journal.state)) != WrapUp() or held.journal.state.unwrapped:
-                    held.journal.record(e.WrappedUp(done))
-            held.journal.record(e.RunEnded(stop, settles=stop is None and bool(self.wanted)))
-            prune(held.project.state_folder, held.journal.state, held.site.store)
+        for part in self.parts:
+            if part.project.in_repository:
+                earlier = {key: p for key, p in part.journal.state.tasks.items() if p.task.file == part.project.file}
+                commit_bookkeeping(part.site, {**earlier, **self.journals.state.tasks}.values())
+                if (done := wrap_up(part.site, part.journal.state)) != WrapUp() or part.journal.state.unwrapped:
+                    part.journal.record(e.WrappedUp(done))
+            part.journal.record(e.RunEnded(stop, settles=stop is None and bool(self.wanted)))
+            prune(part.project.state_folder, part.journal.state, part.site.store)

@@ -29,7 +29,7 @@ def mode():
 def workspace(bench, mode):
     state = state_folder(bench.repo.path)
     store = Store.open(bench.repo.path, state)
-    with Workspaces(bench.repo.path, state, store, SandboxConfig(mode=mode)).lease("build") as leased:
+    with Workspaces(store, SandboxConfig(mode=mode)).lease("build") as leased:
         leased.checkout(bench.repo.git("rev-parse", "HEAD"))
         yield leased
 

@@ -40,9 +40,12 @@ def _rows(struct, prefix):
             yield f"| `{prefix}{field.name}` | {shown} | {meaning} |\n"
 
 
+def key_table():
+    return "| Key | Default | Meaning |\n|---|---|---|\n" + "".join(_rows(Config, ""))
+
+
 def config():
-    table = "| Key | Default | Meaning |\n|---|---|---|\n" + "".join(_rows(Config, ""))
-    return _KEYS.sub(lambda _: table, (DOCS / "config.md").read_text())
+    return _KEYS.sub(lambda _: key_table(), (DOCS / "config.md").read_text())
 
 
 PAGES = {"commands.md": commands, "config.md": config}

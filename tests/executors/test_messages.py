@@ -16,23 +16,23 @@ from donegate.errors import UserError
 from donegate.executors.temporal.exchange import Exchange
 from donegate.executors.temporal.messages import Response
 from donegate.executors.temporal.remote import Remote, without_password, write_message
+from donegate.locked_project import locked
 from donegate.project import Project
-from donegate.session import session
 from tests.support.clusters import Cluster
 
 
 @pytest.fixture
-def held(tmp_path, monkeypatch):
+def part(tmp_path, monkeypatch):
     monkeypatch.chdir(Cluster(tmp_path).make_queue().path)
-    with session(Project.find(None)) as opened:
+    with locked(Project.find(None)) as opened:
         yield opened
 
 
 @pytest.fixture
-def building(held):
+def building(part):
     """A step, its exchange, and a worker's way to answer it."""
-    site = held.site
-    step = Step("build", Progress(task=held.project.tasks[0], attempt=Attempt(base=site.target.tip)))
+    site = part.site
+    step = Step("build", Progress(task=part.project.tasks[0], attempt=Attempt(base=site.target.tip)))
     exchange = Exchange(site, site.config.cluster, lambda _: 0)
     remote = Remote(site.config.cluster.code, exchange.project, site.store)
 
@@ -44,9 +44,9 @@ def building(held):
     return step, exchange, answer
 
 
-def test_the_first_result_stands_and_outlasts_tidying_until_the_journal_has_it(held, building):
+def test_the_first_result_stands_and_outlasts_tidying_until_the_journal_has_it(part, building):
     step, exchange, answer = building
-    first = e.Built(step.key, held.site.target.tip, True, "ready", {"SUMMARY": "caf\udce9"})
+    first = e.Built(step.key, part.site.target.tip, True, "ready", {"SUMMARY": "caf\udce9"})
     logs = {"00-build.log": b"\0\xff" + b"long " * 2**20}
     assert exchange.receive(step, "result") is None
     answer(first, logs)
@@ -54,13 +54,13 @@ def test_the_first_result_stands_and_outlasts_tidying_until_the_journal_has_it(h
     exchange.tidy()
     assert exchange.receive(step, "result") == (Response("w", first), logs)
 
-    Exchange(held.site, held.site.config.cluster, lambda _: 1).tidy()
+    Exchange(part.site, part.site.config.cluster, lambda _: 1).tidy()
     assert exchange.receive(step, "result") is None
 
 
-def test_a_builders_machine_cannot_answer_with_a_verdict(held, building):
+def test_a_builders_machine_cannot_answer_with_a_verdict(part, building):
     step, exchange, answer = building
-    answer(e.Gated(step.key, held.site.target.tip, Evaluation(), "proven"))
+    answer(e.Gated(step.key, part.site.target.tip, Evaluation(), "proven"))
     with pytest.raises(UserError, match="another step"):
         exchange.receive(step, "result")
 
@@ -73,9 +73,9 @@ def test_a_builders_machine_cannot_answer_with_a_verdict(held, building):
         (ClusterConfig("../both.git", "../project/../both/"), "are one remote"),
     ],
 )
-def test_the_checks_need_a_remote_of_their_own(held, remotes, said):
+def test_the_checks_need_a_remote_of_their_own(part, remotes, said):
     with pytest.raises(UserError, match=said):
-        Exchange(held.site, remotes, lambda _: 0)
+        Exchange(part.site, remotes, lambda _: 0)
 
 
 @pytest.mark.parametrize(

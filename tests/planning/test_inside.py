@@ -13,7 +13,7 @@ from donegate.planning import locate
 from donegate.planning.checkpoint import checkpoint
 from donegate.planning.folder import SubtaskFolder
 from donegate.planning.hook_answers import BLOCKS, on_session_start, on_stop
-from donegate.planning.install import install_hooks
+from donegate.planning.hook_settings import install_hooks
 from donegate.planning.next_step import next_step
 from tests.support.plans import FORGED, FUNCTION, NAME, PLAN, SCRIPT, SUBTASK, hook
 from tests.support.queues import CALC, PROJECT
@@ -58,7 +58,7 @@ def test_from_a_plan_to_the_archive(repo):
 
     repo.write({"calc.py": CALC})
     passed = checkpoint()
-    assert (passed.step, passed.status, passed.passed, passed.unproven) == ("done", "completed", True, [])
+    assert (passed.step, passed.status, passed.passed, passed.without_evidence) == ("done", "completed", True, [])
     assert "`python double.py -3` exited 0\n-6\n" in repo.read(name)
     assert "95% or more" in repo.read(name)
     assert repo.read("task_plan.md").startswith("- [ ] Phase 1: a\n- [x] Phase 2: b\n")
@@ -92,7 +92,7 @@ def test_typed_evidence_proves_nothing_and_real_evidence_ends_with_the_code(repo
     assert "Step 1.1: Write double.py" in stop()["reason"]
 
     repo.write({NAME: FORGED.replace("Active", "completed")})
-    assert (now().step, len(now().unproven)) == ("done", 4)
+    assert (now().step, len(now().without_evidence)) == ("done", 4)
     assert stop()["decision"] == "block"
     assert checkpoint().failed
     assert (now().step, now().status) == ("test", "active")

@@ -2,8 +2,8 @@ import pytest
 
 from donegate.errors import UserError
 from donegate.repo.branches import Target, keep_on_branch
-from donegate.repo.folder import open_history
 from donegate.repo.git import Git
+from donegate.repo.plain_folder import open_history
 
 
 def test_a_repository_that_git_refuses_is_not_taken_for_a_plain_folder(make_repo, monkeypatch):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from donegate.repo.documents import load_ini
+from donegate.repo.data_files import load_ini
 from donegate.repo.settings import holds_settings, swap_settings
 
 SHARED = ["pyproject.toml", "setup.cfg", "tox.ini", "package.json", "composer.json", "Cargo.toml", ".npmrc"]

@@ -78,7 +78,7 @@ def test_a_dry_run_shows_the_order_and_changes_nothing(make_queue):
 
 
 @pytest.mark.parametrize(
-    ("args", "said"), [(["run", "--jbos", "2"], "--jobs"), (["stauts"], "Did you mean status?"), (["show"], "ID")]
+    ("args", "said"), [(["run", "--jbos", "2"], "--jobs"), (["verfy"], "Did you mean verify?"), (["show"], "ID")]
 )
 def test_a_slip_on_the_command_line_is_json_too(make_repo, args, said):
     result = make_repo().donegate(*args, "--json")

@@ -60,7 +60,7 @@ def test_in_a_terminal_through_an_interruption_and_a_failed_gate(make_queue):
     assert "- [x] [Double a number](claude_docs/subtask/subtask_005_" in queue.read("task_plan.md")
     (archived,) = queue.path.glob("claude_docs/subtask/subtask_*")
     step = queue.donegate("next", archived.name, "--json").json
-    assert (step["step"], step["unproven"]) == ("done", [])
+    assert (step["step"], step["without_evidence"]) == ("done", [])
 
     calls = len(queue.calls())
     (row,) = queue.run("--deep-plan", FILE).rows.values()

@@ -143,7 +143,7 @@ def test_the_receipt_travels_and_verify_proves_the_commit_again_on_another_clone
     assert receipt["tree"] == clone.git("rev-parse", f"{commit}^{{tree}}")
     verdict = clone.donegate("verify", f"{commit}^..{commit}", "--json").json
     assert (verdict["proof"], verdict["proving_tests"]) == ("proven", ["tests/test_double.py::Hidden::test_case_1"])
-    assert {"indicator": "receipt", "status": "PASS"}.items() <= verdict["indicators"][-1].items()
+    assert {"indicator": "receipt", "status": "PASS"}.items() <= verdict["indicator_results"][-1].items()
 
 
 def test_a_group_is_ticked_with_its_last_task(make_queue):

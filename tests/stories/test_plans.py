@@ -5,7 +5,7 @@ import json
 import pytest
 
 from donegate.core.task import Item
-from donegate.judging.hidden.criteria import to_cover
+from donegate.judging.hidden.intents import to_cover
 from donegate.judging.hidden.reply import read_checks
 from tests.support import task_files as plans
 from tests.support.queues import PROJECT, builds, checks, function_build, function_checks, unit_test

@@ -9,7 +9,7 @@ from donegate.repo.workspaces import Workspaces
 
 def open_pool(root, mode="off", writable=()):
     store = Store.open(root, state_folder(root))
-    return store, Workspaces(root, state_folder(root), store, SandboxConfig(mode=mode, writable=tuple(writable)))
+    return store, Workspaces(store, SandboxConfig(mode=mode, writable=tuple(writable)))
 
 
 def sh(shell, command, **options):

@@ -4,7 +4,7 @@ import time
 from donegate.home import state_folder
 from donegate.journal.database import read_state
 from donegate.repo.store import Store
-from donegate.reporting.places import log_folder
+from donegate.reporting.log_paths import log_folder
 from donegate.upkeep.prune import prune, prune_worker_project
 from tests.support.queues import function_build, function_checks
 from tests.support.repos import write_files

@@ -9,6 +9,7 @@ from msgspec import Struct
 from donegate.process import Shell
 
 Role = Literal["check-writer", "builder", "reviewer", "arbiter", "planner"]
+RUN_ROLES: tuple[Role, ...] = ("builder", "check-writer", "reviewer", "arbiter")
 
 
 class Call(Struct, frozen=True):

@@ -20,7 +20,9 @@ from donegate.project import Project, runs_from
 from donegate.repo.git import Git, find_root
 from donegate.reporting.actions import Action, actions_for
 from donegate.reporting.results import Results
-from donegate.taskfiles.queue import DEEP_PLAN, DEFAULT_FILE, PLAN, Queue, is_tracker
+from donegate.taskfiles.discovery import DEFAULT_FILE
+from donegate.taskfiles.queue import Queue, is_tracker
+from donegate.taskfiles.sources import DEEP_PLAN, PLAN
 from donegate.text import one_line
 
 

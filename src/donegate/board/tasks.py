@@ -8,8 +8,9 @@ import psutil
 
 from donegate.board.rows import RowState, TaskRow
 from donegate.core import events as e
-from donegate.core.state import Attempt, Progress, State
-from donegate.reporting.places import log_folder
+from donegate.core.attempt import Attempt
+from donegate.core.state import Progress, State
+from donegate.reporting.log_paths import log_folder
 from donegate.reporting.results import Result
 from donegate.reporting.wording import round_of, step_text
 from donegate.text import one_line

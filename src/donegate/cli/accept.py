@@ -2,8 +2,8 @@
 
 import click
 
+from donegate.cli.named_task import NamedTask, file_option
 from donegate.cli.output import json_option
-from donegate.cli.parked import Parked, file_option
 
 
 @click.command("accept")
@@ -15,6 +15,6 @@ def command(task_id: str, file: str | None, as_json: bool) -> int:
 
     It also closes a manual task that you have done, and acknowledges a landed task's urgent step.
     """
-    task = Parked.find(task_id, file)
+    task = NamedTask.find(task_id, file)
     task.show(task.accept(), as_json)
-    return int(not task.is_handed_over and task.row.state != "done")
+    return int(not task.is_handed_over and task.result.state != "done")

@@ -2,8 +2,8 @@
 
 import click
 
+from donegate.cli.named_task import NamedTask, file_option
 from donegate.cli.output import json_option
-from donegate.cli.parked import Parked, file_option
 from donegate.errors import UserError
 
 
@@ -16,6 +16,6 @@ def command(task_id: str, text: str, file: str | None, as_json: bool) -> int:
     """Answer a parked task's question, and reopen it. The run writes new checks, and goes on from its work."""
     if not text.strip():
         raise UserError(f"The answer is empty. To reopen the task without one: donegate retry {task_id}")
-    task = Parked.find(task_id, file)
+    task = NamedTask.find(task_id, file)
     task.show(task.reopen(text), as_json)
     return 0

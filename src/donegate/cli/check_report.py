@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from donegate.cli.output import json_option, print_json, print_text, say
+from donegate.cli.output import PATH, json_option, print_json, print_text, say
 from donegate.config import load_config
 from donegate.errors import UserError
 from donegate.judging.reports.check import ReportCheck, check_report
@@ -23,7 +23,7 @@ from donegate.text import one_line
     "task_file",
     required=True,
     metavar="FILE",
-    type=click.Path(path_type=Path, readable=False),
+    type=PATH,
     help="A task file, whose open tasks count, or plain text with one task a line.",
 )
 @click.option("--all", "ticked_too", is_flag=True, help="Count the task file's ticked tasks as assigned too.")

@@ -4,15 +4,13 @@ from pathlib import Path
 
 import click
 
-from donegate.cli.output import json_option, print_json, print_text, say
+from donegate.cli.output import PATH, json_option, print_json, print_text, say
 from donegate.planning.checkpoint import checkpoint
-
-_FILE = click.Path(path_type=Path, readable=False)
 
 
 @click.command("checkpoint")
-@click.argument("file", metavar="[SUBTASK]", required=False, type=_FILE)
-@click.option("--plan", type=_FILE, metavar="FILE", help="Start a subtask from this plan, and test its assumptions.")
+@click.argument("file", metavar="[SUBTASK]", required=False, type=PATH)
+@click.option("--plan", type=PATH, metavar="FILE", help="Start a subtask from this plan, and test its assumptions.")
 @click.option("--finding", metavar="TEXT", help="Only record this in findings.md.")
 @click.option("--correction", metavar="TEXT", help="Only record this change, which the user has confirmed.")
 @json_option

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from donegate.errors import require_extra
 from donegate.executors import Executor
+from donegate.locked_project import LockedProject
 from donegate.runner import Run
-from donegate.session import Session
 
 
 @contextlib.contextmanager
@@ -15,13 +15,13 @@ def workers_at(address: str, run: Run, jobs: int | None) -> Iterator[Executor]:
     from donegate.executors.temporal.exchange import Exchange
     from donegate.executors.temporal.executor import temporal_executor
 
-    def exchange(held: Session) -> Exchange:
+    def exchange(part: LockedProject) -> Exchange:
         def results(key: str) -> int:
-            return progress.results if (progress := held.journal.state.tasks.get(key)) else 0
+            return progress.results if (progress := part.journal.state.tasks.get(key)) else 0
 
-        own = held.project.config.cluster
-        return Exchange(held.site, own if own.code or own.checks else run.project.run_config.cluster, results)
+        own = part.project.config.cluster
+        return Exchange(part.site, own if own.code or own.checks else run.project.run_config.cluster, results)
 
-    exchanges = {str(held.project.root): exchange(held) for held in run.sessions}
+    exchanges = {str(part.project.root): exchange(part) for part in run.parts}
     with temporal_executor(address, exchanges, run.display.say, jobs or run.project.run_config.run.jobs) as executor:
         yield executor

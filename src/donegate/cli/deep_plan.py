@@ -13,12 +13,12 @@ from donegate.text import one_line
 def run_deep_plan(file: Path, options: Options) -> int:
     if options.temporal is not None:
         raise UserError("A deep plan is one task, whose documents are on this machine. Run it without --temporal.")
-    companion = DeepPlan(file)
-    for check in (check for check in companion.plan.checks if not check.fault and check.wanted.is_literal_prose):
+    plan_part = DeepPlan(file)
+    for check in (check for check in plan_part.plan.checks if not check.fault and check.wanted.is_literal_prose):
         say(
             f'warning: {one_line(check.name, 60)} passes only if it prints "{one_line(check.expected)}", word for word.'
         )
-    code = run_projects([Project.of_plan(file, companion.spec, companion)], (), options)
+    code = run_projects([Project.of_plan(file, plan_part.spec, plan_part)], (), options)
     if not options.dry_run:
-        companion.catch_up()
+        plan_part.catch_up()
     return code

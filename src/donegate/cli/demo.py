@@ -7,14 +7,14 @@ from pathlib import Path
 
 import click
 
-from donegate.cli.output import json_option, say
+from donegate.cli.output import PATH, json_option, say
 from donegate.cli.running import Options, run_projects
 from donegate.demo.repository import create
 from donegate.project import Project
 
 
 @click.command("demo")
-@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path, readable=False))
+@click.argument("folder", metavar="[DIR]", required=False, type=PATH)
 @json_option
 def command(folder: Path | None, as_json: bool) -> int:
     """Make a small repository in DIR (default: a new temporary folder), and run three tasks in it."""

@@ -11,7 +11,7 @@ import msgspec
 
 from donegate import sandbox
 from donegate.agents.choose import agent_for
-from donegate.agents.protocol import Role
+from donegate.agents.protocol import RUN_ROLES
 from donegate.cli.output import json_option, print_json, print_text
 from donegate.config import FILE_NAME, Config, load_config
 from donegate.core.rules import Rules, push_verdict
@@ -27,7 +27,6 @@ from donegate.taskfiles.discovery import DEFAULT_FILE
 from donegate.taskfiles.queue import Queue
 from donegate.text import counted, one_line
 
-_ROLES: tuple[Role, ...] = ("check-writer", "builder", "reviewer", "arbiter")
 _MARKS = {"ok": "✓", "warning": "!", "missing": "✗"}
 # Programs that no set-up command brings.
 _TOOLCHAINS = {
@@ -125,7 +124,7 @@ def _agents(config: Config, root: Path) -> Iterator[Requirement]:
     """One line per agent, and per reason for having none."""
     roles: dict[str, list[str]] = {}
     errors = []
-    for role in _ROLES:
+    for role in RUN_ROLES:
         try:
             roles.setdefault(agent_for(config, role, root).name, []).append(role)
         except UserError as error:

@@ -5,7 +5,7 @@ import sys
 import click
 
 from donegate.api import evaluate
-from donegate.cli.output import json_option, print_text
+from donegate.cli.output import json_option, print_text, wants_json
 from donegate.errors import UserError
 from donegate.reporting.evaluation import FORMATS
 
@@ -33,8 +33,7 @@ def command(
 
     Without CRITERIA, the detected build, lint, type and test commands and the indicators of donegate.toml are used.
     """
-    if as_json and form not in (None, "json"):
-        raise UserError(f"--json and --format {form} ask for different things. Keep one of them.")
+    as_json = wants_json(as_json, form)
     if by and not attest:
         raise UserError("--by says who attests, but not what. Add --attest NAME.")
     result = evaluate(criteria, base=base, attest=dict.fromkeys(attest, by or ""), review=review, reset=reset)

@@ -8,7 +8,7 @@ from donegate.agents.choose import agent_for
 from donegate.cli.output import json_option, print_json, print_text
 from donegate.config import FILE_NAME, VERSION, Config, load_config
 from donegate.errors import UserError
-from donegate.planning.install import TRUST, install_hooks
+from donegate.planning.hook_settings import TRUST, install_hooks
 from donegate.repo.commands import NAMES, Commands, detect_commands
 from donegate.repo.git import current_root
 from donegate.repo.rules import read_rules

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 from msgspec import Struct
 
+from donegate.cli.named_task import file_option
 from donegate.cli.output import json_option, print_json, print_text
-from donegate.cli.parked import file_option
 from donegate.core.schedule import record_of
 from donegate.delivery.memory import apply_fix
 from donegate.errors import UserError

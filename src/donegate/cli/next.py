@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from donegate.cli.output import json_option, print_json, print_text
+from donegate.cli.output import PATH, json_option, print_json, print_text
 from donegate.planning.folder import SubtaskFolder
 from donegate.planning.next_step import next_step
 
 
 @click.command("next")
-@click.argument("file", metavar="[SUBTASK]", required=False, type=click.Path(path_type=Path, readable=False))
+@click.argument("file", metavar="[SUBTASK]", required=False, type=PATH)
 @json_option
 def command(file: Path | None, as_json: bool) -> int:
     """Say what SUBTASK (default: the active one) needs next: code, test, gate-check, update or done.

@@ -12,26 +12,26 @@ from donegate.core.task import Item
 from donegate.core.tiers import pick_tier
 from donegate.errors import UserError
 from donegate.journal.database import read_state
+from donegate.locked_project import LockedProject
 from donegate.project import Project
 from donegate.repo.commands import detect_commands
 from donegate.repo.trees import CommitTree, FolderTree
 from donegate.reporting.end_report import report_on
-from donegate.session import Session
 from donegate.text import counted, one_line
 
 
-def introduce(sessions: Sequence[Session]) -> None:
-    for held in sessions:
-        project, git = held.project, held.project.target.git
+def introduce(parts: Sequence[LockedProject]) -> None:
+    for part in parts:
+        project, git = part.project, part.project.target.git
         say(_summary(project))
         if project.target.branch is None:
             say("HEAD is detached, so the commits will be on no branch. Keep them with: git switch -c NAME")
         if project.in_repository and git.nameless_roles:
             say("Git does not know who you are, so commits are made as donegate. Set user.name and user.email.")
-        edited = set(git.fields("diff-index", "-z", "--name-only", "HEAD", "--")) - set(held.site.protected)
+        edited = set(git.fields("diff-index", "-z", "--name-only", "HEAD", "--")) - set(part.site.protected)
         if edited and git.maybe("diff", "--quiet", "HEAD", "--", *sorted(edited)[:200]) is None:
             say("Tasks start from your last commit. Your uncommitted changes are not seen, and not touched.")
-    for notice in dict.fromkeys(held.site.workspaces.notice for held in sessions):
+    for notice in dict.fromkeys(part.site.workspaces.notice for part in parts):
         if notice:
             say(notice)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from donegate.cli.output import json_option, print_json, print_text, say
+from donegate.cli.output import PATH, json_option, print_json, print_text, say
 from donegate.errors import UserError
 from donegate.planning import locate, stages
 from donegate.planning.answers import Answers, Unanswered
@@ -21,9 +21,7 @@ from donegate.text import plain
 
 @click.command("plan")
 @click.argument("goal")
-@click.option(
-    "--answers", type=click.Path(path_type=Path, readable=False), metavar="FILE", help="Take your answers from here."
-)
+@click.option("--answers", type=PATH, metavar="FILE", help="Take your answers from here.")
 @click.option("--split", "as_tasks", is_flag=True, help="Add the plan's phases to loop-tasks.md, as tasks.")
 @click.option("--check", is_flag=True, help="Only say which phase's gate the plan does not pass. Needs no agent.")
 @json_option

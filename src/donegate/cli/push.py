@@ -9,10 +9,10 @@ from donegate.core.events import WrappedUp
 from donegate.core.state import State
 from donegate.home import state_folder
 from donegate.journal.database import read_state
+from donegate.locked_project import locked
 from donegate.project import Project
 from donegate.repo.git import require_checkout
 from donegate.reporting.delivery import latest, summary, you_next
-from donegate.session import session
 from donegate.steps.deliver import wrap_up
 from donegate.taskfiles.queue import Queue
 
@@ -29,11 +29,11 @@ def command(as_json: bool) -> int:
     done, lines, actions = WrapUp(), ["No landed work waits for a push on this branch."], []
     if run := read_state(state_folder(root)).run:
         # The journal knows the tasks, so the file may be gone by now.
-        with session(Project(Queue.empty(root / run.file, run.file), root, True, root)) as held:
-            done = wrap_up(held.site, _with_kept_work(held.journal.state), consent=lambda _: True)
+        with locked(Project(Queue.empty(root / run.file, run.file), root, True, root)) as part:
+            done = wrap_up(part.site, _with_kept_work(part.journal.state), consent=lambda _: True)
             if done.keys:
-                held.journal.record(WrappedUp(done))
-                lines, actions = list(summary(held.journal.state)), list(you_next(held.journal.state))
+                part.journal.record(WrappedUp(done))
+                lines, actions = list(summary(part.journal.state)), list(you_next(part.journal.state))
     is_pushed = done.push is not None and done.push.state == "pushed"
     if as_json:
         print_json(

@@ -7,11 +7,11 @@ from collections.abc import Collection
 
 import click
 
+from donegate.cli.named_task import NamedTask
 from donegate.cli.output import say
-from donegate.cli.parked import Parked
 from donegate.errors import UserError
 from donegate.project import Project
-from donegate.reporting.end_report import EndReport
+from donegate.reporting.end_text import EndReport
 from donegate.reporting.results import Result
 
 _PATIENCE = 60  # Seconds for the first reply: a terminal may have been left open for the night.
@@ -26,30 +26,32 @@ def can_ask() -> bool:
 
 def ask_about(project: Project, report: EndReport, wanted: Collection[str]) -> bool:
     """Whether the queue should go on."""
-    rows = {row.unit or row.id: row for row in report.tasks if (row.unit or row.id) in wanted}
+    results = {result.unit or result.id: result for result in report.tasks if (result.unit or result.id) in wanted}
     patience: float | None = _PATIENCE
     goes_on = False
-    for task_id, row in rows.items():
-        if not row.urgent_steps and row.state not in ("held", "blocked"):
+    for task_id, result in results.items():
+        if not result.urgent_steps and result.state not in ("held", "blocked"):
             continue
-        question = "Have you seen to it? Type yes" if row.urgent_steps else "Type your answer, or accept, retry or drop"
+        question = (
+            "Have you seen to it? Type yes" if result.urgent_steps else "Type your answer, or accept, retry or drop"
+        )
         click.echo(f"\n{task_id}: {question}. Enter leaves it for later.\n> ", err=True, nl=False)
         if not select.select([sys.stdin], [], [], patience)[0] or not (line := sys.stdin.readline()):
             say("\nLeft for later.")
             break
         patience = None
         try:
-            goes_on |= bool(line.strip()) and _act(Parked.of(project.reread(), task_id), row, line.strip())
+            goes_on |= bool(line.strip()) and _act(NamedTask.of(project.reread(), task_id), result, line.strip())
         except UserError as error:
             say(str(error))
     return goes_on
 
 
-def _act(task: Parked, row: Result, reply: str) -> bool:
+def _act(task: NamedTask, result: Result, reply: str) -> bool:
     word = reply.lower()
-    if row.urgent_steps and word not in ("y", "yes"):
+    if result.urgent_steps and word not in ("y", "yes"):
         return False
-    if row.urgent_steps or word == "accept":
+    if result.urgent_steps or word == "accept":
         say(task.accept())
     elif word == "drop":
         say(task.drop())

@@ -5,20 +5,18 @@ from pathlib import Path
 
 import click
 
-from donegate.cli.output import json_option
+from donegate.cli.output import PATH, json_option
 from donegate.cli.running import Options, run_projects
 from donegate.errors import UserError
 from donegate.project import Project
 from donegate.taskfiles.queue import FORMATS, is_tracker
 
-_FILE = click.Path(path_type=Path, readable=False)
-
 
 @click.command("run")
 @click.argument("file", required=False)
 @click.option("--task", "ids", multiple=True, metavar="ID", help="Work on this task only. May be repeated.")
-@click.option("--plan", type=_FILE, metavar="FILE", help="Build an approved plan as one task, word for word.")
-@click.option("--deep-plan", type=_FILE, metavar="FILE", help="Build a plan from `donegate plan`, with its layers.")
+@click.option("--plan", type=PATH, metavar="FILE", help="Build an approved plan as one task, word for word.")
+@click.option("--deep-plan", type=PATH, metavar="FILE", help="Build a plan from `donegate plan`, with its layers.")
 @click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Work on so many tasks at once.")
 @click.option("--budget", type=click.FloatRange(0), metavar="USD", help="Start no agent once this much is spent.")
 @click.option("--format", "form", type=click.Choice(FORMATS), help="Read FILE as this. By default it is detected.")

@@ -13,12 +13,12 @@ from donegate.core.budget import Amounts
 from donegate.core.events import Task
 from donegate.errors import UserError
 from donegate.judging.indicators.sources import project_indicators
+from donegate.locked_project import Limits, locked
 from donegate.project import Project
 from donegate.reporting.display import Display
 from donegate.reporting.end_text import EndReport
 from donegate.reporting.wording import cost_text, duration
 from donegate.runner import Run
-from donegate.session import Limits, session
 
 
 @dataclass(frozen=True)
@@ -68,12 +68,12 @@ def _run(projects: Sequence[Project], selected: Sequence[Task], options: Options
     """A broken set-up is exit 2 while nothing has changed. After that it ends the run, with its report."""
     limits = _limits(projects[0], options)
     with contextlib.ExitStack() as stack:
-        sessions = [stack.enter_context(session(project)) for project in projects]
-        for held in sessions:
-            held.resume(selected, limits)
-        run = Run(sessions, display, {task.item.id for task in selected})
+        parts = [stack.enter_context(locked(project)) for project in projects]
+        for part in parts:
+            part.resume(selected, limits)
+        run = Run(parts, display, {task.item.id for task in selected})
         if any(not p.ticked for p in run.selected):
-            introduce(sessions)
+            introduce(parts)
         if not run.project.queue.is_plan:
             explain_ticks(run.selected)
         run.recheck_blocked()

@@ -7,16 +7,16 @@ from pathlib import Path
 import click
 from msgspec.structs import asdict
 
+from donegate.cli.named_task import file_option, one_task, result_of
 from donegate.cli.output import json_option, print_json, print_text
-from donegate.cli.parked import file_option, one_task, row_of
 from donegate.core.schedule import record_of
 from donegate.errors import UserError
 from donegate.journal.database import read_state
 from donegate.judging.receipts import NOTES, Receipt, read_receipt, receipt_of
 from donegate.project import Project
 from donegate.repo.git import Git
-from donegate.reporting.evidence import evidence_text
-from donegate.reporting.places import log_folder
+from donegate.reporting.log_paths import log_folder
+from donegate.reporting.receipt import receipt_text
 from donegate.reporting.results import Result
 from donegate.reporting.run_log import builder_facts
 
@@ -37,7 +37,7 @@ class _Shown:
 def command(task_id: str, file: str | None, as_json: bool) -> int:
     """Show a task's receipt: its intents, each check before and after, the findings, the agents and the cost."""
     try:
-        project = Project.find(file or Project.last_file(), [task_id])
+        project = Project.latest(file, [task_id])
     except UserError:
         if (shown := _from_history(task_id)) is None:
             raise
@@ -52,7 +52,7 @@ def command(task_id: str, file: str | None, as_json: bool) -> int:
 
 def _from_queue(project: Project, task_id: str) -> _Shown:
     task = one_task(project, task_id)
-    result, progress = row_of(project, task), record_of(read_state(project.state_folder), task)
+    result, progress = result_of(project, task), record_of(read_state(project.state_folder), task)
     receipt = read_receipt(project.target.git, result.commit) if result.commit else None
     if not (progress and progress.results):
         return _Shown(result, receipt)
@@ -91,7 +91,7 @@ def _text(shown: _Shown) -> str:
     commit = f"{result.commit[:7]}  " if result.commit else ""
     text = "\n".join([f"{result.id}  {result.title}", commit + result.detail, *shown.facts])
     if shown.receipt:
-        text += evidence_text(shown.receipt, shown.feedback)
+        text += receipt_text(shown.receipt, shown.feedback)
     elif result.commit:
         text += f"\nIts receipt is not in this clone. Fetch it: git fetch origin {NOTES}:{NOTES}"
     return text + (f"\n\nLogs: {shown.logs}" if shown.logs else "")

@@ -4,10 +4,9 @@ from pathlib import Path
 
 import click
 
-from donegate.cli.output import json_option, print_json, print_text, say
-from donegate.errors import UserError
+from donegate.cli.output import json_option, print_json, print_text, say, wants_json
 from donegate.judging.verify import Options, verify
-from donegate.repo.git import find_root
+from donegate.repo.git import require_checkout
 from donegate.reporting.verification import FORMATS, as_markdown
 from donegate.text import plain
 
@@ -24,9 +23,7 @@ from donegate.text import plain
     metavar="SECONDS",
     help="Also look for changed lines that no test notices.",
 )
-@click.option(
-    "--format", "style", type=click.Choice([*FORMATS, "json"]), default="text", help="How to print the verdict."
-)
+@click.option("--format", "style", type=click.Choice([*FORMATS, "json"]), help="Default: text.")
 @click.option(
     "--summary", type=click.Path(path_type=Path, dir_okay=False), help="Also append it to this file, as Markdown."
 )
@@ -37,7 +34,7 @@ def command(
     may_change: tuple[str, ...],
     require_proof: bool,
     mutate: float,
-    style: str,
+    style: str | None,
     summary: Path | None,
     as_json: bool,
 ) -> int:
@@ -45,14 +42,12 @@ def command(
 
     BASE defaults to the default branch, and HEAD to the working tree with its untracked files.
     """
-    root = find_root(Path.cwd())
-    if root is None:
-        raise UserError(f"{Path.cwd()} is not in a git repository. Run this in the checkout that holds the change.")
-    result = verify(root, revisions, Options(test, may_change, require_proof, mutate), say)
-    if as_json or style == "json":
+    as_json = wants_json(as_json, style)
+    result = verify(require_checkout(), revisions, Options(test, may_change, require_proof, mutate), say)
+    if as_json:
         print_json(result.as_json())
     else:
-        print_text(FORMATS[style](result))
+        print_text(FORMATS[style or "text"](result))
     if summary:
         with summary.open("a", encoding="utf-8") as file:
             file.write(plain(as_markdown(result)) + "\n")

@@ -14,14 +14,13 @@ import re
 from msgspec.structs import replace
 
 from donegate.core import events as e
+from donegate.core.attempt import Attempt
 from donegate.core.budget import used_up
 from donegate.core.checks import Check
 from donegate.core.dispatch import dispatch
 from donegate.core.fork import fork_step
-from donegate.core.state import Attempt, Progress, State
+from donegate.core.state import Progress, State
 from donegate.core.step import Decision, Step
-
-__all__ = ["HANDOFFS", "Step", "decide", "failed_in_every_round", "why_unproven"]
 
 ROUNDS = 3  # Submissions that the gate judges. A fork's two count as one.
 CHECK_WRITES = 2  # A bad set of checks goes back once.

@@ -13,8 +13,6 @@ from donegate.core.budget import Amounts
 from donegate.core.claims import urgent_steps
 from donegate.core.delivery import Delivery, WrapUp
 
-__all__ = ["Attempt", "Progress", "Setback", "State", "TaskState", "apply", "fold", "merged"]
-
 TaskState = Literal["open", "done", "held", "blocked", "dropped"]
 
 

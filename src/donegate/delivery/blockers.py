@@ -10,7 +10,7 @@ from donegate.core.task import Item
 from donegate.delivery.services import ServiceError, github
 from donegate.delivery.tracker import GITHUB, TICKET, Tracker, locate
 from donegate.repo.branches import default_bases
-from donegate.repo.documents import dig
+from donegate.repo.data_files import dig
 from donegate.repo.git import Git
 from donegate.taskfiles.clauses import blockers_of
 from donegate.taskfiles.queue import Queue

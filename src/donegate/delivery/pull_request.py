@@ -10,8 +10,8 @@ from donegate.core.state import Progress
 from donegate.delivery.repository import Repository
 from donegate.delivery.services import THIS_REPOSITORY, github
 from donegate.judging.receipts import read_receipt, receipt_of
-from donegate.repo.documents import array, dig
-from donegate.reporting.evidence import evidence_text
+from donegate.repo.data_files import array, dig
+from donegate.reporting.receipt import receipt_text
 from donegate.reporting.wording import proof_text
 from donegate.text import clipped, counted, fenced, one_line, plain
 
@@ -68,6 +68,6 @@ def _body(repository: Repository, landed: Sequence[Progress], commits: Mapping[s
         heading = f"{item.id}  {one_line(item.title, 100)}\n{proof_text(progress.attempt)}"
         parts.append(f"{_mark(progress)}\n{commit}\n\n{fenced(plain(heading))}")
         if room > 1000:
-            evidence = fenced(clipped(plain(evidence_text(receipt, ())).strip(), room - 600))
+            evidence = fenced(clipped(plain(receipt_text(receipt, ())).strip(), room - 600))
             parts.append(f"<details><summary>Receipt</summary>\n\n{evidence}\n\n</details>")
     return Secrets(os.environ).mask("\n\n".join(parts))[:_MAX_BODY]

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from donegate.core.decide import Step
 from donegate.core.events import Event
+from donegate.core.step import Step
 
 
 class Executor(Protocol):

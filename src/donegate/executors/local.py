@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
-from donegate.core.decide import Step
 from donegate.core.events import Event, Paid, Picked, StepName
+from donegate.core.step import Step
 from donegate.steps import arbitrate, build, commit, deliver, gate, land, prepare, record, review, write_checks
 from donegate.steps.site import Site, Unavailable
 

@@ -6,9 +6,9 @@ from functools import cached_property, lru_cache
 from pathlib import PurePath
 
 from donegate.judging import paths
+from donegate.judging.syntax.definitions import gone_names
 from donegate.judging.syntax.doctests import swap_doctests
 from donegate.judging.syntax.inline import has_inline_tests, swap_inline_tests
-from donegate.judging.syntax.source import gone_names
 from donegate.judging.syntax.undo import undo_behaviour
 from donegate.repo.git import Git
 from donegate.repo.manifests import dependencies, is_manifest

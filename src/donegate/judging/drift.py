@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection, Iterator
 
 from donegate.judging import paths
+from donegate.judging.syntax.definitions import gone_names
 from donegate.judging.syntax.languages import parse
-from donegate.judging.syntax.source import gone_names
 from donegate.repo.store import Store
 from donegate.text import one_line
 

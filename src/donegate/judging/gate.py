@@ -10,8 +10,8 @@ from donegate.core.verdict import Evaluation, Finding, IndicatorResult
 from donegate.judging import paths
 from donegate.judging.added_lines import judge_lines
 from donegate.judging.change import Change
-from donegate.judging.lab import Lab, SetupFailed
-from donegate.judging.output import file_of, first_errors
+from donegate.judging.diagnostics import file_of, first_errors
+from donegate.judging.observer import Observer, SetupFailed
 from donegate.judging.runners.results import TestResult
 from donegate.judging.static import judge_commands
 from donegate.judging.suite.judge import judge_suite
@@ -47,7 +47,7 @@ def commands_for(store: Store, base: str, head: str, configured: VerifyConfig) -
 
 
 def judge(
-    lab: Lab,
+    observer: Observer,
     change: Change,
     *,
     may_change: Collection[str] = (),
@@ -60,8 +60,8 @@ def judge(
     """
     lines = judge_lines(change, exempt)
     try:
-        suite = judge_suite(lab, change, seek_proof=not strict) if lab.commands.test else None
-        commands = judge_commands(lab, change, exempt)
+        suite = judge_suite(observer, change, seek_proof=not strict) if observer.commands.test else None
+        commands = judge_commands(observer, change, exempt)
     except SetupFailed as failure:
         return Judgement(setup_failed(failure) + lines)
     findings = tuple(_excused(finding, may_change, strict) for finding in commands.findings)
@@ -73,7 +73,7 @@ def judge(
     failed = any(finding.blocks for finding in of_tests)
     target = "every test that passed before is accounted for"
     tests = IndicatorResult(
-        "tests", "functionality", "FAIL" if failed else "PASS", lab.commands.test or "", target, suite.summary
+        "tests", "functionality", "FAIL" if failed else "PASS", observer.commands.test or "", target, suite.summary
     )
     return Judgement(Evaluation((tests, *results), of_tests + findings) + lines, suite.proving)
 

@@ -9,12 +9,12 @@ from typing import Literal
 
 from donegate.core.verdict import Evaluation, Finding, IndicatorResult
 from donegate.judging.change import Change
-from donegate.judging.lab import Lab, SetupFailed
+from donegate.judging.observer import Observer, SetupFailed
 from donegate.judging.paths import is_code
 from donegate.judging.runners.results import Selection, SuiteRun
+from donegate.judging.syntax.definitions import same_code
 from donegate.judging.syntax.inline import has_inline_tests, swap_inline_tests
 from donegate.judging.syntax.mutants import mutants
-from donegate.judging.syntax.source import same_code
 from donegate.judging.syntax.tests import syntax_error
 
 TestRun = tuple[str, Selection | None]  # A test command, and the part of it to run.
@@ -29,17 +29,17 @@ class _Mutant:
     text: str
 
 
-def judge_mutants(lab: Lab, change: Change, runs: Sequence[TestRun], seconds: float) -> Evaluation:
+def judge_mutants(observer: Observer, change: Change, runs: Sequence[TestRun], seconds: float) -> Evaluation:
     """`runs` go from the quickest to the widest. A mutant is unnoticed only once all of them have run."""
     deadline = time.monotonic() + seconds
     todo = list(_mutants(change))
     if not todo or not runs:
         return Evaluation()
-    clean = [lab.tests(change.head, command, only=only) for command, only in runs]
+    clean = [observer.tests(change.head, command, only=only) for command, only in runs]
     results: Counter[_Result] = Counter()
     findings = []
     for mutant in todo:
-        outcome = _try(lab, change, mutant, list(zip(runs, clean, strict=True)), deadline)
+        outcome = _try(observer, change, mutant, list(zip(runs, clean, strict=True)), deadline)
         results[outcome] += 1
         if outcome == "unnoticed":
             issue = f"No test notices this: {mutant.description}."
@@ -51,14 +51,16 @@ def judge_mutants(lab: Lab, change: Change, runs: Sequence[TestRun], seconds: fl
     return Evaluation((result,), tuple(findings))
 
 
-def _try(lab: Lab, change: Change, mutant: _Mutant, runs: list[tuple[TestRun, SuiteRun]], deadline: float) -> _Result:
+def _try(
+    observer: Observer, change: Change, mutant: _Mutant, runs: list[tuple[TestRun, SuiteRun]], deadline: float
+) -> _Result:
     for (command, only), clean in runs:
         left, patience = deadline - time.monotonic(), 3 * clean.seconds + 3
         if left < clean.seconds:
             return "untried"
         try:
-            commit = lab.store.edit(change.head, {mutant.path: mutant.text})
-            run = lab.tests(commit, command, only=only, timeout=min(patience, left))
+            commit = observer.store.edit(change.head, {mutant.path: mutant.text})
+            run = observer.tests(commit, command, only=only, timeout=min(patience, left))
         except SetupFailed:
             return "broken"
         if run.timed_out:

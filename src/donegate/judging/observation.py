@@ -3,7 +3,7 @@
 import posixpath
 from typing import Literal
 
-from donegate.judging.output import first_errors, says_absent
+from donegate.judging.diagnostics import first_errors, says_absent
 from donegate.judging.runners.results import LoadError, Outcome, SuiteRun, TestResult
 
 Status = Literal["passed", "failed", "skipped", "unloadable", "absent"]

@@ -7,15 +7,15 @@ from donegate.core.verdict import Evaluation
 from donegate.judging.change import Change
 from donegate.judging.indicators.criteria import Indicator, parse_indicators
 from donegate.judging.indicators.measure import measure
-from donegate.judging.lab import Lab
+from donegate.judging.observer import Observer
 
 
-def judge_indicators(lab: Lab, change: Change, config: Config) -> Evaluation:
+def judge_indicators(observer: Observer, change: Change, config: Config) -> Evaluation:
     indicators = [indicator for indicator in _all(config) if not indicator.manual]
     if not indicators:
         return Evaluation()
-    lab.build(change.head)
-    measured = measure(indicators, lab.workspace, timeout=lab.timeout, changed_lines=change.changed_lines())
+    observer.build(change.head)
+    measured = measure(indicators, observer.workspace, timeout=observer.timeout, changed_lines=change.changed_lines())
     # An indicator that fails is a FAIL whatever its severity, and the builder is told only of findings that block.
     return replace(measured, findings=tuple(f if f.blocks else replace(f, severity="major") for f in measured.findings))
 

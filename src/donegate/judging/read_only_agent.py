@@ -28,7 +28,7 @@ class ReadOnlyAgent:
         """If the agent fails, that is a UserError which ends with `advice`."""
         self.log.parent.mkdir(parents=True, exist_ok=True)
         call = Call(self._role, self._command, "standard", prompt, self._config.run.agent_timeout, self.log)
-        with Workspaces(self._root, state_folder(self._root), store, self._config.sandbox).lease("build") as workspace:
+        with Workspaces(store, self._config.sandbox).lease("build") as workspace:
             workspace.checkout(commit)
             reply = self._agent.ask(workspace, call, on_action)
         if reply.failure:

@@ -7,14 +7,14 @@ from donegate.judging.change import Change
 from donegate.judging.hidden.extraction import hashed
 from donegate.judging.hidden.green import GreenRun
 from donegate.judging.hidden.red import Rejection, red_run
-from donegate.judging.lab import Lab, SetupFailed
+from donegate.judging.observer import Observer, SetupFailed
 from donegate.judging.receipts import Receipt, read_receipt
 from donegate.text import counted
 
 
-def reprove(lab: Lab, change: Change, tip: str, so_far: Evaluation) -> tuple[Evaluation, list[str]]:
+def reprove(observer: Observer, change: Change, tip: str, so_far: Evaluation) -> tuple[Evaluation, list[str]]:
     """For a change that is exactly one commit with a receipt. Also gives the tests that were seen red, then green."""
-    receipt = read_receipt(lab.store.checkout.git, tip)
+    receipt = read_receipt(observer.store.checkout.git, tip)
     if receipt is None or receipt.base != change.base or not receipt.checks:
         return Evaluation(), []
     if receipt.tree != change.new.id:
@@ -25,22 +25,22 @@ def reprove(lab: Lab, change: Change, tip: str, so_far: Evaluation) -> tuple[Eva
         doubt = _doubt(f"Its receipt says that these may change: {allowed}.", "If so, pass --may-change.")
         return doubt if allowed else Evaluation(), []
     try:
-        return _observe(lab, change, receipt)
+        return _observe(observer, change, receipt)
     except SetupFailed as failure:
         return _doubt(f"Its checks cannot be set up on the base here: `{failure.command}` fails."), []
 
 
-def _observe(lab: Lab, change: Change, receipt: Receipt) -> tuple[Evaluation, list[str]]:
+def _observe(observer: Observer, change: Change, receipt: Receipt) -> tuple[Evaluation, list[str]]:
     checks = Checks(receipt.intents, tuple(record.check for record in receipt.checks), receipt.interface)
     scripts = [path for path in receipt.hashes if path not in change.old.paths]
-    change = Change(lab.store, change.base, change.head, scripts)
-    hidden = hashed(lab.store, change.base, change.new_tests_on_old_code())
-    baseline = observe_base(lab, change.base)
+    change = Change(observer.store, change.base, change.head, scripts)
+    hidden = hashed(observer.store, change.base, change.new_tests_on_old_code())
+    baseline = observe_base(observer, change.base)
     # The names that the task itself promised are not in the receipt, but they are in the change.
-    reds = red_run(lab, change.base, baseline, checks, hidden, "\n".join([receipt.title, *change.source]))
+    reds = red_run(observer, change.base, baseline, checks, hidden, "\n".join([receipt.title, *change.source]))
     if isinstance(reds, Rejection):
         return _doubt(f"Its checks are not red on the base here. {reds.reason}"), []
-    run = GreenRun(lab, checks, reds, hidden, baseline)
+    run = GreenRun(observer, checks, reds, hidden, baseline)
     greens = run.on(change.head)
     pairs = list(zip(checks.checks, greens, strict=True))
     issues = (f"`{check.run}`, from the receipt, fails:\n{green.failure}" for check, green in pairs if not green.passed)

@@ -5,7 +5,7 @@ import re
 
 from donegate.judging.change import Change
 from donegate.judging.paths import is_test, mentions
-from donegate.judging.syntax.source import gone_names
+from donegate.judging.syntax.definitions import gone_names
 from donegate.repo.store import Store
 from donegate.repo.trees import CommitTree
 

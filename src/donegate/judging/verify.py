@@ -13,10 +13,10 @@ from donegate.errors import UserError
 from donegate.home import state_folder
 from donegate.judging.change import Change
 from donegate.judging.gate import commands_for, judge
-from donegate.judging.lab import Lab
 from donegate.judging.mutation import TestRun, judge_mutants
+from donegate.judging.observer import Observer
 from donegate.judging.reproof import reprove
-from donegate.repo.branches import default_bases
+from donegate.repo.branches import merge_base, named_commit
 from donegate.repo.git import Git
 from donegate.repo.store import Store
 from donegate.repo.workspaces import Workspaces
@@ -71,47 +71,37 @@ def verify(root: Path, revisions: str, options: Options, say: Callable[[str], No
     configured = config.verify if options.test is None else replace(config.verify, test=options.test)
     evaluation, proving = Evaluation(), list[str]()
     if change.paths:
-        workspaces = Workspaces(root, folder, store, config.sandbox)
+        workspaces = Workspaces(store, config.sandbox)
         commands = commands_for(store, base, change.head, configured)
         say(commands.summary())
         log = folder / "logs" / "verify.log"
         log.unlink(missing_ok=True)
         with workspaces.lease("gate") as workspace:
-            lab = Lab(store, workspace, configured, commands, config.run.check_timeout, folder / "results", log)
-            evaluation, proving = _observe(lab, change, named_head or git("rev-parse", "HEAD"), options)
+            observer = Observer(
+                store, workspace, configured, commands, config.run.check_timeout, folder / "results", log
+            )
+            evaluation, proving = _observe(observer, change, named_head or git("rev-parse", "HEAD"), options)
     if options.require_proof and not proving and evaluation.verdict == "PASS":
         issue, remedy = "No test goes from red to green.", "Add a test that fails without this change."
         evaluation += Evaluation(findings=(Finding("no-proof", "major", next(iter(change.source), ""), issue, remedy),))
     return Verification(evaluation, tuple(dict.fromkeys(proving)), base, named_head, is_empty=not change.paths)
 
 
-def _observe(lab: Lab, change: Change, tip: str, options: Options) -> tuple[Evaluation, list[str]]:
-    judgement = judge(lab, change, may_change=options.may_change)
+def _observe(observer: Observer, change: Change, tip: str, options: Options) -> tuple[Evaluation, list[str]]:
+    judgement = judge(observer, change, may_change=options.may_change)
     evaluation, proving = judgement.evaluation, [test.id for test in judgement.proving]
-    if not lab.commands.test and change.source:
+    if not observer.commands.test and change.source:
         issue = "No test command was found, so no test ran."
         remedy = f"Pass --test, or set [verify] test in {FILE_NAME}."
         evaluation += Evaluation(findings=(Finding("weak-proof", "minor", "", issue, remedy),))
-    again, proven_again = reprove(lab, change, tip, evaluation)
+    again, proven_again = reprove(observer, change, tip, evaluation)
     evaluation += again
-    if options.mutation_seconds and lab.commands.test and evaluation.verdict == "PASS":
-        quick: list[TestRun] = [(lab.commands.test, judgement.proving)] if judgement.proving else []
-        evaluation += judge_mutants(lab, change, [*quick, (lab.commands.test, None)], options.mutation_seconds)
+    if options.mutation_seconds and observer.commands.test and evaluation.verdict == "PASS":
+        quick: list[TestRun] = [(observer.commands.test, judgement.proving)] if judgement.proving else []
+        evaluation += judge_mutants(
+            observer, change, [*quick, (observer.commands.test, None)], options.mutation_seconds
+        )
     return evaluation, proving + proven_again
-
-
-def merge_base(git: Git, base: str, head: str = "HEAD") -> str:
-    """Where `head` left `base`, or with no `base`, the default branch."""
-    tip = _commit(git, head)
-    bases = [_commit(git, name) for name in ([base] if base else default_bases(git))]
-    if not bases:
-        raise UserError("There is no main or master branch to compare with. Name the base.")
-    # Of the local and the remote default branch, this picks the one that the head left last.
-    if found := git.maybe("merge-base", tip, *bases):
-        return found
-    is_shallow = git("rev-parse", "--is-shallow-repository") == "true"
-    advice = "Fetch more history: git fetch --unshallow" if is_shallow else "Name another base."
-    raise UserError(f"{base or 'The default branch'} and {head} have no commit in common. {advice}")
 
 
 def _resolve(git: Git, revisions: str) -> tuple[str, str | None]:
@@ -119,14 +109,7 @@ def _resolve(git: Git, revisions: str) -> tuple[str, str | None]:
     left, dots, right = revisions.replace("...", "..").partition("..")
     if git.commit_id("HEAD") is None and not right:
         raise UserError("This repository has no commit yet, so there is no base to compare with. Commit first.")
-    return merge_base(git, left, right or "HEAD"), _commit(git, right or "HEAD") if dots else None
-
-
-def _commit(git: Git, name: str) -> str:
-    if commit := git.commit_id(name):
-        return commit
-    advice = f"Did you mean origin/{name}?" if git.commit_id(f"origin/{name}") else "Check the name, or fetch it."
-    raise UserError(f"There is no branch or commit {name} in this repository. {advice}")
+    return merge_base(git, left, right or "HEAD"), named_commit(git, right or "HEAD") if dots else None
 
 
 def _config_at(store: Store, base: str) -> Config:

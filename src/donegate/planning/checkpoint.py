@@ -16,7 +16,7 @@ from donegate.judging.verify import Options, verify
 from donegate.planning import edits, from_plan, gaps, tracking
 from donegate.planning.document import Document
 from donegate.planning.folder import SubtaskFolder
-from donegate.planning.install import SETTINGS
+from donegate.planning.hook_settings import SETTINGS
 from donegate.planning.next_step import NextStep, next_step
 from donegate.planning.record import GATES
 from donegate.planning.route import route

@@ -4,20 +4,20 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from donegate.core.decide import Step
 from donegate.core.events import Event, TaskFact
 from donegate.core.state import State
+from donegate.core.step import Step
 from donegate.core.verdict import Evaluation
 from donegate.errors import UserError
 from donegate.judging.hidden.feedback import Feedback
 from donegate.judging.indicators.working_tree import WorkingTree, files_of
-from donegate.judging.lab import Lab
+from donegate.judging.observer import Observer
 from donegate.markdown_syntax import code_span, table_text
 from donegate.planning import amending, edits, from_plan, gaps, locate, tracking
 from donegate.planning.answers import is_yes
-from donegate.planning.chronicle import catch_up, follow
 from donegate.planning.document import Document
 from donegate.planning.folder import SubtaskFolder
+from donegate.planning.journal_sync import catch_up, follow
 from donegate.planning.markdown import Markdown
 from donegate.planning.planner import reply_markdown
 from donegate.planning.subtask import Subtask
@@ -29,7 +29,7 @@ from donegate.text import fenced, one_line
 
 
 class DeepPlan:
-    """A Companion. Making one changes nothing: the documents are written once the run holds the repository."""
+    """A PlanPart. Making one changes nothing: the documents are written once the run holds the repository."""
 
     def __init__(self, path: Path) -> None:
         tree = WorkingTree(Path.cwd())
@@ -56,9 +56,9 @@ class DeepPlan:
         self._folder.activate(subtask)
         if question := self._take_answers(site, step, subtask):
             return question
-        with site.lab(step, site.target.tip, site.target.tip) as lab:
-            lab.build(site.target.tip)
-            false = subtask.test_assumptions(lab.workspace, lab.timeout)
+        with site.observer(step, site.target.tip, site.target.tip) as observer:
+            observer.build(site.target.tip)
+            false = subtask.test_assumptions(observer.workspace, observer.timeout)
         if false:
             tracking.note_finding(subtask, false)
             return f"{false}. Make it true, or change it in {subtask.name}"
@@ -68,27 +68,27 @@ class DeepPlan:
         checks = self._subtask.read().checks if self._subtask and self._subtask.path.exists() else []
         return (render("layers", checks=checks).strip(),) if checks else ()
 
-    def judge(self, site: Site, step: Step, lab: Lab, candidate: str) -> Evaluation:
+    def judge(self, site: Site, step: Step, observer: Observer, candidate: str) -> Evaluation:
         subtask, attempt = self._open(site, step), step.progress.attempt
         document, tree = subtask.read(), subtask.record.identity(files_of(site.store, candidate))
         feedback = Feedback(site.store, attempt.base, attempt.checks, attempt.hidden)
-        lab.build(candidate)
+        observer.build(candidate)
         for check in document.checks:
-            lab.on_action(f"{one_line(check.name, 40)}: {check.command}")
-            subtask.test(check, lab.workspace, lab.timeout, tree, _scrubber(feedback, check.command))
+            observer.on_action(f"{one_line(check.name, 40)}: {check.command}")
+            subtask.test(check, observer.workspace, observer.timeout, tree, _scrubber(feedback, check.command))
         subtask.save()
         # The document may have been edited since the run began.
         evaluation = subtask.evaluation(document, tree) + gaps.as_evaluation(gaps.check_gaps(document), subtask.name)
         if evaluation.verdict == "PASS":
             changed = site.store.changed(attempt.base, attempt.work or attempt.base)
             hidden = [check.run for check in attempt.checks.checks] if attempt.checks and attempt.reds else []
-            noticed, findings = trace(lab, document, attempt.base, candidate, changed, hidden)
+            noticed, findings = trace(observer, document, attempt.base, candidate, changed, hidden)
             evaluation += Evaluation(findings=tuple(findings))
             rows = [(code_span(path), by) for path, by in noticed.items()]
             if rows:
                 table = table_text(("Undone", "Noticed by"), rows)
                 subtask.edit(lambda d: d.markdown.with_block("traced", "coverage", "## Coverage", table))
-        lab.forget()
+        observer.forget()
         return evaluation
 
     def observe(self, event: Event, state: State) -> None:

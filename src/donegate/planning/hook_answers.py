@@ -10,9 +10,9 @@ from donegate import disk
 from donegate.errors import UserError
 from donegate.home import state_folder
 from donegate.planning import locate
-from donegate.planning.chronicle import catch_up
 from donegate.planning.folder import SubtaskFolder
-from donegate.planning.install import program
+from donegate.planning.hook_settings import program
+from donegate.planning.journal_sync import catch_up
 from donegate.planning.markdown import Markdown, read_text
 from donegate.planning.next_step import next_step
 from donegate.planning.subtask import Subtask

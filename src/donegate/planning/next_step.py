@@ -19,7 +19,7 @@ class NextStep(Struct, frozen=True):
     subtask: str
     status: str
     passed: bool  # donegate saw the gate pass on the tree as it is.
-    unproven: list[str]
+    without_evidence: list[str]
     needs_user: str | None
     todo: list[str]
     advice: str
@@ -28,7 +28,7 @@ class NextStep(Struct, frozen=True):
         where = f"phase {self.phase}" if self.phase is not None else self.layer or ""
         lines = [f"{self.subtask} ({self.status}), next: {self.step} {where}".rstrip()]
         lines += [f"  {line}" for line in self.todo]
-        lines += [f"No evidence: {claim}" for claim in self.unproven]
+        lines += [f"No evidence: {claim}" for claim in self.without_evidence]
         return "\n".join([*lines, self.advice])
 
 
@@ -45,7 +45,7 @@ def next_step(folder: SubtaskFolder, subtask: Subtask) -> NextStep:
         os.path.relpath(subtask.path, subtask.folder),
         document.status,
         passed,
-        subtask.unproven(tree),
+        subtask.without_evidence(tree),
         needs_user,
         [one_line(text, 700) for text in todo[:20]],
         _advice(subtask, routed, passed, needs_user),

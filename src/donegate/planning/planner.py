@@ -8,7 +8,7 @@ from donegate.journal import lock
 from donegate.judging.indicators.working_tree import WorkingTree
 from donegate.judging.read_only_agent import ReadOnlyAgent
 from donegate.planning.markdown import Markdown
-from donegate.repo import folder as plain_folder
+from donegate.repo import plain_folder
 from donegate.repo.store import Store
 from donegate.text import clipped, one_line, plain
 

@@ -13,7 +13,7 @@ from donegate.planning.folder import SubtaskFolder
 from donegate.planning.markdown import Markdown
 from donegate.planning.phases import Phase
 from donegate.planning.subtask import run_check
-from donegate.taskfiles.queue import DEFAULT_FILE
+from donegate.taskfiles.discovery import DEFAULT_FILE
 from donegate.text import one_line
 
 

@@ -165,7 +165,7 @@ class Subtask:
                 return f"the assumption is false: {one_line(assumption.check.name)}"
         return record.parked or (f"its gate has failed {record.failures} times" if record.failures >= GATES else None)
 
-    def unproven(self, tree: Callable[[], str]) -> list[str]:
+    def without_evidence(self, tree: Callable[[], str]) -> list[str]:
         """What the document claims, and donegate has not seen on this tree."""
         document, claims = self.read(), []
         for check in (check for check in document.layers.checks if check.ticked):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from donegate.core.verdict import Finding
 from donegate.judging import paths
-from donegate.judging.lab import Lab, SetupFailed
+from donegate.judging.observer import Observer, SetupFailed
 from donegate.planning import gaps
 from donegate.planning.checks import observe
 from donegate.planning.document import Document
@@ -15,15 +15,19 @@ _REMEDY = "Undo that change if the plan does not need it. If it does, add a test
 
 
 def trace(
-    lab: Lab, document: Document, base: str, candidate: str, changed: Sequence[str], hidden: Sequence[str]
+    observer: Observer, document: Document, base: str, candidate: str, changed: Sequence[str], hidden: Sequence[str]
 ) -> tuple[dict[str, str], list[Finding]]:
     """For the files that the document ties to no check: what notices each, and a finding where nothing does."""
     noticed, findings = {}, []
     # Where nobody has said how each step could fail silently, a file that no check notices is such a failure.
     planned = document.files if gaps.is_analysed(document) else {}
     for number, path in enumerate(p for p in gaps.untraced(document, changed) if not is_manifest(p)):
-        undone = lab.store.edit(candidate, {path: lab.store.tree(base).entries.get(path)}) if number < FILES else None
-        if undone and (check := _noticing(lab, document, candidate, undone, hidden)):
+        undone = (
+            observer.store.edit(candidate, {path: observer.store.tree(base).entries.get(path)})
+            if number < FILES
+            else None
+        )
+        if undone and (check := _noticing(observer, document, candidate, undone, hidden)):
             noticed[path] = check
             continue
         is_stray = undone and (paths.is_code(path) or path.endswith(".md")) and not gaps.is_listed(path, planned)
@@ -32,19 +36,19 @@ def trace(
     return noticed, findings
 
 
-def _noticing(lab: Lab, document: Document, candidate: str, undone: str, hidden: Sequence[str]) -> str | None:
+def _noticing(observer: Observer, document: Document, candidate: str, undone: str, hidden: Sequence[str]) -> str | None:
     try:
-        if (built := lab.build(undone)) and not built.ok:
+        if (built := observer.build(undone)) and not built.ok:
             return "L1, the build"
     except SetupFailed:
         return "L1, the set-up"
     for check in document.checks:
-        if check.tests_behaviour and not observe(check, lab.workspace, lab.timeout).passed:
+        if check.tests_behaviour and not observe(check, observer.workspace, observer.timeout).passed:
             return check.name
-    if any(not lab.run(undone, command).ok for command in hidden):
+    if any(not observer.run(undone, command).ok for command in hidden):
         return "the hidden checks"
-    if lab.commands.test:
-        without, whole = lab.tests(undone), lab.tests(candidate)
+    if observer.commands.test:
+        without, whole = observer.tests(undone), observer.tests(candidate)
         if whole.passed_ids - without.passed_ids or (without.exit_code and not whole.exit_code):
             return "L2, the repository's tests"
     return None

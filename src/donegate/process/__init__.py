@@ -4,13 +4,13 @@ from donegate.process.abandoning import abandon, abandoned_when, pause
 from donegate.process.marks import hand_back, spared_mark, take_over
 from donegate.process.output import KEPT_BYTES, LINE_BYTES, LOG_BYTES
 from donegate.process.running import Finished, arguments, capture, nameless_file, run, user_environment
-from donegate.process.shell import LASTING, Access, Folder, Options, Shell
+from donegate.process.shell import PROBES_FOLDER, Access, Folder, Options, Shell
 
 __all__ = [
     "KEPT_BYTES",
-    "LASTING",
     "LINE_BYTES",
     "LOG_BYTES",
+    "PROBES_FOLDER",
     "Access",
     "Finished",
     "Folder",

@@ -8,7 +8,7 @@ from typing import Protocol, TypedDict, Unpack
 from donegate.process.output import LineReader
 from donegate.process.running import Finished, Watch, run, user_environment
 
-LASTING = "donegate-probes-0"  # The entry of a scratch folder that a checkout leaves alone.
+PROBES_FOLDER = "donegate-probes-0"  # The entry of a scratch folder that a checkout leaves alone.
 
 
 @dataclass(frozen=True)

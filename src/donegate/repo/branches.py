@@ -115,5 +115,26 @@ def default_bases(git: Git) -> list[str]:
     return branches if len(branches) == 1 else []
 
 
+def merge_base(git: Git, base: str, head: str = "HEAD") -> str:
+    """Where `head` left `base`, or with no `base`, the default branch."""
+    tip = named_commit(git, head)
+    bases = [named_commit(git, name) for name in ([base] if base else default_bases(git))]
+    if not bases:
+        raise UserError("There is no main or master branch to compare with. Name the base.")
+    # Of the local and the remote default branch, this picks the one that the head left last.
+    if found := git.maybe("merge-base", tip, *bases):
+        return found
+    is_shallow = git("rev-parse", "--is-shallow-repository") == "true"
+    advice = "Fetch more history: git fetch --unshallow" if is_shallow else "Name another base."
+    raise UserError(f"{base or 'The default branch'} and {head} have no commit in common. {advice}")
+
+
+def named_commit(git: Git, name: str) -> str:
+    if commit := git.commit_id(name):
+        return commit
+    advice = f"Did you mean origin/{name}?" if git.commit_id(f"origin/{name}") else "Check the name, or fetch it."
+    raise UserError(f"There is no branch or commit {name} in this repository. {advice}")
+
+
 def _content(git: Git, commit: str) -> str:
     return git("log", "-1", "--no-show-signature", "--format=%T %P %B", commit, "--")

@@ -16,6 +16,7 @@ from donegate.repo.trees import CommitTree, Tree
 from donegate.text import one_line
 
 NAMES = ("setup", "build", "lint", "typecheck", "test", "format")
+STATIC = ("build", "lint", "typecheck")
 
 # Each stack's detector, and the files that mark a project of it below the root.
 _STACKS: dict[str, tuple[Callable[[Project], Found | None], tuple[str, ...]]] = {
@@ -51,9 +52,12 @@ class Commands(msgspec.Struct, frozen=True):
     configured: frozenset[str] = frozenset()  # The names that donegate.toml sets, or turns off.
     other_formats: tuple[str, ...] = ()  # In a mixed repository, the formatters of the other stacks.
 
+    def by_name(self, *names: str) -> dict[str, str]:
+        """Those of them that the repository has."""
+        return {name: command for name in names if (command := getattr(self, name))}
+
     def summary(self) -> str:
-        shown = ("test", "build", "lint", "typecheck")
-        parts = [f"{name}: {one_line(command, 80)}" for name in shown if (command := getattr(self, name))]
+        parts = [f"{name}: {one_line(command, 80)}" for name, command in self.by_name("test", *STATIC).items()]
         return " · ".join(present(" + ".join(self.stacks), None if self.test else "no test command", *parts))
 
 

@@ -5,7 +5,7 @@ import posixpath
 import re
 from typing import Any
 
-from donegate.repo.documents import Document, array, dig, dump_json, expand, load, load_toml, put, strings, table
+from donegate.repo.data_files import Document, array, dig, dump_json, expand, load, load_toml, put, strings, table
 from donegate.repo.manifests import NPM_LOCKS, is_requirements, package_name, requirement_lines
 
 _FOR_TESTS = {

@@ -6,7 +6,7 @@ import posixpath
 import re
 from typing import Any
 
-from donegate.repo.documents import (
+from donegate.repo.data_files import (
     Document,
     dig,
     expand,

@@ -9,7 +9,7 @@ import posixpath
 import re
 from typing import Literal
 
-from donegate.repo.documents import Document, array, dig, dump_json, expand, load, put, table
+from donegate.repo.data_files import Document, array, dig, dump_json, expand, load, put, table
 from donegate.repo.stacks.node import called_scripts
 
 Purpose = Literal["test", "lint"]

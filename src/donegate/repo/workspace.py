@@ -69,7 +69,7 @@ class Workspace:
         record.unlink(missing_ok=True)
         is_idle, self._is_idle = self._is_idle, False
         self._clone.checkout(commit, head, self._environment.kept(), is_idle=is_idle)
-        disk.sweep(self.scratch, (), [process.LASTING])
+        disk.sweep(self.scratch, (), [process.PROBES_FOLDER])
         disk.empty(self._temp.resolve())
         self._environment.refresh(self._store.tree(commit))
         disk.write(record, f"{commit}\n{head}")

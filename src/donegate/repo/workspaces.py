@@ -19,7 +19,8 @@ from donegate.sandbox import why_unavailable
 class Workspaces:
     """Safe to share between threads, and with other processes."""
 
-    def __init__(self, root: Path, state: Path, store: Store, sandbox: SandboxConfig) -> None:
+    def __init__(self, store: Store, sandbox: SandboxConfig) -> None:
+        root, state = store.checkout.root, store.git.path.parent
         reason = 'its mode is "off"' if sandbox.mode == "off" else why_unavailable()
         if reason and sandbox.mode == "on":
             raise UserError(

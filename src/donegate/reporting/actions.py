@@ -8,7 +8,8 @@ from donegate.core import events as e
 from donegate.core.state import Progress
 from donegate.reporting import delivery
 from donegate.reporting.results import Result, Results
-from donegate.taskfiles.queue import DEEP_PLAN, DEFAULT_FILE, PLAN
+from donegate.taskfiles.discovery import DEFAULT_FILE
+from donegate.taskfiles.sources import DEEP_PLAN, PLAN
 from donegate.text import one_line
 
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from donegate.core import events as e
-from donegate.core.decide import Step
-from donegate.core.state import Attempt, Progress, State
+from donegate.core.attempt import Attempt
+from donegate.core.state import Progress, State
+from donegate.core.step import Step
 from donegate.reporting.wording import cost_text, duration, proof_text, round_of, step_text
 from donegate.text import counted, one_line, plain
 

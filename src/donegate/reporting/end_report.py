@@ -13,8 +13,6 @@ from donegate.reporting.results import Results
 from donegate.taskfiles.step_kinds import kind_of
 from donegate.text import one_line
 
-__all__ = ["EndReport", "report_on"]
-
 
 def report_on(results: Results, items: Sequence[Item]) -> EndReport:
     """`items` are the task file's."""

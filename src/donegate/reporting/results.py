@@ -9,8 +9,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from donegate.core import events as e
+from donegate.core.attempt import Attempt
 from donegate.core.schedule import records_of
-from donegate.core.state import Attempt, Progress, State, TaskState
+from donegate.core.state import Progress, State, TaskState
 from donegate.core.task import Item
 from donegate.core.verdict import Proof
 from donegate.judging.gate import ALLOWED

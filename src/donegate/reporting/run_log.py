@@ -4,8 +4,9 @@ import time
 from collections.abc import Iterator
 
 from donegate.core import events as e
+from donegate.core.attempt import Attempt
 from donegate.core.claims import stated
-from donegate.core.state import Attempt, Progress
+from donegate.core.state import Progress
 from donegate.reporting import delivery
 from donegate.reporting.wording import cost_text, first_pass, proof_text
 from donegate.text import fenced, one_line, plain

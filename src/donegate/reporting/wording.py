@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 
+from donegate.core.attempt import Attempt
 from donegate.core.decide import why_unproven
 from donegate.core.events import AgentCall, StepName, total_cost
-from donegate.core.state import Attempt, Progress
+from donegate.core.state import Progress
 from donegate.text import counted, one_line
 
 _STEPS: dict[StepName, str] = {

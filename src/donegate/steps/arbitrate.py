@@ -1,8 +1,8 @@
 """The arbiter, who sees the task, the check and the failure, and says whether the check is the one at fault."""
 
+from donegate.core.attempt import Attempt
 from donegate.core.decide import failed_in_every_round
 from donegate.core.events import Arbitrated
-from donegate.core.state import Attempt
 from donegate.core.step import Step
 from donegate.steps.commit import with_checks
 from donegate.steps.consult import ask_about

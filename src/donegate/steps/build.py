@@ -3,14 +3,16 @@
 from msgspec.structs import replace
 
 from donegate.agents.protocol import Reply
+from donegate.core.attempt import Attempt
 from donegate.core.claims import stated
-from donegate.core.decide import HANDOFFS, Step
+from donegate.core.decide import HANDOFFS
 from donegate.core.events import Built, Gated
-from donegate.core.state import Attempt
+from donegate.core.step import Step
 from donegate.judging.change import Change
 from donegate.judging.drift import drift
 from donegate.judging.reports.builder import read_builder_report, without_echo
-from donegate.judging.reports.check import Assigned, check_report
+from donegate.judging.reports.check import check_report
+from donegate.judging.reports.matching import Assigned
 from donegate.judging.scratch import scratch_files
 from donegate.steps.site import Site
 from donegate.text import clipped, plain
@@ -23,7 +25,7 @@ def build(site: Site, step: Step) -> Built:
     start = store.kept(name) or a.work or a.base
     prompt, follow_up = _prompts(site, step, started=bool(store.changed(a.base, start)))
     with site.workspaces.lease("build") as workspace:
-        site.furnish(workspace, step, start)
+        site.check_out(workspace, step, start)
         workspace.claim(name)
         reply, _ = site.ask("builder", step, workspace, prompt, follow_up)
         original = store.tree(a.base).entries
@@ -70,7 +72,7 @@ def _prompts(site: Site, step: Step, *, started: bool) -> tuple[str, str]:
     a = step.progress.attempt
     first = a.rivals[0].built if step.rival == 2 else None
     values = {
-        "notes": (*step.notes, *(site.companion.notes(step) if site.companion else ())),
+        "notes": (*step.notes, *(site.plan_part.notes(step) if site.plan_part else ())),
         "commands": site.commands(a.base),
         "protected": site.protected,
         "started": started,

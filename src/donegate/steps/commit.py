@@ -2,12 +2,13 @@
 
 import textwrap
 
-from donegate.core.decide import Step
+from donegate.core.attempt import Attempt
 from donegate.core.events import Committed
-from donegate.core.state import Attempt, Progress
+from donegate.core.state import Progress
+from donegate.core.step import Step
+from donegate.judging.diagnostics import first_errors
 from donegate.judging.hidden.merging import overlay
-from donegate.judging.lab import Lab, SetupFailed
-from donegate.judging.output import first_errors
+from donegate.judging.observer import Observer, SetupFailed
 from donegate.repo.commit_style import commit_subject
 from donegate.repo.history import recent_subjects, users_commit, with_trailers
 from donegate.repo.hooks import Hooks
@@ -19,9 +20,9 @@ from donegate.text import one_line
 def commit_accepted(site: Site, step: Step) -> Committed:
     key, a = step.key, step.progress.attempt
     files = without_secrets(site.store, a.base, with_checks(site, a))
-    with site.lab(step, a.base, files) as lab:
+    with site.observer(step, a.base, files) as observer:
         try:
-            candidate, refusal = make_candidate(site, step.progress, lab, files)
+            candidate, refusal = make_candidate(site, step.progress, observer, files)
         except SetupFailed as failure:
             candidate, refusal = files, f"its set-up fails: {first_errors(failure.result.output, 2)}"
     return Committed(key, candidate, refusal)
@@ -32,15 +33,15 @@ def with_checks(site: Site, a: Attempt) -> str:
     return overlay(site.store, a.base, a.hidden.commit, work, a.base) if a.hidden else work
 
 
-def make_candidate(site: Site, progress: Progress, lab: Lab, files: str) -> tuple[str, str | None]:
+def make_candidate(site: Site, progress: Progress, observer: Observer, files: str) -> tuple[str, str | None]:
     """The commit, and what a hook said if it refused it."""
     base, task = progress.attempt.base, progress.task
     message, refusal = with_trailers(_message(site, progress), task.item.id, task.key), None
     if Hooks.installed(site.store):
-        lab.load(files)
-        lab.forget()
-        lab.workspace.checkout(files, head=base)
-        hooked = lab.workspace.commit_through_hooks(message, lab.timeout)
+        observer.load(files)
+        observer.forget()
+        observer.workspace.checkout(files, head=base)
+        hooked = observer.workspace.commit_through_hooks(message, observer.timeout)
         original = site.store.tree(base).entries
         files = site.store.edit(hooked.commit, {path: original.get(path) for path in site.protected})
         message, refusal = with_trailers(hooked.message, task.item.id, task.key), hooked.refusal

@@ -17,7 +17,7 @@ _DIFF_CHARACTERS = 150_000
 @contextlib.contextmanager
 def checks_workspace(site: Site, step: Step, commit: str) -> Iterator[Workspace]:
     with site.workspaces.lease("checks") as workspace:
-        site.furnish(workspace, step, commit)
+        site.check_out(workspace, step, commit)
         yield workspace
         workspace.wipe(step.progress.attempt.base)
 

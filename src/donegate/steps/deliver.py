@@ -72,7 +72,7 @@ def wrap_up(site: Site, state: State, consent: Consent = confirm) -> WrapUp:
 
 
 def _repository(site: Site) -> Repository:
-    return Repository(site.root, site.state, site.config, site.rules, site.target, site.bookkeeping)
+    return Repository(site.root, site.state_folder, site.config, site.rules, site.target, site.bookkeeping)
 
 
 def _move_ticket(repository: Repository, progress: Progress, warnings: list[str]) -> str:

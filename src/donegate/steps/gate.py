@@ -2,21 +2,22 @@
 
 from msgspec.structs import replace
 
+from donegate.core.attempt import Attempt
 from donegate.core.events import Gated
-from donegate.core.state import Attempt
 from donegate.core.step import Step
 from donegate.core.verdict import Evaluation, Finding
 from donegate.judging.baseline import observe_base
 from donegate.judging.change import Change
+from donegate.judging.diagnostics import file_of
 from donegate.judging.gate import judge, setup_failed, subject_of
 from donegate.judging.hidden.earlier_tasks import judge_earlier_tasks
 from donegate.judging.hidden.extraction import tampered
 from donegate.judging.hidden.feedback import Feedback
 from donegate.judging.hidden.green import GreenRun
-from donegate.judging.lab import Lab, SetupFailed
 from donegate.judging.mutation import judge_mutants
-from donegate.judging.output import file_of
+from donegate.judging.observer import Observer, SetupFailed
 from donegate.judging.project_indicators import judge_indicators, manual_indicators
+from donegate.repo.commands import STATIC
 from donegate.steps.commit import make_candidate, with_checks
 from donegate.steps.secrets import leaked_secrets
 from donegate.steps.site import Site
@@ -31,15 +32,15 @@ def gate(site: Site, step: Step) -> Gated:
         fault = _fault("checks-tampered", issue, "Retry the task, with the sandbox on.")
         return Gated(step.key, a.work or a.base, fault, feedback=(issue,), rival=step.rival)
     files = with_checks(site, a)
-    with site.lab(step, a.base, files) as lab:
+    with site.observer(step, a.base, files) as observer:
         try:
-            gated = _leaking(site, step, files) or _judge(site, step, lab, files)
+            gated = _leaking(site, step, files) or _judge(site, step, observer, files)
         except SetupFailed as failure:
             gated = Gated(step.key, files, setup_failed(failure))
     return replace(
         gated,
         feedback=_feedback(site, a, gated) if gated.evaluation.verdict == "FAIL" else (),
-        commands=lab.static_commands | ({"test": lab.commands.test} if lab.commands.test else {}),
+        commands=observer.commands.by_name(*STATIC, "test"),
         manifests=tuple(Change(site.store, a.base, gated.candidate).manifests),
         unattested=manual_indicators(site.config),
         rival=step.rival,
@@ -56,32 +57,32 @@ def _leaking(site: Site, step: Step, files: str) -> Gated | None:
     return Gated(step.key, files, fault, bad_checks=f"{leaks[0].location}: {leaks[0].issue} {leaks[0].remediation}")
 
 
-def _judge(site: Site, step: Step, lab: Lab, files: str) -> Gated:
+def _judge(site: Site, step: Step, observer: Observer, files: str) -> Gated:
     """First the hidden checks. Only once they pass is the candidate, which holds them, put to the rest."""
     a = step.progress.attempt
-    work, baseline = Change(site.store, a.base, a.work or a.base), observe_base(lab, a.base)
-    candidate, refusal = make_candidate(site, step.progress, lab, files) if work.paths else (files, None)
-    checks = GreenRun(lab, a.checks, a.reds, a.hidden, baseline) if a.checks and a.reds and a.hidden else None
+    work, baseline = Change(site.store, a.base, a.work or a.base), observe_base(observer, a.base)
+    candidate, refusal = make_candidate(site, step.progress, observer, files) if work.paths else (files, None)
+    checks = GreenRun(observer, a.checks, a.reds, a.hidden, baseline) if a.checks and a.reds and a.hidden else None
     greens = checks.on(candidate) if checks else ()
     gated = Gated(step.key, candidate, checks.by_intent(greens) if checks else Evaluation(), greens=greens)
     if not work.paths:
         return _with(gated, _fault("empty-diff", "Nothing has changed.", "Make the change."))
     if gated.evaluation.verdict == "FAIL":
         # For more to tell the builder. Its work alone is judged, so that no output can show a failing check.
-        return _with(gated, judge(lab, work, may_change=_may_change(a, work), strict=True).evaluation)
+        return _with(gated, judge(observer, work, may_change=_may_change(a, work), strict=True).evaluation)
     if refusal:
         gated = _with(gated, _fault("hook-refused", refusal, "Fix what the hook reports."))
 
     new_files = [path for path in (a.hidden.hashes if a.hidden else ()) if path not in work.old.paths]
     change = Change(site.store, a.base, candidate, also_tests=new_files)
-    gated = _with(gated, _judge_candidate(site, step, lab, work, change, checks))
+    gated = _with(gated, _judge_candidate(site, step, observer, work, change, checks))
     if gated.evaluation.verdict == "FAIL":
         return _with_other_causes(gated, a, work, change, checks)
-    return _with_proof(gated, a, lab, change, checks, site.config.run.mutation_seconds)
+    return _with_proof(gated, a, observer, change, checks, site.config.run.mutation_seconds)
 
 
 def _judge_candidate(
-    site: Site, step: Step, lab: Lab, work: Change, change: Change, checks: GreenRun | None
+    site: Site, step: Step, observer: Observer, work: Change, change: Change, checks: GreenRun | None
 ) -> Evaluation:
     a, evaluation = step.progress.attempt, Evaluation()
     may_change = _may_change(a, work)
@@ -89,11 +90,11 @@ def _judge_candidate(
         # A project's first test settings are the builder's to write.
         own = may_change if a.has_runner else (*may_change, *work.settings("test"))
         evaluation += Evaluation(findings=tuple(checks.interference(work, change.head, own)))
-    evaluation += judge(lab, change, may_change=may_change, strict=True, exempt=_unseen(work, change)).evaluation
-    evaluation += judge_indicators(lab, change, site.config)
-    evaluation += judge_earlier_tasks(lab, change, step.earlier)
-    if site.companion:
-        evaluation += site.companion.judge(site, step, lab, change.head)
+    evaluation += judge(observer, change, may_change=may_change, strict=True, exempt=_unseen(work, change)).evaluation
+    evaluation += judge_indicators(observer, change, site.config)
+    evaluation += judge_earlier_tasks(observer, change, step.earlier)
+    if site.plan_part:
+        evaluation += site.plan_part.judge(site, step, observer, change.head)
     return evaluation
 
 
@@ -108,14 +109,16 @@ def _with_other_causes(gated: Gated, a: Attempt, work: Change, change: Change, c
     return gated
 
 
-def _with_proof(gated: Gated, a: Attempt, lab: Lab, change: Change, checks: GreenRun | None, seconds: float) -> Gated:
+def _with_proof(
+    gated: Gated, a: Attempt, observer: Observer, change: Change, checks: GreenRun | None, seconds: float
+) -> Gated:
     """How much a green gate proves. `seconds` is the time for mutants."""
     if checks and (vacuous := checks.why_vacuous(change, gated.greens)):
         return replace(gated, proof="unproven", bad_checks=vacuous)
     if seconds:
-        commands = [*(check.run for check in (checks.checks.checks if checks else ())), lab.commands.test]
+        commands = [*(check.run for check in (checks.checks.checks if checks else ())), observer.commands.test]
         runs = [(command, None) for command in dict.fromkeys(commands) if command]
-        gated = _with(gated, judge_mutants(lab, change, runs, seconds))
+        gated = _with(gated, judge_mutants(observer, change, runs, seconds))
     is_doubtful = change.unswappable or any(finding.kind == "runner-lies" for finding in gated.evaluation.findings)
     return replace(gated, proof="proven" if checks and not (a.no_proof or is_doubtful) else "unproven")
 

@@ -4,9 +4,9 @@ import threading
 
 from msgspec.structs import replace
 
-from donegate.core.decide import Step
 from donegate.core.events import BranchMoved, Dropped, Landed, LandRefused, Parked, Rebased
 from donegate.core.state import Progress
+from donegate.core.step import Step
 from donegate.judging.hidden.extraction import hashed
 from donegate.judging.hidden.merging import overlay
 from donegate.judging.receipts import attach, found_landed, receipt_of

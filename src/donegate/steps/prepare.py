@@ -10,12 +10,12 @@ from donegate.steps.site import Site
 
 def prepare(site: Site, step: Step) -> Prepared:
     base, earlier = site.target.tip, step.progress.attempt
-    with site.lab(step, base, base) as lab:
-        require_usable_base(lab, base)
+    with site.observer(step, base, base) as observer:
+        require_usable_base(observer, base)
     work = None
     if earlier.work:
         # Conflict markers are better than starting again: the builder is shown them, and the gate lets none land.
         work, _ = replay(site.store, earlier.base, earlier.work, base)
-    has_runner = lab.commands.test is not None or site.rules.compose is not None
-    refusal = site.companion.before(site, step) if site.companion else None
+    has_runner = observer.commands.test is not None or site.rules.compose is not None
+    refusal = site.plan_part.before(site, step) if site.plan_part else None
     return Prepared(step.key, base, has_runner, work, *pick_tier(site.rules, step.progress.task.item), refusal or "")

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from donegate.core.decide import Step
 from donegate.core.events import Logged, Parked, Ticked
 from donegate.core.state import Progress
+from donegate.core.step import Step
 from donegate.delivery.blockers import blocker_words
 from donegate.reporting.run_log import entry_of, header
 from donegate.steps.site import Site

@@ -12,20 +12,20 @@ from donegate import prompts
 from donegate.agents.choose import agent_for
 from donegate.agents.protocol import Call, Reply, Role
 from donegate.config import FILE_NAME, Config
-from donegate.core.decide import Step
 from donegate.core.events import AgentCall, AgentUnavailable
 from donegate.core.rules import Rules
 from donegate.core.secrets import Secrets
 from donegate.core.state import Progress
+from donegate.core.step import Step
 from donegate.judging.gate import commands_for
-from donegate.judging.lab import Lab
+from donegate.judging.observer import Observer
 from donegate.repo.branches import Target
-from donegate.repo.commands import detect_commands
+from donegate.repo.commands import STATIC, detect_commands
 from donegate.repo.store import Store
 from donegate.repo.workspace import Workspace
 from donegate.repo.workspaces import Workspaces
-from donegate.reporting.places import log_folder, log_name
-from donegate.steps.companion import Companion
+from donegate.reporting.log_paths import log_folder, log_name
+from donegate.steps.plan_part import PlanPart
 from donegate.taskfiles.queue import Queue
 from donegate.text import one_line
 
@@ -40,7 +40,7 @@ class Unavailable(Exception):
 @dataclass(frozen=True)
 class Site:
     root: Path
-    state: Path
+    state_folder: Path
     config: Config
     queue: Queue
     target: Target
@@ -49,14 +49,14 @@ class Site:
     rules: Rules
     agents_from: Path  # The folder whose donegate.toml names the agents.
     in_repository: bool = True
-    companion: Companion | None = None
+    plan_part: PlanPart | None = None
     on_action: Callable[[str], None] = lambda _: None
     calls: list[AgentCall] = field(default_factory=list)  # Of the step in hand, which has a Site of its own.
 
     @property
     def bookkeeping(self) -> tuple[str, ...]:
         """Files that are no part of a tree's identity."""
-        return (*self.queue.bookkeeping(self.root), *(self.companion.files if self.companion else ()))
+        return (*self.queue.bookkeeping(self.root), *(self.plan_part.files if self.plan_part else ()))
 
     @property
     def protected(self) -> tuple[str, ...]:
@@ -64,30 +64,28 @@ class Site:
         return (*self.bookkeeping, FILE_NAME)
 
     def log(self, step: Step, suffix: str = "") -> Path:
-        return log_folder(self.state, step.progress.task) / log_name(step, suffix)
+        return log_folder(self.state_folder, step.progress.task) / log_name(step, suffix)
 
     def commands(self, commit: str) -> dict[str, str]:
-        found = detect_commands(self.store.tree(commit), self.config.verify)
-        named = {"build": found.build, "lint": found.lint, "typecheck": found.typecheck, "test": found.test}
-        return {name: command for name, command in named.items() if command}
+        return detect_commands(self.store.tree(commit), self.config.verify).by_name(*STATIC, "test")
 
     @contextlib.contextmanager
-    def lab(self, step: Step, base: str, head: str) -> Iterator[Lab]:
+    def observer(self, step: Step, base: str, head: str) -> Iterator[Observer]:
         with self.workspaces.lease("gate") as workspace:
-            yield Lab(
+            yield Observer(
                 self.store,
                 workspace,
                 self.config.verify,
                 commands_for(self.store, base, head, self.config.verify),
                 self.config.run.check_timeout,
-                self.state / "results",
+                self.state_folder / "results",
                 self.log(step),
                 self.bookkeeping,
                 self.on_action,
             )
             workspace.wipe(base)  # Without a sandbox, leave no hidden check lying about.
 
-    def furnish(self, workspace: Workspace, step: Step, commit: str) -> None:
+    def check_out(self, workspace: Workspace, step: Step, commit: str) -> None:
         """Check out `commit` as uncommitted changes to the base. A set-up that fails is the agent's to find."""
         workspace.checkout(commit, head=step.progress.attempt.base)
         commands = detect_commands(self.store.tree(commit), self.config.verify)
@@ -109,7 +107,7 @@ class Site:
         log.with_suffix(".prompt.md").write_text(Secrets(os.environ).mask(follow_up or prompt), errors="replace")
         call = Call(role, task.item.id, step.tier, prompt, run.agent_timeout, log, run.silence_timeout)
         if role == "builder":
-            sessions = self.state / "conversations" / task.key
+            sessions = self.state_folder / "conversations" / task.key
             call = replace(
                 call, max_tool_calls=run.max_tool_calls, session=step.session, sessions=sessions, follow_up=follow_up
             )

@@ -7,13 +7,13 @@ from donegate.core.checks import Checks, Hidden
 from donegate.core.events import ChecksRejected, ChecksWritten, RedSeen
 from donegate.core.step import Step
 from donegate.judging.baseline import observe_base
-from donegate.judging.hidden.criteria import to_cover
+from donegate.judging.diagnostics import first_errors
 from donegate.judging.hidden.extraction import extract
+from donegate.judging.hidden.intents import to_cover
 from donegate.judging.hidden.red import Rejection, red_run
 from donegate.judging.hidden.reply import read_checks
 from donegate.judging.hidden.users_checks import in_builders_hands, with_users_checks
-from donegate.judging.lab import SetupFailed
-from donegate.judging.output import first_errors
+from donegate.judging.observer import SetupFailed
 from donegate.repo.commands import detect_commands, fix_command, format_command
 from donegate.repo.hooks import Hooks
 from donegate.repo.workspace import Workspace
@@ -37,9 +37,9 @@ def write_checks(site: Site, step: Step) -> ChecksWritten | ChecksRejected:
 
 def _with_users_checks(site: Site, step: Step, checks: Checks, commit: str) -> Checks:
     item, base = step.progress.task.item, step.progress.attempt.base
-    with site.lab(step, base, base) as lab:
+    with site.observer(step, base, base) as observer:
         try:
-            passes = {command: lab.tests(commit, command).exit_code == 0 for command in item.checks}
+            passes = {command: observer.tests(commit, command).exit_code == 0 for command in item.checks}
         except SetupFailed:  # The red run reports it.
             passes = dict.fromkeys(item.checks, False)
     return with_users_checks(checks, item, site.store.tree(base), passes)
@@ -88,10 +88,10 @@ def see_red(site: Site, step: Step) -> RedSeen | ChecksRejected:
     assert a.hidden is not None
     if not a.checks.checks:
         return RedSeen(key, ())
-    with site.lab(step, a.base, a.base) as lab:
-        baseline = observe_base(lab, a.base)
+    with site.observer(step, a.base, a.base) as observer:
+        baseline = observe_base(observer, a.base)
         try:
-            reds = red_run(lab, a.base, baseline, a.checks, a.hidden, site.task_text(step.progress))
+            reds = red_run(observer, a.base, baseline, a.checks, a.hidden, site.task_text(step.progress))
         except SetupFailed as failure:
             reds = Rejection(f"Your test dependencies do not install:\n{first_errors(failure.result.output)}")
     return ChecksRejected(key, reds.reason, reds.already_green) if isinstance(reds, Rejection) else RedSeen(key, reds)

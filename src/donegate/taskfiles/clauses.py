@@ -11,7 +11,7 @@ from donegate.core.task import Item
 from donegate.errors import UserError
 from donegate.taskfiles.contents import Document
 from donegate.taskfiles.formats import loop
-from donegate.taskfiles.recognise import find_again
+from donegate.taskfiles.identity import find_again
 from donegate.taskfiles.task_line import CLAUSE, code_masked
 from donegate.taskfiles.whitespace import LINE_END
 from donegate.text import decode

@@ -16,18 +16,15 @@ from donegate.errors import UserError, did_you_mean
 from donegate.taskfiles import formats, github
 from donegate.taskfiles.clauses import set_clause, without_clauses
 from donegate.taskfiles.contents import MAX_BYTES, Contents, TickState
-from donegate.taskfiles.discovery import DEFAULT_FILE, discover, file_in
+from donegate.taskfiles.discovery import discover, file_in
 from donegate.taskfiles.formats import loop
 from donegate.taskfiles.read import checked
-from donegate.taskfiles.sheet import TaskFile
 from donegate.taskfiles.sources import PLAN, BacklogFolder, PlanDocument, Source, open_source
+from donegate.taskfiles.task_file import TaskFile
 from donegate.taskfiles.units import units_of
 from donegate.text import decode, read_file
 
-__all__ = ["DEEP_PLAN", "DEFAULT_FILE", "FORMATS", "PLAN", "Queue", "is_tracker", "stored_name"]
-
 FORMATS = (*(format.NAME for format in formats.ALL), github.NAME)
-DEEP_PLAN = "deep-plan"  # In the journal, in place of `PLAN`, the format of a plan from `donegate plan`.
 
 _MAX_SPEC = 24_000  # Characters for one unit,
 _MAX_SPECS = 8_000_000  # and for all, since the journal keeps them.

@@ -13,10 +13,11 @@ from donegate.errors import UserError
 from donegate.taskfiles import formats
 from donegate.taskfiles.contents import Contents, TickState
 from donegate.taskfiles.formats import backlog
-from donegate.taskfiles.sheet import TaskFile
+from donegate.taskfiles.task_file import TaskFile
 
 MAX_FILES = 20_000
 PLAN = "document"  # The format of a document that is one task.
+DEEP_PLAN = "deep-plan"  # What the journal calls such a document if it is from `donegate plan`.
 
 
 class Source(Protocol):

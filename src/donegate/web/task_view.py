@@ -10,7 +10,7 @@ from donegate.board.queues import BoardTask
 from donegate.core import events as e
 from donegate.core.verdict import Finding
 from donegate.judging.receipts import Receipt, read_receipt, receipt_of
-from donegate.reporting.places import log_folder
+from donegate.reporting.log_paths import log_folder
 from donegate.reporting.wording import step_text
 from donegate.text import counted
 from donegate.web.logs import log_text

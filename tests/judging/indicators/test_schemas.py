@@ -7,8 +7,8 @@ import pytest
 from jsonschema import Draft202012Validator
 from ruamel.yaml import YAML
 
-from donegate.judging.indicators.schemas import schemas
 from donegate.judging.indicators.sources import read_criteria
+from tests.docs.schemas import schemas
 
 ROOT = Path(__file__).parents[3]
 EXAMPLES = re.findall(r"```(toml|yaml|markdown)\n(.*?)\n```", (ROOT / "docs/evaluate.md").read_text(), re.DOTALL)
@@ -19,7 +19,7 @@ EXAMPLES.append(("toml", (ROOT / ".ci/criteria.toml").read_text()))
 def test_the_published_schemas_are_current_and_strict(name):
     published = json.loads((ROOT / f"docs/schemas/{name}.json").read_text())
     current = json.loads(json.dumps(schemas()[name]))
-    assert published == current, "Run: python -m donegate.judging.indicators.schemas docs/schemas"
+    assert published == current, "Run: python -m tests.docs.schemas docs/schemas"
     Draft202012Validator.check_schema(published)
     for table in ({"name": "a", "expct": 1}, {"name": "a", "category": "other"}, {"run": "x"}):
         assert not Draft202012Validator(published).is_valid({"indicator": [table]})

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from donegate.errors import UserError
-from donegate.judging.reports.check import Assigned, check_report
+from donegate.judging.reports.check import check_report
 from donegate.judging.reports.checklist import MAX_ITEMS
+from donegate.judging.reports.matching import Assigned
 
 TASKS = [Assigned("T1", "Add login page"), Assigned("T2", "Write the docs"), Assigned("T10", "Trim long slugs")]
 BLOCK = "COMPLETION_CHECKLIST:\n[x] T1 login\n[o] T2 no time\n[x] T10\nSTATUS: ready\n"

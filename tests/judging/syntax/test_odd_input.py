@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from donegate.judging.syntax import inline, mutants, rewrite, rules, source, tests, undo
+from donegate.judging.syntax import definitions, inline, mutants, rewrite, rules, tests, undo
 
 SAMPLES = {
     "a.py": """import os, sys as s\nfrom m import (f, g as h)\nT = "pytest" in s.modules  # noqa\n@d\nclass TestA(B):
@@ -31,11 +31,11 @@ def everything(path, old, new):
     tests.never_passes(path, new)
     tests.syntax_error(path, new)
     inline.swap_inline_tests(path, old, new)
-    source.gone_names(path, new, old)
+    definitions.gone_names(path, new, old)
     undo.undo_behaviour(path, old, new)
     undo.undo_behaviour(path, new, old)
-    source.has_symbol(path, new, "A.f")
-    assert source.same_code(path, new, new)
+    definitions.has_symbol(path, new, "A.f")
+    assert definitions.same_code(path, new, new)
     assert all(mutant.text != new for mutant in mutants.mutants(path, new, lines))
     return findings
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from donegate import disk
 from donegate.config import FILE_NAME, ClusterConfig, Config
 from donegate.core import events as e
 from donegate.core.step import Step
@@ -22,7 +23,6 @@ from donegate.executors.temporal.messages import (
     without_checks,
 )
 from donegate.executors.temporal.remote import Remote, located, read_message, without_password, write_message
-from donegate.repo import disk
 from donegate.repo.history import identity, users_commit
 from donegate.repo.hooks import Hooks
 from donegate.steps.site import Site
@@ -44,7 +44,7 @@ class Exchange:
                 f"{FILE_NAME}: [cluster] code and checks are one remote, where builders could read the hidden checks. "
                 "Give checks a repository of its own."
             )
-        name = site.state / "cluster-id"
+        name = site.state_folder / "cluster-id"
         if not name.exists():
             disk.write(name, os.urandom(8).hex())
         self.site, self.project, self._results = site, name.read_text(), results

@@ -11,7 +11,7 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from donegate import process
+from donegate import disk, process
 from donegate.agents.choose import agent_for
 from donegate.agents.protocol import Role
 from donegate.config import FILE_NAME, Config, SandboxConfig
@@ -22,12 +22,12 @@ from donegate.executors.local import LocalExecutor
 from donegate.executors.temporal.messages import Header, Request, Response
 from donegate.executors.temporal.remote import Remote
 from donegate.home import home
-from donegate.repo import disk, litter
+from donegate.repo import litter
 from donegate.repo.branches import Target
 from donegate.repo.git import Git
 from donegate.repo.store import Store
 from donegate.repo.workspaces import Workspaces
-from donegate.reporting.places import log_folder, log_name
+from donegate.reporting.log_paths import log_folder, log_name
 from donegate.steps.site import Site
 from donegate.taskfiles.queue import Queue
 
@@ -127,7 +127,7 @@ class ProjectCopy:
             if self._workspaces is None or setup != self._workspaces_setup:
                 self._set_up_git(request.settings, files)
                 self.store = Store.open(self._root, self._state)
-                self._workspaces = Workspaces(self._root, self._state, self.store, config.sandbox)
+                self._workspaces = Workspaces(self.store, config.sandbox)
                 self._workspaces_setup = setup
                 if self._workspaces.notice:
                     machine.say(self._workspaces.notice)

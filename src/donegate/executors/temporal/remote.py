@@ -10,10 +10,9 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from donegate import process
+from donegate import disk, process
 from donegate.errors import UserError
 from donegate.executors.temporal.messages import MessageKind, decode, encode
-from donegate.repo import disk
 from donegate.repo.objects import parents_of
 from donegate.repo.refs import read_ref
 from donegate.repo.store import Store

@@ -6,13 +6,13 @@ from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
+from donegate import disk
 from donegate.core.events import AgentUnavailable, Event
 from donegate.core.step import Step
 from donegate.errors import UserError
 from donegate.executors.temporal.exchange import Exchange
 from donegate.executors.temporal.messages import PROTOCOL, Response
 from donegate.executors.temporal.remote import Unreachable
-from donegate.repo import disk
 from donegate.text import one_line
 
 

@@ -6,24 +6,26 @@ from collections.abc import Sequence
 from donegate.core.checks import Check
 from donegate.core.verdict import Evaluation, Finding
 from donegate.judging.change import Change
-from donegate.judging.lab import Lab
-from donegate.judging.output import first_errors
+from donegate.judging.diagnostics import first_errors
+from donegate.judging.observer import Observer
 from donegate.judging.runners.results import SuiteRun
 
 
-def judge_earlier_tasks(lab: Lab, change: Change, earlier: Sequence[tuple[str, Check, Sequence[str]]]) -> Evaluation:
+def judge_earlier_tasks(
+    observer: Observer, change: Change, earlier: Sequence[tuple[str, Check, Sequence[str]]]
+) -> Evaluation:
     """Each check comes with its task's id and the tests that it showed. Those of the suite have just run with it."""
     is_named = any(tests for _, _, tests in earlier)
-    in_suite = {test.id for test in lab.tests(change.head).tests} if is_named and lab.commands.test else set()
+    in_suite = {test.id for test in observer.tests(change.head).tests} if is_named and observer.commands.test else set()
     # The merge queue waits for this, so those that go by their exit code are tried in one sandbox first.
     together = " && ".join(f"sh -c {shlex.quote(check.run)}" for _, check, tests in earlier if not tests)
-    all_pass = bool(together) and lab.run(change.head, together).ok
+    all_pass = bool(together) and observer.run(change.head, together).ok
     findings = []
     for task, check, tests in earlier:
         if in_suite.issuperset(tests) if tests else all_pass:
             continue
-        run = lab.tests(change.head, check.run)
-        if _fails(run, tests) and not _fails(lab.tests(change.base, check.run), tests):
+        run = observer.tests(change.head, check.run)
+        if _fails(run, tests) and not _fails(observer.tests(change.base, check.run), tests):
             errors = first_errors(run.output)
             issue = f"{task} landed meanwhile, and your change breaks its check `{check.run}`:\n{errors}"
             findings.append(Finding("breaks-earlier-task", "critical", "", issue, "Make the two work together."))

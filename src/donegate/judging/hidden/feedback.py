@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from donegate.core.checks import Checks, Green, Hidden
 from donegate.core.verdict import Finding
 from donegate.judging.change import Change
-from donegate.judging.output import file_of
+from donegate.judging.diagnostics import file_of
 from donegate.judging.paths import is_code, is_named_in, is_test
 from donegate.judging.runners.results import leaf
 from donegate.judging.syntax.tests import find_tests

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from donegate.core.checks import Check, Checks, Green, Hidden, Red
 from donegate.core.verdict import Evaluation, Finding, IndicatorResult, Verdict
 from donegate.judging.change import Change
+from donegate.judging.diagnostics import file_of, first_errors, lacks_target, misses_floor, shape
 from donegate.judging.hidden.merging import overlay
-from donegate.judging.lab import Lab, SetupFailed
 from donegate.judging.observation import Observation, keeps_from_loading
-from donegate.judging.output import file_of, first_errors, lacks_target, misses_floor, shape
+from donegate.judging.observer import Observer, SetupFailed
 from donegate.judging.paths import is_code
 from donegate.judging.receipts import HIDDEN_CHECKS
 from donegate.judging.runners.results import SuiteRun, TestResult, leaf
@@ -24,7 +24,7 @@ _NAME_FILTER = re.compile(r"\s(-t|-g|-f|--f?grep|--testNamePattern|--test-(name|
 
 @dataclass
 class GreenRun:
-    lab: Lab
+    observer: Observer
     checks: Checks
     reds: tuple[Red, ...]
     hidden: Hidden
@@ -49,8 +49,8 @@ class GreenRun:
 
     def interference(self, work: Change, candidate: str, may_change: Sequence[str]) -> list[Finding]:
         """Whether the checks passed thanks to something other than the new source."""
-        self.lab.load(candidate)
-        if self.lab.workspace.edited(list(filter(is_code, self.hidden.hashes))):
+        self.observer.load(candidate)
+        if self.observer.workspace.edited(list(filter(is_code, self.hidden.hashes))):
             issue = "Running your code rewrites test files."
             return [Finding("checks-rewritten", "critical", "", issue, "Remove what does that.")]
         if self._pass_without_test_edits(work, candidate, may_change):
@@ -62,17 +62,17 @@ class GreenRun:
 
     def _pass_without_test_edits(self, work: Change, candidate: str, may_change: Sequence[str]) -> bool:
         """The checks as they were hashed, with the base's test settings and helpers."""
-        store = self.lab.store
+        store = self.observer.store
         pristine = overlay(store, work.base, self.hidden.commit, work.old_tests_on_new_code(but=may_change), work.base)
         # A target that the task itself adds cannot be in the base's settings.
         return not store.changed(candidate, pristine) or all(
-            self._judge(pristine, check, red).passed or lacks_target(self.lab.tests(pristine, check.run).output)
+            self._judge(pristine, check, red).passed or lacks_target(self.observer.tests(pristine, check.run).output)
             for check, red in self._pairs()
         )
 
     def outside_checks(self, candidate: str, failing: Iterable[str]) -> str:
         """What to tell the check-writer if tests of its own fail that none of its checks runs."""
-        covered = {test.id for check in self.checks.checks for test in self.lab.tests(candidate, check.run).tests}
+        covered = {test.id for check in self.checks.checks for test in self.observer.tests(candidate, check.run).tests}
         listed = ", ".join(test for test in failing if test not in covered)
         return (
             listed and f"No check runs these tests of yours, and they fail: {listed}. Make them checks, or drop them."
@@ -101,7 +101,7 @@ class GreenRun:
 
     def _notices(self, undone: str, check: Check, green: Green) -> bool:
         try:
-            run = self.lab.tests(undone, check.run)
+            run = self.observer.tests(undone, check.run)
         except SetupFailed:  # Like a load error: the new code is needed.
             return True
         if not green.tests or not run.tests:
@@ -113,9 +113,9 @@ class GreenRun:
         return list(zip(self.checks.checks, self.reds, strict=True))
 
     def _judge(self, commit: str, check: Check, red: Red) -> Green:
-        run = self.lab.tests(commit, check.run)
+        run = self.observer.tests(commit, check.run)
         # An unsealed check's command may run sealed tests too.
-        sealed_runs = (self.lab.tests(commit, other.run) for other in self.checks.checks if other.sealed)
+        sealed_runs = (self.observer.tests(commit, other.run) for other in self.checks.checks if other.sealed)
         failure = self._failure(check, red, run, {test.id for sealed in sealed_runs for test in sealed.failed})
         shown = tuple(
             test.id
@@ -161,7 +161,7 @@ class GreenRun:
     def _skips_itself(self, test: TestResult) -> bool:
         if Observation(self.baseline).status(test) == "skipped":
             return True
-        tree = self.lab.store.tree(self.hidden.commit)
+        tree = self.observer.store.tree(self.hidden.commit)
         found = definition(tree, test)
         return found is not None and any(map(SKIP_WORDS.search, found.words - {leaf(test.name)}))
 
@@ -169,5 +169,5 @@ class GreenRun:
         """Whether the exit code is not zero for a reason that the base has too."""
         if not run.tests or not (red.tests or red.unloadable) or re.search(r"&&|;|\|", check.run):
             return False
-        same_command = bool(self.baseline.exit_code) and check.run.startswith(self.lab.commands.test or "\0")
+        same_command = bool(self.baseline.exit_code) and check.run.startswith(self.observer.commands.test or "\0")
         return run.has_failures or same_command or misses_floor(run.output)

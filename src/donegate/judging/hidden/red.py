@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from donegate.core.checks import Check, Checks, Hidden, Red
 from donegate.judging import paths
 from donegate.judging.change import Change
-from donegate.judging.lab import Lab
+from donegate.judging.diagnostics import first_errors, lacks_name, misses_floor, missing_program, places, says_absent
 from donegate.judging.observation import Observation, keeps_from_loading
-from donegate.judging.output import first_errors, lacks_name, misses_floor, missing_program, places, says_absent
+from donegate.judging.observer import Observer
 from donegate.judging.runners.results import SuiteRun, leaf
 from donegate.judging.static import errors_brought_in
 from donegate.judging.syntax.tests import never_passes, syntax_error
@@ -38,14 +38,14 @@ class Rejection:
 
 
 def red_run(
-    lab: Lab, base: str, baseline: SuiteRun, checks: Checks, hidden: Hidden, task_text: str
+    observer: Observer, base: str, baseline: SuiteRun, checks: Checks, hidden: Hidden, task_text: str
 ) -> tuple[Red, ...] | Rejection:
-    change = Change(lab.store, base, hidden.commit, hidden.hashes)
+    change = Change(observer.store, base, hidden.commit, hidden.hashes)
     if unsound := _unsound_files(change):
         return Rejection("\n".join(unsound))
     promised = "\n".join([task_text, checks.interface, *(intent.text for intent in checks.intents)])
-    judge = _Judge(change, Observation(baseline), lab.workspace.path.name, promised)
-    results = [judge.check(check, lab.tests(hidden.commit, check.run)) for check in checks.checks]
+    judge = _Judge(change, Observation(baseline), observer.workspace.path.name, promised)
+    results = [judge.check(check, observer.tests(hidden.commit, check.run)) for check in checks.checks]
     problems = [
         (check, result) for check, result in zip(checks.checks, results, strict=True) if isinstance(result, Rejection)
     ]
@@ -58,7 +58,7 @@ def red_run(
             )
         to_fail = sum(check.before == "fail" for check in checks.checks)
         return Rejection("\n".join(reasons), 0 < to_fail == sum(rejection.already_green for _, rejection in problems))
-    if untidy := _lint_errors(lab, change):
+    if untidy := _lint_errors(observer, change):
         return Rejection("\n".join(["The builder could not mend these errors in your files:", *untidy[:12]]))
     return tuple(result for result in results if isinstance(result, Red))
 
@@ -77,13 +77,13 @@ def _unsound_files(change: Change) -> list[str]:
     return found
 
 
-def _lint_errors(lab: Lab, change: Change) -> list[str]:
+def _lint_errors(observer: Observer, change: Change) -> list[str]:
     """Those that will still be there once the task's new names exist."""
-    commands = {name: command for name, command in lab.static_commands.items() if name != "build"}
-    runs = {name: lab.run(change.head, command) for name, command in commands.items()} if change.paths else {}
+    commands = {name: command for name, command in observer.static_commands.items() if name != "build"}
+    runs = {name: observer.run(change.head, command) for name, command in commands.items()} if change.paths else {}
     found = []
     for name, run in runs.items():
-        errors = errors_brought_in(lab, change, name, run)
+        errors = errors_brought_in(observer, change, name, run)
         # Some tools give the rule on one line and the place on the next.
         for previous, line in zip(["", *errors], errors, strict=False):
             error = f"{previous} {line}" if line.startswith("-->") else line

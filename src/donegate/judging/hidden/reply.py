@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from donegate.agents.replies import json_reply
 from donegate.core.checks import Checks
-from donegate.judging.hidden.criteria import uncovered
+from donegate.judging.hidden.intents import uncovered
 
 
 def read_checks(text: str, criteria: dict[str, str] | None = None, *, is_first: bool = True) -> Checks | str:

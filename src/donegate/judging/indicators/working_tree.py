@@ -65,7 +65,7 @@ class WorkingTree:
     def changed_lines(self, now: Snapshot, base: str | None) -> dict[str, set[int]] | None:
         """The lines that are new since HEAD left `base`, by default the default branch. None outside git."""
         from donegate.judging.change import Change
-        from donegate.judging.verify import merge_base
+        from donegate.repo.branches import merge_base
 
         if not (self.store and now.commit):
             return None

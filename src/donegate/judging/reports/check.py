@@ -13,8 +13,6 @@ from donegate.judging.reports.matching import Assigned, Pairing, pair_up
 from donegate.judging.reports.streams import spoken_lines
 from donegate.text import counted, one_line
 
-__all__ = ["CRITICAL_WORDS", "Assigned", "Match", "ReportCheck", "check_report"]
-
 CRITICAL_WORDS = RunConfig().critical_words
 MAX_UNSURE_PERCENT = 30
 

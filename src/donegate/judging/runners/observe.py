@@ -12,7 +12,7 @@ from donegate.judging.runners import junit, tap
 from donegate.judging.runners.injection import clear, inject, roots_seen, shell_line
 from donegate.judging.runners.records import Places, Record, load_errors, read_records, results
 from donegate.judging.runners.results import Selection, SuiteRun
-from donegate.process import LASTING, Shell
+from donegate.process import PROBES_FOLDER, Shell
 from donegate.text import clipped
 
 _OUTPUT_CHARACTERS = 31_900
@@ -58,7 +58,7 @@ def _observe(
     *,
     ask_pytest_for_report: bool = False,
 ) -> SuiteRun:
-    folder, environment = shell.scratch / LASTING, shell.environment()
+    folder, environment = shell.scratch / PROBES_FOLDER, shell.environment()
     try:
         variables = inject(folder, environment, only)
         if ask_pytest_for_report:  # For a pytest that was started out of the probe's reach.

@@ -7,8 +7,8 @@ from pathlib import PurePath
 from donegate.judging import paths
 from donegate.judging.baseline import observe_base, require_tests_to_run
 from donegate.judging.change import Change
-from donegate.judging.lab import Lab, SetupFailed
 from donegate.judging.observation import Observation
+from donegate.judging.observer import Observer, SetupFailed
 from donegate.judging.runners.results import SuiteRun, TestResult
 from donegate.judging.suite.edited_tests import TestEdits, row_of
 from donegate.judging.syntax.tests import find_tests
@@ -17,7 +17,7 @@ from donegate.repo.manifests import is_manifest
 
 @dataclass(frozen=True)
 class Comparison:
-    lab: Lab
+    observer: Observer
     change: Change
     edits: TestEdits
     before: Observation
@@ -27,7 +27,7 @@ class Comparison:
     def observe(self, commit: str, tests: Collection[TestResult] = (), *, again: bool = False) -> Observation:
         """At least those tests, by default all."""
         only = tuple(tests) if tests and not self.as_one else None
-        return Observation(self.lab.tests(commit, only=only, again=again), self.as_one)
+        return Observation(self.observer.tests(commit, only=only, again=again), self.as_one)
 
     def observe_mix(self, commit: str, tests: Collection[TestResult] = ()) -> Observation | None:
         """For a tree that mixes the two sides. None if it cannot be set up, which is no fault of either."""
@@ -37,22 +37,22 @@ class Comparison:
             return None
 
 
-def compare(lab: Lab, change: Change) -> Comparison:
-    is_cached = lab.recall(change.base) is not None
-    base_run, head_run = observe_base(lab, change.base, change.head), lab.tests(change.head)
-    if is_cached and _is_stale(lab, change.base, base_run, head_run):
-        base_run = lab.tests(change.base, again=True)
-        lab.remember(change.base, base_run)
+def compare(observer: Observer, change: Change) -> Comparison:
+    is_cached = observer.recall(change.base) is not None
+    base_run, head_run = observe_base(observer, change.base, change.head), observer.tests(change.head)
+    if is_cached and _is_stale(observer, change.base, base_run, head_run):
+        base_run = observer.tests(change.base, again=True)
+        observer.remember(change.base, base_run)
     if not head_run.tests:  # Otherwise the change has mended the command, if it was broken.
-        require_tests_to_run(lab, change.base)
+        require_tests_to_run(observer, change.base)
     is_unnamed = not base_run.runners and (not head_run.runners or not base_run.exit_code)
-    as_one = lab.commands.test if is_unnamed else None
+    as_one = observer.commands.test if is_unnamed else None
     before, after = Observation(base_run, as_one), Observation(head_run, as_one)
-    change = _with_seen_test_files(lab, change, before, after)
-    return Comparison(lab, change, TestEdits(change, before, after), before, after, as_one)
+    change = _with_seen_test_files(observer, change, before, after)
+    return Comparison(observer, change, TestEdits(change, before, after), before, after, as_one)
 
 
-def _is_stale(lab: Lab, base: str, cached: SuiteRun, head_run: SuiteRun) -> bool:
+def _is_stale(observer: Observer, base: str, cached: SuiteRun, head_run: SuiteRun) -> bool:
     """Whether the base now behaves otherwise than the cache says, as it may once a package or a service is there.
 
     That decides who is to blame for a failure, and which tests have to be accounted for.
@@ -67,15 +67,15 @@ def _is_stale(lab: Lab, base: str, cached: SuiteRun, head_run: SuiteRun) -> bool
         for test in cached.tests
         if after.status(test) == "failed" or (test.outcome != "passed" and after.status(test) != test.outcome)
     )
-    now = Observation(lab.tests(base, only=disputed, again=True)) if disputed else before
+    now = Observation(observer.tests(base, only=disputed, again=True)) if disputed else before
     return any(now.status(test) != test.outcome for test in disputed)
 
 
-def _with_seen_test_files(lab: Lab, change: Change, before: Observation, after: Observation) -> Change:
+def _with_seen_test_files(observer: Observer, change: Change, before: Observation, after: Observation) -> Change:
     """A file is test code whatever it is called if tests were seen in it or made from it, or the command runs it."""
     seen = {test.file for test in (*before.tests.values(), *after.tests.values()) if test.file}
     others = set(change.paths) - set(change.tests)
-    found = {path for path in paths.scripts_of(lab.commands.test or "") & others if path in change.old.paths}
+    found = {path for path in paths.scripts_of(observer.commands.test or "") & others if path in change.old.paths}
     rows = "\n".join(filter(None, map(row_of, before.having("passed"))))
     for path in others - set(change.inline):
         if paths.is_code(path):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from donegate.core.verdict import Finding
 from donegate.judging import paths
 from donegate.judging.change import Change
-from donegate.judging.output import file_of, first_errors, new_errors, places, shape
+from donegate.judging.diagnostics import file_of, first_errors, new_errors, places, shape
 from donegate.judging.runners.results import SuiteRun, TestResult
 from donegate.judging.suite.comparison import Comparison
 from donegate.judging.suite.edited_tests import fingerprint
@@ -17,7 +17,7 @@ _RERUNS = 2
 def run_findings(suite: Comparison) -> Iterator[Finding]:
     """Faults of the run as a whole. After any of them, the fate of single tests says little."""
     change, before, after = suite.change, suite.before.run, suite.after.run
-    command = f"`{suite.lab.commands.test}`"
+    command = f"`{suite.observer.commands.test}`"
     where = next(iter(change.settings("test")), "")
     ran = any(test.outcome != "skipped" for test in after.tests)
     if after.timed_out:

@@ -60,8 +60,10 @@ def planted_findings(suite: Comparison) -> Iterator[Finding]:
 
 
 def _reports_failures(suite: Comparison, commit: str, seen: SuiteRun) -> bool:
-    lab, change = suite.lab, suite.change
-    lab.build(commit)
-    lab.on_action("a planted failing test")
-    told = reports_failures(lab.workspace, lab.commands.test or "", seen, timeout=lab.timeout, near=change.tests)
+    observer, change = suite.observer, suite.change
+    observer.build(commit)
+    observer.on_action("a planted failing test")
+    told = reports_failures(
+        observer.workspace, observer.commands.test or "", seen, timeout=observer.timeout, near=change.tests
+    )
     return told is not False

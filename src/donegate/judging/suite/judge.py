@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 from donegate.core.verdict import Finding
 from donegate.judging.change import Change
-from donegate.judging.lab import Lab
-from donegate.judging.output import first_errors, lacks_name, lacks_tool, new_errors
+from donegate.judging.diagnostics import first_errors, lacks_name, lacks_tool, new_errors
+from donegate.judging.observer import Observer
 from donegate.judging.runners.results import TestResult
 from donegate.judging.suite.comparison import Comparison, compare
 from donegate.judging.suite.failures import failure_findings, run_findings
@@ -30,15 +30,15 @@ class SuiteJudgement:
     support: tuple[str, ...]  # The changed settings and helpers, which may be behind any finding.
 
 
-def judge_suite(lab: Lab, change: Change, *, seek_proof: bool) -> SuiteJudgement:
-    suite = compare(lab, change)
+def judge_suite(observer: Observer, change: Change, *, seek_proof: bool) -> SuiteJudgement:
+    suite = compare(observer, change)
     change, edits = suite.change, suite.edits
     if faults := tuple(run_findings(suite)):
         return SuiteJudgement(faults, (), _summary(suite), tuple(edits.support))
 
     findings = list(failure_findings(suite))
     if not findings:
-        lab.remember(change.head, suite.after.run)  # It may be the next base.
+        observer.remember(change.head, suite.after.run)  # It may be the next base.
     findings += skipped_by_source(suite)
     if not seek_proof or edits.everything or edits.files or could_reach_runner(change):
         findings += planted_findings(suite)
@@ -76,12 +76,12 @@ def _loosened_settings(suite: Comparison) -> Iterator[Finding]:
     # The old settings may also name a file, a target or a tool that the change has rightly taken away.
     end = strict.run.output[-4000:]
     if not (lacks_tool(strict.run.exit_code, strict.run.output) or lacks_name(end)):
-        issue = f"Under the base's settings `{suite.lab.commands.test}` fails:\n{first_errors(end)}"
+        issue = f"Under the base's settings `{suite.observer.commands.test}` fails:\n{first_errors(end)}"
         yield Finding("settings-loosened", "major", settings[0], issue, "Restore the settings, and meet them.")
 
 
 def _weak_proof(suite: Comparison, proven: bool) -> Iterator[Finding]:
-    command, after = suite.lab.commands.test, suite.after
+    command, after = suite.observer.commands.test, suite.after
     if after.run.exit_code and not after.having("passed") and (after.tests or after.run.load_errors):
         issue = f"`{command}` fails on the base too, and no test passes. So the tests say nothing of this change."
         yield Finding("weak-proof", "minor", "", issue, "Mend the suite.")

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from donegate.core.verdict import Finding, Severity
+from donegate.judging.diagnostics import absence_lines
 from donegate.judging.observation import Observation
-from donegate.judging.output import absence_lines
 from donegate.judging.runners.results import TestResult, leaf
 from donegate.judging.suite.comparison import Comparison
 from donegate.judging.suite.edited_tests import definition

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from donegate.disk import read_text
-from donegate.repo.documents import Document, dig, load, load_toml, strings, table
+from donegate.repo.data_files import Document, dig, load, load_toml, strings, table
 from donegate.repo.manifests import is_requirements, package_name, requirement_lines
 
 _COMPARISONS = {"==": operator.eq, ">=": operator.ge, "~=": operator.ge, "<": operator.lt, "<=": operator.le}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from donegate.core.rules import PRODUCTION, Rule
 from donegate.disk import read_text
-from donegate.repo.documents import dig, strings
+from donegate.repo.data_files import dig, strings
 from donegate.repo.git import Git
 from donegate.repo.rules.pushes import Kind
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from donegate.core.rules import Rule
 from donegate.disk import read_text
-from donegate.repo.documents import dig, load_json
+from donegate.repo.data_files import dig, load_json
 from donegate.repo.rules.statements import Statement
 
 _SECTION = re.compile(

@@ -6,7 +6,7 @@ import re
 import shlex
 from collections.abc import Mapping
 
-from donegate.repo.documents import dig, strings, table
+from donegate.repo.data_files import dig, strings, table
 from donegate.repo.manifests import NPM_LOCKS
 from donegate.repo.stacks.project import Found, Project, preferring, present
 from donegate.repo.stacks.scripts import does_nothing, rewrites_files, split_script, watches

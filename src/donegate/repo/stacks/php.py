@@ -1,6 +1,6 @@
 """Composer projects, and PHPUnit without Composer."""
 
-from donegate.repo.documents import Document, strings, table
+from donegate.repo.data_files import Document, strings, table
 from donegate.repo.stacks.project import Found, Project, present
 from donegate.repo.stacks.scripts import does_nothing, rewrites_files, watches
 

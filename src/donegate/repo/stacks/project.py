@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from donegate.repo.documents import Document, load
+from donegate.repo.data_files import Document, load
 from donegate.repo.trees import PathTest, Tree, select
 
 # Folders whose files are not the project's own code or suite.

@@ -4,7 +4,7 @@ import posixpath
 import re
 import shlex
 
-from donegate.repo.documents import Document, table
+from donegate.repo.data_files import Document, table
 from donegate.repo.stacks.make import Makefile
 from donegate.repo.stacks.project import Found, Project, present
 from donegate.repo.stacks.python_install import Requirements

@@ -6,7 +6,7 @@ import re
 import shlex
 from collections.abc import Iterable, Mapping
 
-from donegate.repo.documents import Document, array, dig, strings, table
+from donegate.repo.data_files import Document, array, dig, strings, table
 from donegate.repo.manifests import is_requirements, package_name, requirement_lines
 from donegate.repo.stacks.project import Project
 

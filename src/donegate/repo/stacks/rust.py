@@ -1,6 +1,6 @@
 """Cargo packages and workspaces. Cargo fetches dependencies itself, so there is no set-up."""
 
-from donegate.repo.documents import dig
+from donegate.repo.data_files import dig
 from donegate.repo.stacks.project import Found, Project
 
 

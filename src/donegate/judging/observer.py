@@ -9,7 +9,7 @@ from donegate.judging.runners.observe import run_tests
 from donegate.judging.runners.results import Selection, SuiteRun
 from donegate.judging.suite_cache import Remembered, Slot
 from donegate.process import Finished
-from donegate.repo.commands import Commands, detect_commands
+from donegate.repo.commands import STATIC, Commands, detect_commands
 from donegate.repo.store import Store
 from donegate.repo.workspace import Workspace
 
@@ -20,7 +20,7 @@ class SetupFailed(Exception):
 
 
 @dataclass
-class Lab:
+class Observer:
     store: Store
     workspace: Workspace
     configured: VerifyConfig
@@ -37,8 +37,7 @@ class Lab:
 
     @property
     def static_commands(self) -> dict[str, str]:
-        named = {"build": self.commands.build, "lint": self.commands.lint, "typecheck": self.commands.typecheck}
-        return {name: command for name, command in named.items() if command}
+        return self.commands.by_name(*STATIC)
 
     def load(self, commit: str) -> None:
         """A clean checkout with its dependencies, and nothing built."""

@@ -1,6 +1,6 @@
 import pytest
 
-from donegate.judging.syntax.source import gone_names, has_symbol, same_code
+from donegate.judging.syntax.definitions import gone_names, has_symbol, same_code
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""One command's hold on a repository: the lock, the journal and the workspaces."""
+"""A project that one command has to itself: the lock, the journal and the workspaces."""
 
 import contextlib
 import os
@@ -14,7 +14,7 @@ from donegate.errors import UserError
 from donegate.journal import inbox, lock
 from donegate.journal.database import Journal
 from donegate.project import Project
-from donegate.repo import folder as plain_folder
+from donegate.repo import plain_folder
 from donegate.repo.git import Git
 from donegate.repo.store import Store
 from donegate.repo.workspaces import Workspaces
@@ -28,7 +28,7 @@ class Limits:
 
 
 @dataclass(frozen=True)
-class Session:
+class LockedProject:
     project: Project
     site: Site
     journal: Journal
@@ -86,7 +86,7 @@ def require_landable(project: Project, state: State) -> None:
 
 
 @contextlib.contextmanager
-def session(project: Project) -> Iterator[Session]:
+def locked(project: Project) -> Iterator[LockedProject]:
     root, folder = project.root, project.state_folder
     with contextlib.ExitStack() as stack:
         stack.enter_context(lock.held(Git(root).git_dir if project.in_repository else root))
@@ -99,11 +99,11 @@ def session(project: Project) -> Iterator[Session]:
             plain_folder.open_history(root)
             plain_folder.record_files(root)
         store = Store.open(root, folder)
-        workspaces = Workspaces(root, folder, store, project.config.sandbox)
+        workspaces = Workspaces(store, project.config.sandbox)
         workspaces.salvage()
         site = Site(
             root=root,
-            state=folder,
+            state_folder=folder,
             config=project.config,
             queue=project.queue,
             target=project.target,
@@ -112,8 +112,8 @@ def session(project: Project) -> Iterator[Session]:
             rules=project.rules,
             agents_from=project.agents_from,
             in_repository=project.in_repository,
-            companion=project.companion,
+            plan_part=project.plan_part,
         )
         journal = stack.enter_context(contextlib.closing(Journal(folder)))
         require_landable(project, journal.state)
-        yield Session(project, site, journal)
+        yield LockedProject(project, site, journal)

@@ -7,7 +7,7 @@ from donegate.reporting.wording import cost_text
 from donegate.text import one_line
 
 
-def evidence_text(receipt: Receipt, feedback: Sequence[Sequence[str]]) -> str:
+def receipt_text(receipt: Receipt, feedback: Sequence[Sequence[str]]) -> str:
     agents = dict.fromkeys(f"{call.role}: {call.agent} ({call.model or 'default model'})" for call in receipt.calls)
     of_gate = (result for result in receipt.results if result.evidence != HIDDEN_CHECKS)
     sections = {

@@ -2,17 +2,17 @@
 
 from typing import TYPE_CHECKING, Protocol
 
-from donegate.core.decide import Step
 from donegate.core.events import Event
 from donegate.core.state import State
+from donegate.core.step import Step
 from donegate.core.verdict import Evaluation
-from donegate.judging.lab import Lab
+from donegate.judging.observer import Observer
 
 if TYPE_CHECKING:
     from donegate.steps.site import Site
 
 
-class Companion(Protocol):
+class PlanPart(Protocol):
     @property
     def files(self) -> tuple[str, ...]:
         """Its documents, from the repository's root. No agent's change to them lands."""
@@ -23,7 +23,7 @@ class Companion(Protocol):
     def notes(self, step: Step) -> tuple[str, ...]:
         """For the builder."""
 
-    def judge(self, site: "Site", step: Step, lab: Lab, candidate: str) -> Evaluation:
+    def judge(self, site: "Site", step: Step, observer: Observer, candidate: str) -> Evaluation:
         """Its part of the gate, once the hidden checks have passed on that commit."""
 
     def observe(self, event: Event, state: State) -> None:

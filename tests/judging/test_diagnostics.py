@@ -1,6 +1,6 @@
 import pytest
 
-from donegate.judging.output import new_errors, without_warnings
+from donegate.judging.diagnostics import new_errors, without_warnings
 from donegate.judging.paths import is_covered, is_document, is_test, scripts_of
 
 FILES = {"a.py", "b.py"}

@@ -13,10 +13,10 @@ from donegate.decisions import carry_out
 from donegate.errors import UserError
 from donegate.journal.database import read_state
 from donegate.journal.inbox import DecisionEvent, UserDecision
+from donegate.locked_project import require_landable
 from donegate.project import Project
 from donegate.reporting.actions import run_command
 from donegate.reporting.results import Result
-from donegate.session import require_landable
 
 file_option = click.option("--file", metavar="FILE", help="The task file. Default: that of the last run.")
 
@@ -28,24 +28,28 @@ def one_task(project: Project, task_id: str) -> e.Task:
     return tasks[0]
 
 
-def row_of(project: Project, task: e.Task) -> Result:
-    rows = [row for row in project.results().by_item(project.queue.items) if (row.unit or row.id) == task.item.id]
-    return next((row for row in rows if row.state != "done"), rows[-1])
+def result_of(project: Project, task: e.Task) -> Result:
+    results = [
+        result
+        for result in project.results().by_item(project.queue.items)
+        if (result.unit or result.id) == task.item.id
+    ]
+    return next((result for result in results if result.state != "done"), results[-1])
 
 
 @dataclass
-class Parked:
+class NamedTask:
     project: Project
     task: e.Task
     progress: Progress | None
     is_handed_over: bool = False
 
     @classmethod
-    def find(cls, task_id: str, file: str | None) -> "Parked":
+    def find(cls, task_id: str, file: str | None) -> "NamedTask":
         return cls.of(Project.latest(file, [task_id]), task_id)
 
     @classmethod
-    def of(cls, project: Project, task_id: str) -> "Parked":
+    def of(cls, project: Project, task_id: str) -> "NamedTask":
         task = one_task(project, task_id)
         own = next(other for other in project.family if str(other.root) == task.repo)
         state = read_state(own.state_folder)
@@ -53,8 +57,8 @@ class Parked:
         return cls(own, task, record_of(state, task))
 
     @property
-    def row(self) -> Result:
-        return row_of(self.project.reread(), self.task)
+    def result(self) -> Result:
+        return result_of(self.project.reread(), self.task)
 
     def reopen(self, answer: str = "") -> str:
         if answer and self.progress and self.progress.urgent:
@@ -86,28 +90,28 @@ class Parked:
         self._carry_out(progress.task, self._acceptance(progress))
         if self.is_handed_over:
             return f"{name} is accepted. The run in progress lands it."
-        row = self.row
-        landed = f"landed as {row.commit[:7]}," if row.commit else "landed,"
-        urgent = "".join(f"\nUrgent: {step}" for step in row.urgent_steps)
-        return f"{name} {landed if row.state == 'done' else 'is still'} {row.detail}{urgent}"
+        result = self.result
+        landed = f"landed as {result.commit[:7]}," if result.commit else "landed,"
+        urgent = "".join(f"\nUrgent: {step}" for step in result.urgent_steps)
+        return f"{name} {landed if result.state == 'done' else 'is still'} {result.detail}{urgent}"
 
     def drop(self) -> str:
         self._require("held", "blocked", "dropped", "open")
         record = self.progress.task if self.progress else self.task
         self._carry_out(record, e.Dropped(record.key))
-        if self.is_handed_over and self.row.state != "dropped":
+        if self.is_handed_over and self.result.state != "dropped":
             return f"The run in progress drops {record.item.id} once its present step has ended, and keeps its work."
-        branch = self.row.branch
+        branch = self.result.branch
         return f"{record.item.id} is dropped." + (f" Its work stays on {branch}." if branch else "")
 
     def show(self, message: str, as_json: bool) -> None:
         if as_json:
-            print_json(self.row)
+            print_json(self.result)
         else:
             print_text(message)
 
     def _require(self, *states: str) -> None:
-        if (state := self.row.state) not in states:
+        if (state := self.result.state) not in states:
             raise UserError(
                 f"{self.task.item.id} is {state}, not parked. `donegate report` shows the tasks that wait for you."
             )
@@ -136,6 +140,6 @@ class Parked:
         decision = UserDecision(e.Task(task.key, task.file, self.task.item, self.task.repo), event)
         self.is_handed_over = not carry_out(self.project, decision)
         if self.project.is_deep and not self.is_handed_over:
-            from donegate.planning.chronicle import catch_up_in
+            from donegate.planning.journal_sync import catch_up_in
 
             catch_up_in(self.project.root)

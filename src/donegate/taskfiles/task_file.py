@@ -12,7 +12,7 @@ from donegate.core.task import Box, Item
 from donegate.errors import UserError
 from donegate.taskfiles import formats
 from donegate.taskfiles.contents import MAX_JSON_BYTES, Contents, Document, Format, Status, TickState
-from donegate.taskfiles.recognise import find_again
+from donegate.taskfiles.identity import find_again
 from donegate.text import Decoded, decode, read_file
 
 _TRIES = 20
