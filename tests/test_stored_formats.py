@@ -8,11 +8,16 @@ from pathlib import Path
 import msgspec
 import pytest
 
+from donegate import state_file
 from donegate.config import load_config
 from donegate.errors import UserError
 from donegate.home import state_folder
 from donegate.journal.database import FILE_NAME, read_events
+from donegate.journal.inbox import UserDecision
+from donegate.judging.indicators.record import CriteriaRecord
 from donegate.judging.receipts import read_receipt
+from donegate.planning.conversation import _Talk
+from donegate.planning.record import SubtaskRecord
 from donegate.repo.git import Git
 from donegate.taskfiles.queue import Queue
 
@@ -84,3 +89,13 @@ def test_the_journal_receipt_and_config_of_a_long_run_open_whole(make_repo):
         ("done", "proven", []),
     ]
     assert (report["manual_steps"], report["follow_ups"]) == (["T4: [!] Rotate the key."], ["T1: Floats."])
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("subtask", SubtaskRecord), ("conversation", _Talk), ("evaluation", CriteriaRecord), ("decision", UserDecision)],
+)
+def test_a_version_1_state_file_opens_whole(name, kind):
+    path = V1 / f"state/{name}.json"
+    read = state_file.load(path, kind, version=1)
+    assert holds(json.loads(msgspec.json.encode(read)), json.loads(path.read_text()))
