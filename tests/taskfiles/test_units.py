@@ -53,6 +53,18 @@ def test_a_kiro_plan_joins_only_what_cannot_be_proven_alone_and_leaves_optional_
     assert shape(plan(plans.KIRO)) == [("2", "1 2.1 2.2 3", ""), ("4.1", "", "2"), ("4.2", "", "2"), ("2.3", "", "2")]
 
 
+def test_what_verifies_a_deployment_is_not_ticked_with_the_code_before_it(plan):
+    steps = ["Add a health route", "Deploy to production", "Post-deployment verification"]
+    queue = plan("- [ ] 1. Ship\n" + "".join(f"  - [ ] 1.{n} {step}\n" for n, step in enumerate(steps, 1)))
+    assert {unit.id: "manual" in unit.tags for unit in queue.runnable} == {"1.1": False, "1.2": True, "1.3": True}
+
+
+def test_a_unit_under_a_numbered_subheading_has_that_number(plan):
+    part = "### 2.{0} {1}\n- [ ] 2.{0}.1 Add the {1}\n- [ ] 2.{0}.2 Write tests for the {1}\n"
+    queue = plan("## 2. Formats\n" + part.format(1, "reader") + part.format(2, "writer"))
+    assert [(unit.id, unit.title) for unit in queue.runnable] == [("2.1", "reader"), ("2.2", "writer")]
+
+
 def test_a_group_in_another_language_runs_whole(plan):
     assert shape(plan("- [ ] 1. 倍数\n  - [ ] 1.1 フォルダを作る\n  - [ ] 1.2 実装する\n")) == [("1", "1.1 1.2", "")]
 
@@ -181,6 +193,10 @@ def test_the_users_checks_cover_a_unit_if_no_step_or_criterion_is_left_out(plan,
     ("kind", "titles"),
     [
         ("manual", "Manual QA on staging;Verify the output by hand;Test it manually;Deploy to production;Open a PR"),
+        ("manual", "Post-deployment verification;Verify the deployment;Run the production database migration"),
+        ("manual", "Test on a Pixel 8 emulator (dark mode);Deploy and verify DNS;Go live (manual action required)"),
+        ("build", "Post-deploy check script;Production deployment;Test on device rotation;Add post-release checks"),
+        ("verify", "Verify the production build;Verify deployment manifests"),
         ("verify", "Checkpoint;Run `make test`;Step 5: Commit;Ensure all tests pass;Confirm that it builds"),
         ("test", "Write a failing test for X;Add unit tests for X;Contract test: X;Tests for X"),
         (

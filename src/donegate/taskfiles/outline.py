@@ -194,6 +194,8 @@ def numbered_sections(document: Document, outline: Outline) -> tuple[Section, ..
         heading = root.box.headings[-1] if root.box.headings else None
         title = re.sub(r"^\d+\.?\s+", "", heading.title) if heading else outline.items[root].title
         id = root.stated.partition(".")[0] if root.stated else slug(title)
+        if (own := NUMBER.match(title)) and (root.stated or "").startswith(f"{own['id']}."):
+            id, title = own["id"], title[own.end() :]  # `### 2.1 Group`, above `2.1.1` and `2.1.2`.
         sections.append(Section(id, title, outline.steps(nodes), whole, introduction(document, heading, nodes)))
     return tuple(sections)
 

@@ -13,6 +13,8 @@ Kind = Literal["build", "scaffold", "test", "verify", "manual"]
 _TRY = r"(?:test|verif|check|validat|confirm|review|inspect|run|try|walk|smoke)\w*"
 _TESTS = r"(?:tests?|test (?:cases?|suites?|files?))"
 _TEST_KINDS = r"(?:unit|contract|integration|e2e|end-to-end|property(?:-based)?|acceptance|regression|failing|negative)"
+# The noun is the last of its phrase, and names no thing to build, as in "post-deploy check script".
+_ENDS = r"(?:\W*$|\s?[:(]|\ (?:and|using|with|via|in|on|is|works|succe\w+)\b)"
 _MANUAL = rf"""
     ^\W*+(?: manual\W*+$ | manual(?:ly)?\s?[:)\]] | (?:human|user\ action|decision\ required)\s?[:)\]]
         | manually\b(?!\ \w+ed\b)
@@ -28,7 +30,14 @@ _MANUAL = rf"""
         | {_TRY}\b[^:;(]{{0,120}}?\b(?:manually(?!\ \w+ed\b)|by\ hand|manual\ (?:test|check|walk|curl)\w*)\b
         | (?:verify|confirm|check|test)\ (?:\w++\ ){{0,2}}(?:in\ (?:the\ |a\ )?browser|on\ a\ (?:real|physical)\ \w+)\b
         | (?:verify|run|test)\b.{{0,100}}\bon\ (?:macos|windows|ios|android|github|staging|production)\b
+        | (?:test|try|verify)\ (?:it\ )?on\ (?:[\w.-]++\ ){{0,4}}(?:simulator|emulator|device)s?{_ENDS}
+        | post-?\ ?(?:deploy(?:ment)?|release|launch)\ (?:smoke\ )?(?:verif|validat|check|test)\w*+{_ENDS}
+        | (?:verify|confirm|smoke.test)\ (?:the\ )?
+          (?:(?:production|staging|live|deployed)\ (?:deployment|functionality|site|app)|deployment){_ENDS}
+        | (?:execute|run|apply|perform)\ (?:the\ )?(?:production|staging)\ (?:\w+\ )??(?:migration|deploy)\w*+{_ENDS}
+        | deploy\ and\ (?:verify|test)\b
     ) | [(\[](?:manual(?:ly|\ (?:step|test|check|verification|walkthrough))?|by\ hand|human)[)\]]
+    | [(\[]manual\ (?:action|coordination|setup|steps?)\ required[)\]]
     | ^(?:手动|手動|人工)で?(?:测试|验证|測試|テスト|確認|検証)
 """
 _VERIFY = r"""
