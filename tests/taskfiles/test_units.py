@@ -65,6 +65,28 @@ def test_a_unit_under_a_numbered_subheading_has_that_number(plan):
     assert [(unit.id, unit.title) for unit in queue.runnable] == [("2.1", "reader"), ("2.2", "writer")]
 
 
+@pytest.mark.parametrize(
+    "dropped", ["~~T002~~ Out since May", "~~T002 [P] Add b~~", "T002 [P] ~~Add b~~ (not needed)", "T002 ~~Add b~~"]
+)
+def test_a_step_that_is_struck_out_is_not_built(plan, dropped):
+    queue = plan(f"## Phase 1\n- [ ] T001 Add a\n- [ ] {dropped}\n- [ ] T003 ~~Add c~~ Add d\n")
+    assert shape(queue) == [("T001", "", ""), ("T003", "", "T001")]
+    assert (queue.items[1].state, queue.items[1].role) == ("open", "note")
+    assert [warning.partition(":")[2] for warning in queue.warnings] == [
+        "3: this box is struck out, so it does not run."
+    ]
+
+
+def test_what_stands_under_a_struck_out_box_goes_with_it(plan):
+    queue = plan("### Task 1: Add a\n- [ ] Add b\n- [ ] ~~Add c~~\n  - [ ] Add d\n- [x] ~~Add e~~\n")
+    assert [item.role for item in queue.items] == ["task", "criterion", "note", "note", "criterion"]
+
+
+def test_a_heading_without_boxes_can_be_finished_or_struck_out(plan):
+    text = "### Task 1: a\n**Status:** Complete\n### ~~Task 2: b~~\n### Task 3: c\nStatus: done by Friday\n"
+    assert [item.state for item in plan(text).items] == ["done", "other", "open"]
+
+
 def test_a_group_in_another_language_runs_whole(plan):
     assert shape(plan("- [ ] 1. 倍数\n  - [ ] 1.1 フォルダを作る\n  - [ ] 1.2 実装する\n")) == [("1", "1.1 1.2", "")]
 

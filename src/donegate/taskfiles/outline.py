@@ -21,6 +21,11 @@ _MARKER = re.compile(
     r"(?i)[*`]{0,2}(?:[\[(](?P<parallel>P)[\])]|\[(?P<stories>US-?\d++(?:[,/+ ]++US-?\d++)*+)\])[*`]{0,2} ?"
 )
 _OPTIONAL = re.compile(r"(?i)[(\[]optional[)\]]|^\W*+optional\W*?:")
+# Struck out with nothing in its place, unlike "~~Use Redis~~ Use SQLite".
+_STRUCK_OUT = re.compile(
+    r"(?i)\**+~~[^~]++~~\W*+(?:$|(?:dropped|removed|deleted|cancell?ed|superseded|obsolete|skipped|deferred|moved"
+    r"|replaced by|out of scope|not needed|no longer|won't|n/a)\b)"
+)
 _MAX_NOTES = 4000
 
 
@@ -32,6 +37,7 @@ class Node:
     tags: list[str]
     parent: "Node | None" = None
     role: ItemRole = "task"
+    struck_out: bool = False  # Its author dropped it, or the box above it.
     id: str = ""
     under: str | None = None  # The id of the heading that it belongs to, where that is an item.
     criteria: "list[Node]" = field(default_factory=list)
@@ -88,7 +94,9 @@ def read_nodes(document: Document, label: re.Pattern[str], *, nested: ItemRole =
         node = nodes[box] = _node(box, label)
         by_number = latest.get(node.stated.rpartition(".")[0]) if node.stated and node.stated[0].isdigit() else None
         node.parent = by_number or nodes.get(box.parent)
-        if node.parent and not node.stated:
+        if _is_struck_out(node, label) or (node.parent and node.parent.struck_out):
+            node.role, node.struck_out = "note", True
+        elif node.parent and not node.stated:
             node.role = nested
         above = node.parent if node.role == "task" else None
         while above:
@@ -113,6 +121,13 @@ def _node(box: Checkbox, label: re.Pattern[str]) -> Node:
     return Node(box, found["id"] if found else None, wording, [*tags, *tags_of(wording)])
 
 
+def _is_struck_out(node: Node, label: re.Pattern[str]) -> bool:
+    """An open box whose id or whole wording is. People also strike out what is done."""
+    if node.box.state != "open" or not node.wording.lstrip("*").startswith("~~"):
+        return False
+    return bool(_STRUCK_OUT.match(node.wording) or (not node.stated and label.match(node.wording.replace("~~", ""))))
+
+
 def set_aside_checklists(nodes: Sequence[Node]) -> None:
     """In a plan whose tasks have ids, a heading with none is a list of prerequisites or of things to validate."""
     with_ids = {node.box.headings[-1:] for node in nodes if node.stated}
@@ -134,9 +149,8 @@ def outline_of(document: Document, nodes: Sequence[Node], headings: Sequence[Ite
         if owner:
             owner.criteria.append(node)
         if node.role == "note":
-            warnings.append(
-                f"{document.name}:{node.box.line}: this box is in a checklist beside the tasks, so it does not run."
-            )
+            why = "struck out" if node.struck_out else "in a checklist beside the tasks"
+            warnings.append(f"{document.name}:{node.box.line}: this box is {why}, so it does not run.")
     known, items, all_needs = Ids(ids, any_wording=True), {}, 0
     for node in nodes:
         items[node] = _item(node, known)

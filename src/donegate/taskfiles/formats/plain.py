@@ -30,6 +30,7 @@ _TASK_HEADING = re.compile(
 )
 _CRITERIA = re.compile(r"(?im)^[#*_ ]*+(?:acceptance|success) criteria")
 _FINISHED = re.compile(r"✅|\b(?:DONE|COMPLETED?)\b|\((?:done|completed?)\)")
+_FINISHED_STATUS = re.compile(r"(?im)^[^\w\n]*+status[^\w\n]*+(?:done|completed?)[^\w\n]*+$")
 _PHASE = re.compile(r"(?i)\W*+(?:phase|milestone|stage) \d")
 _PRIORITY = re.compile(r"(?i)\b(?:(critical|urgent|high|medium|low)[ -]priority|priority\W{0,2}(\w+))|^\W*+(p\d)\b")
 _OPTIONAL = re.compile(r"(?i)\W*+(?:optional|nice[ -]to[ -]have|stretch)\b|.*\(optional\)")
@@ -72,7 +73,7 @@ def parse(document: Document) -> Contents:
 def _give_roles(nodes: Sequence[Node], heads: dict[Heading, str], is_plan: bool) -> dict[Heading, list[Node]]:
     """Set the role of each box by its heading. For each heading that is a task: the boxes that are ticked with it."""
     boxes: dict[Heading, list[Node]] = {heading: [] for heading in heads}
-    for node in nodes:
+    for node in (node for node in nodes if not node.struck_out):
         if heading := next((heading for heading in node.box.headings if heading in heads), None):
             # A step that only a person can take is not ticked along with the others.
             by_hand = not node.parent and ("manual" in node.tags or kind_of(node.wording) == "manual")
@@ -112,7 +113,8 @@ def _task_headings(document: Document) -> dict[Heading, str]:
 def _task(document: Document, heading: Heading, id: str, boxes: Sequence[Node], known: Ids) -> Item:
     label, text = _TASK_HEADING.match(heading.title), document.markdown.under(heading)
     title = without_markers(label["title"].replace("**", "").strip()) if label else ""
-    state: Box = "done" if _FINISHED.search(heading.title) else "open"
+    is_finished = _FINISHED.search(heading.title) or _FINISHED_STATUS.search(text)
+    state: Box = "done" if is_finished else "other" if re.fullmatch("~~[^~]++~~", heading.title) else "open"
     # Steps say how to go about it. Criteria say what has to hold.
     listed = _CRITERIA.search(text)
     first = heading.line + text.count("\n", 0, listed.start()) if listed else heading.end
