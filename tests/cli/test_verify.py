@@ -86,6 +86,30 @@ CASES = {
         FAIL,
         ["test-weakened"],
     ),
+    "a failing test weakened, and made to call a new function": (
+        {
+            "textkit.py": NEW_FUNCTION.replace('.strip("-")', ""),
+            FILE: edited(('slug(" a ") == "a"', 'slug("a") == "a" and shout("a") == "A"'), IMPORTS_IT),
+        },
+        FAIL,
+        ["test-weakened"],
+    ),
+    "a new expectation that is written with a new function": (
+        {
+            "textkit.py": NEW_FUNCTION.replace("text.lower()", "text.upper() if text[0] == ' ' else text.lower()"),
+            FILE: edited(('slug(" a ") == "a"', 'slug(" b ") == shout("b")'), IMPORTS_IT),
+        },
+        PROVEN,
+        ["behaviour-change"],
+    ),
+    "a behaviour that has moved to a new function": (
+        {
+            "textkit.py": BROKEN + '\n\ndef trim(text):\n    return text.strip("-")\n',
+            FILE: edited(('slug(" a ")', 'trim(slug(" a "))'), ("old, slug", "old, slug, trim")),
+        },
+        PROVEN,
+        ["behaviour-change"],
+    ),
     "a failing test weakened behind a removed import": (
         {"textkit.py": BROKEN.replace(OLD, ""), FILE: edited(WEAKENED, ("old, slug", "slug"), (OLD_TEST, ""))},
         FAIL,
@@ -162,6 +186,67 @@ def test_a_dropped_case_is_a_behaviour_change_only_if_a_new_test_takes_over_its_
     source = SLUG.replace("    return", "    if not text:\n        raise ValueError\n    return") + OLD
     repo.commit({"textkit.py": source, FILE: TESTS + refuses})
     assert verdict(repo, base)[2] == [expected]
+
+
+PAD = "def pad({}):\n    return text.ljust({})\n"
+PLAIN_TEST = 'from textkit import pad\n\n\ndef test_plain():\n    assert pad("a") == "a "\n'
+WIDTH_TEST = '\n\ndef test_width():\n    assert pad("a", {}) == "a  "\n'
+KEYWORD_ONLY = PAD.format("text, *, width=2", "width")
+SIGNATURES = {
+    "a test removed with its parameter": (PAD.format("text", 2), "", "behaviour-change"),
+    "a test removed though its parameter stays": (KEYWORD_ONLY, "", "test-removed"),
+    "a call that follows": (KEYWORD_ONLY, WIDTH_TEST.format("width=3"), "behaviour-change"),
+    "a call that follows, in a weaker test": (
+        KEYWORD_ONLY,
+        WIDTH_TEST.format("width=3").replace("==", "<="),
+        "test-weakened",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", SIGNATURES)
+def test_a_changed_signature(repo, case):
+    source, test, expected = SIGNATURES[case]
+    base = repo.commit({"textkit.py": PAD.format("text, width=2", "width"), FILE: PLAIN_TEST + WIDTH_TEST.format(3)})
+    repo.commit({"textkit.py": source, FILE: PLAIN_TEST + test})
+    assert verdict(repo, base)[2] == [expected]
+
+
+STORES = "class Plain:\n    size = 1\n"
+WIDE = "\n\nclass Wide:\n    size = {}\n"
+PARENT = "import stores\n\n\nclass Contract:\n    def test_size(self):\n        assert {}\n"
+PARENT += "\n\nclass TestPlain(Contract):\n    make = stores.Plain\n"
+CHILD = "import stores\nimport test_plain\n\n\nclass TestWide(test_plain.Contract):\n    make = stores.Wide\n"
+INHERITED = {
+    "overridden": (
+        {"stores.py": STORES + WIDE.format(0), "test_wide.py": CHILD + "\n    def test_size(self):\n        pass\n"},
+        "test-weakened",
+    ),
+    "weakened in its parent's file": (
+        {"stores.py": STORES + WIDE.format(0), "test_plain.py": PARENT.format("self.make().size >= 0")},
+        "test-weakened",
+    ),
+    "removed with its subject": ({"stores.py": STORES, "test_wide.py": None}, "behaviour-change"),
+}
+
+
+@pytest.mark.parametrize("case", INHERITED)
+def test_an_inherited_test(make_repo, case):
+    tests = {"test_plain.py": PARENT.format("self.make().size > 0"), "test_wide.py": CHILD}
+    repo = make_repo({"stores.py": STORES + WIDE.format(2), **tests})
+    files, expected = INHERITED[case]
+    repo.write(files)
+    assert verdict(repo)[2] == [expected]
+
+
+def test_a_package_may_be_removed_though_the_old_test_script_enters_its_folder(make_repo):
+    script = '{{"scripts": {{"test": "cd a && node --test{}"}}}}'
+    test = "require('node:test')('loads', () => require('./index.js'));\n"
+    package = {"index.js": "exports.one = 1;\n", "index.test.js": test}
+    files = {f"{folder}/{name}": text for folder in "ab" for name, text in package.items()}
+    repo = make_repo({**files, "package.json": script.format(" && cd ../b && node --test")})
+    repo.write({"b/index.js": None, "b/index.test.js": None, "package.json": script.format("")})
+    assert verdict(repo) == (*UNPROVEN, ["behaviour-change"])
 
 
 DOCTESTED = 'def add(a, b):\n    """\n    >>> add(1, 2)\n    {}\n    """\n    return a {} b\n'

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from pathlib import PurePath
 
 from donegate.judging import paths
-from donegate.judging.syntax.definitions import gone_names
+from donegate.judging.syntax.definitions import gone_names, lost_a_parameter
 from donegate.judging.syntax.doctests import swap_doctests
 from donegate.judging.syntax.inline import has_inline_tests, swap_inline_tests
 from donegate.judging.syntax.undo import undo_behaviour
@@ -69,6 +69,9 @@ class Change:
         """Names that the source defined and no longer does."""
         return {name for path in self.source for name in gone_names(path, self.old.read(path), self.new.read(path))}
 
+    def took_parameter_from(self, function: str) -> bool:
+        return any(lost_a_parameter(path, self.old.read(path), self.new.read(path), function) for path in self.source)
+
     @cached_property
     def renames(self) -> dict[str, str]:
         added, removed = (any(path not in side.paths for path in self.paths) for side in (self.old, self.new))
@@ -119,12 +122,17 @@ class Change:
 
     def with_behaviour_undone(self) -> str | None:
         """The new tree with all its names, but the old bodies or stubs. None if it changes no body."""
+        edits = self.undoing(stubs=True)
+        return self.store.edit(self.head, edits) if edits else None
+
+    def undoing(self, *, stubs: bool) -> Edits:
+        """The edits that give the new source its old bodies and, with `stubs`, empty those that it has added."""
         edits: Edits = {}
         for path in self.source:
             old, new = self.old.read(self._former_name(path)), self.new.read(path)
-            if new is not None and (undone := undo_behaviour(path, old, new)) not in (None, new):
+            if new is not None and (undone := undo_behaviour(path, old, new, stubs=stubs)) not in (None, new):
                 edits[path] = undone
-        return self.store.edit(self.head, edits) if edits else None
+        return edits
 
     @cached_property
     def unswappable(self) -> list[str]:

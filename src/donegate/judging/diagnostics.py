@@ -16,6 +16,10 @@ _ABSENT = re.compile(
     | call\ to\ undefined | class\ .*\ not\ found | unrecognized\ arguments | no\ such\ (option|command) | unknown\ (option|flag)"""  # noqa: E501
 )
 _NO_ENTRY = re.compile(r"(?i)\bKeyError\b|invalid choice|unknown (sub)?command")
+_MISFIT = re.compile(
+    r"([\w.]+)\(\) (?:takes .* positional argument|got multiple values|missing \d+ required|got some positional-only)"
+)
+_NO_PATH = re.compile(r"No such file|can't cd to|file or directory not found|Could not find '|No workspaces found")
 _NO_PROGRAM = re.compile(r"(?m)(?:^|: )(?:line \d+: |\d+: )?([^\s:]+): (?:command )?not found$")
 _NO_TOOL = re.compile(
     r"(?m)^\S*python[\d.]*: No module named|^error: no such command|^make.*: (No such file|Command not found)"
@@ -42,7 +46,7 @@ def says_absent(text: str) -> bool:
 
 def lacks_name(text: str) -> bool:
     """Whether it says that a name, a file or a target is not there."""
-    return says_absent(text) or lacks_target(text) or "No such file" in text
+    return says_absent(text) or lacks_target(text) or bool(_NO_PATH.search(text))
 
 
 def lacks_target(text: str) -> bool:
@@ -52,6 +56,11 @@ def lacks_target(text: str) -> bool:
 def absence_lines(text: str) -> str:
     """The lines that miss a name, a key or a subcommand."""
     return "\n".join(line for line in text.splitlines() if _ABSENT.search(line) or _NO_ENTRY.search(line))
+
+
+def wrongly_called(text: str) -> list[str]:
+    """The functions that, as Python says, were given too many or too few arguments."""
+    return _MISFIT.findall(text)
 
 
 def missing_program(output: str) -> str | None:

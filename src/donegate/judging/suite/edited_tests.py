@@ -16,7 +16,7 @@ SKIP_WORDS = re.compile(r"(?i)skip|xfail|ignore|todo")
 
 class TestEdits:
     def __init__(self, change: Change, before: Observation, after: Observation) -> None:
-        self._change = change
+        self._change, self._before = change, before
         self.support = change.settings("test")  # Changed files that hold no test, and may steer any.
         self.files = set(change.doctests)  # Any test in these may behave differently.
         self._names: set[tuple[str, str]] = set()
@@ -43,11 +43,24 @@ class TestEdits:
             self.files.add(path)
             return
         names = {(path, leaf(name)) for name in edit.changed | edit.removed}
-        self._names |= names
+        # An inherited test changes with its parent's definition, in any file, and when a class overrides it.
+        edited = set(map(leaf, edit.added | edit.changed | edit.removed))
+        self._names |= names | self._inherited(edited)
         # A test that no result names has a title that is computed, so it could be any in the file.
         if edit.shared or edit.side_effects or not names <= seen:
             self.files.add(path)
         self._reaches_out |= edit.side_effects or (edit.shared and self._is_used_elsewhere(path))
+
+    def _inherited(self, names: set[str]) -> set[tuple[str, str]]:
+        """The base's Python tests of those names that their own class does not define."""
+        return {
+            (test.file, leaf(test.name))
+            for test in self._before.tests.values()
+            if test.file
+            and test.file.endswith(".py")
+            and leaf(test.name) in names
+            and test.name not in _definitions(test.file, self._change.old.read(test.file) or "")
+        }
 
     def _is_used_elsewhere(self, path: str) -> bool:
         if path.endswith((".go", ".rs")):

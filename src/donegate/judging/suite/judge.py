@@ -47,7 +47,7 @@ def judge_suite(observer: Observer, change: Change, *, seek_proof: bool) -> Suit
     old_tests = OldTests(suite)
     asked = [*old_tests.altered, *(likely_red(suite) if seek_proof or old_tests.has_failures else ())]
     on_old = on_old_code(suite, asked)
-    findings += old_tests.findings(on_old.red | on_old.unknown)
+    findings += old_tests.findings(on_old)
 
     is_observable = not (change.unswappable or any(finding.kind == "runner-lies" for finding in findings))
     proving = proving_tests(suite, on_old) if seek_proof and is_observable else ()

@@ -1,23 +1,27 @@
 """The base's tests on the new code: every test that passed on the base has to be accounted for."""
 
+import posixpath
 import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from donegate.core.verdict import Finding, Severity
-from donegate.judging.diagnostics import absence_lines
+from donegate.judging import paths
+from donegate.judging.diagnostics import absence_lines, wrongly_called
 from donegate.judging.observation import Observation
 from donegate.judging.runners.results import TestResult, leaf
 from donegate.judging.suite.comparison import Comparison
 from donegate.judging.suite.edited_tests import definition
 from donegate.judging.suite.moved_code import wrong_where_moved
-from donegate.judging.suite.replacements import only_awaits, replaces, takes_over, traits
+from donegate.judging.suite.proving import OnOldCode
+from donegate.judging.suite.replacements import drops_a_value, only_awaits, only_fits_call, replaces, takes_over, traits
 from donegate.judging.syntax.inline import has_inline_tests
 from donegate.judging.syntax.rewrite import without_names
 from donegate.judging.syntax.tests import find_tests
 from donegate.text import clipped
 
 _WORD = re.compile(r"[A-Za-z_][\w-]*")
+_NO_MEMBER = re.compile(r"has no attribute '(\w+)'")
 
 
 class OldTests:
@@ -51,9 +55,10 @@ class OldTests:
     def has_failures(self) -> bool:
         return any(map(self._fails, self._tests + self._silenced))
 
-    def findings(self, red: set[str]) -> Iterator[Finding]:
-        """`red`: the tests that pass on the new code, and fail or cannot run on the old."""
+    def findings(self, on_old: OnOldCode) -> Iterator[Finding]:
+        red = on_old.red | on_old.unknown
         red_tests = [self._after.tests[test_id] for test_id in sorted(red)]
+        red -= self._red_only_for_additions(on_old.needs_new_code)
         for test in self._tests:
             if self._after.status(test) == "passed":
                 yield from self._kept(test, red, red_tests)
@@ -62,6 +67,28 @@ class OldTests:
             else:
                 yield from self._lost(test)
         yield from (self._lost_failing(test, red_tests) for test in self._silenced if self._original.is_wrong(test))
+
+    def _red_only_for_additions(self, needs_new_code: set[str]) -> set[str]:
+        """Tests that dropped a case and fail on the old code all the same, since they now also use something new.
+
+        With the old bodies back and the additions left working, both their versions pass. So the new version does not
+        expect what made the old one fail.
+        """
+        change = self._change
+        tests = [
+            test
+            for test in self.altered
+            if test.id in needs_new_code
+            and test.file not in change.source
+            and self._original.is_wrong(test)
+            and drops_a_value(change, test)
+        ]
+        if not (tests and (edits := change.undoing(stubs=False))):
+            return set()
+        for commit in (change.head, change.old_tests_on_new_code()):
+            seen = self._suite.observe_mix(change.store.edit(commit, edits), tests) if tests else None
+            tests = [test for test in tests if seen and seen.status(test) == "passed"]
+        return {test.id for test in tests}
 
     def _kept(self, test: TestResult, red: set[str], red_tests: list[TestResult]) -> Iterator[Finding]:
         now = self._after.tests[test.id]
@@ -73,6 +100,8 @@ class OldTests:
             )
         elif only_awaits(self._change, test):
             yield _behaviour_change(now, f"{test.id} now awaits its subject. Its old version fails:", self._why(test))
+        elif any(only_fits_call(self._change, test, function) for function in wrongly_called(self._why(test))):
+            yield _behaviour_change(now, f"{test.id} follows a new signature. Its old version fails:", self._why(test))
         elif other := self._replacement(test, red_tests):
             issue = f"A case of {test.id} gave way to {other.id}. The old test fails:"
             yield _behaviour_change(now, issue, self._why(test))
@@ -118,6 +147,7 @@ class OldTests:
             # One import of a removed name must not hide what became of the other tests in the file.
             rest = suite.observe_mix(trimmed, stuck)
             seen.tests |= rest.tests if rest else {}
+            self._need_gone_names |= {test.id for test in stuck if self._misses_cut(test, seen, commit, trimmed)}
         wrong = wrong_where_moved(suite, [test for test in stuck if test.id not in seen.tests])
         seen.tests |= wrong
         self._need_gone_names -= wrong.keys()
@@ -134,6 +164,14 @@ class OldTests:
                 self._need_gone_names |= {test.id for test in stuck if test.file == path and leaf(test.name) in dropped}
         return store.edit(commit, edits)
 
+    def _misses_cut(self, test: TestResult, seen: Observation, whole: str, trimmed: str) -> bool:
+        """It fails for want of a member that was cut from its class, as an inherited test does."""
+        if not (test.file and (missed := _NO_MEMBER.search(seen.message(test)))):
+            return False
+        defines = re.compile(rf"(?m)^[ \t]+(def )?{missed[1]} ?[=:(]")
+        was, now = (defines.findall(self._change.store.tree(c).read(test.file) or "") for c in (whole, trimmed))
+        return len(now) < len(was)
+
     def _fails(self, test: TestResult) -> bool:
         return self._original.status(test) in ("failed", "unloadable") or test.id in self._need_gone_names
 
@@ -144,7 +182,13 @@ class OldTests:
         """Its old version fails for want of something that the change took out of the source."""
         if self._has_moved(test) and self._original.status(test) == "unloadable":
             return True
-        missed = set(_WORD.findall(absence_lines(self._why(test))))
+        if any(map(self._change.took_parameter_from, wrongly_called(self._why(test)))):
+            return True
+        absent = absence_lines(self._why(test))
+        removed = (path for path in self._change.source if path not in self._change.new.paths)
+        if any(paths.mentions(absent, posixpath.basename(path)) for path in removed if paths.is_code(path)):
+            return True
+        missed = set(_WORD.findall(absent))
         return test.id in self._need_gone_names or bool(missed & (self._change.gone | self._vanished_words))
 
     @cached_property

@@ -1,6 +1,7 @@
 """Whether a test, or one case of it, lives on elsewhere. Only the tests' own text can tell."""
 
 import re
+from collections import Counter
 
 from donegate.judging.change import Change
 from donegate.judging.runners.results import TestResult, leaf
@@ -8,7 +9,8 @@ from donegate.judging.suite.edited_tests import definition, row_of
 from donegate.repo.trees import CommitTree
 
 _LITERAL = re.compile(r"""(?<![\w.])(?:-?\d[\w.]*|None|null|nil|undefined)\b|"[^"\n]*"|'[^'\n]*'|\[\]|\{\}""")
-_CALL = re.compile(r"(\w+)\(((?:[^()]|\([^()]*\))*)\)")
+_ARGUMENTS = r"\(((?:[^()]|\([^()]*\))*)\)"
+_CALL = re.compile(rf"(\w+){_ARGUMENTS}")
 _AWAITING = re.compile(r"\b(async|await)\b|[\s()]")
 _ROW = re.compile(r"\s*(pytest\.param)?[(\[{]")
 
@@ -47,10 +49,26 @@ def takes_over(change: Change, test: TestResult, other: TestResult) -> bool:
     return inputs <= set(map(_unquoted, given))
 
 
+def drops_a_value(change: Change, test: TestResult) -> bool:
+    """Whether the test has lost an input or an expected value, rather than only reaching them another way."""
+    old, new = (
+        Counter(map(_unquoted, _LITERAL.findall("\n".join(_lines(tree, test))))) for tree in (change.old, change.new)
+    )
+    return bool(old - new)
+
+
 def only_awaits(change: Change, test: TestResult) -> bool:
     """Whether the test is as it was, but for waiting on what has become asynchronous."""
     old, new = ("".join(_lines(tree, test)) for tree in (change.old, change.new))
     return new.count("await") > old.count("await") and _AWAITING.sub("", old) == _AWAITING.sub("", new)
+
+
+def only_fits_call(change: Change, test: TestResult, function: str) -> bool:
+    """Whether the test is as it was, but for how it passes the same values, or more, to that function."""
+    name = function.removesuffix(".__init__").rpartition(".")[2]
+    call = re.compile(rf"\b{re.escape(name)}{_ARGUMENTS}")
+    old, new = ("".join(_lines(tree, test)) for tree in (change.old, change.new))
+    return old != new and call.sub(name, old) == call.sub(name, new) and not drops_a_value(change, test)
 
 
 def _calls(text: str) -> list[tuple[str, str]]:

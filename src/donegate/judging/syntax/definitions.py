@@ -46,6 +46,19 @@ def _form(source: Source, item: Item) -> str:
     return f"{arity} {tokens([item.node], source.language.is_prose, {item.body, *names})}"
 
 
+def lost_a_parameter(path: str, old: str | None, new: str | None, function: str) -> bool:
+    """Whether `f` or `Class.method` is defined on both sides, and now has fewer parameters."""
+    was, now = (_parameter_counts(parse_cleanly(path, text or ""), function) for text in (old, new))
+    return bool(was and now) and max(now) < max(was)
+
+
+def _parameter_counts(source: Source | None, function: str) -> list[int]:
+    items = source.items if source else ()
+    named = (item for item in items if item.role == "function" and ".".join((*item.scope, item.name)) == function)
+    lists = filter(None, (item.body.parent.field("parameters") for item in named if item.body and item.body.parent))
+    return [sum(any(node.is_name for node in part.walk()) for part in found.children) for found in lists]
+
+
 def has_symbol(path: str, text: str, symbol: str) -> bool | None:
     """Whether `f` or `Class.method` is defined. None for an unknown language."""
     if (source := parse(path, text)) is None:

@@ -13,8 +13,8 @@ from donegate.judging.syntax.model import Item, Source
 from donegate.judging.syntax.tree import Edit, Node, apply
 
 
-def undo_behaviour(path: str, old: str | None, new: str) -> str | None:
-    """None if nothing could be undone."""
+def undo_behaviour(path: str, old: str | None, new: str, *, stubs: bool = True) -> str | None:
+    """None if nothing could be undone. Without `stubs`, what has no old version stays as it is."""
     before, after = parse_cleanly(path, old or ""), parse_cleanly(path, new)
     if before is None or after is None:
         return None
@@ -34,11 +34,11 @@ def undo_behaviour(path: str, old: str | None, new: str) -> str | None:
             if tokens([was.body], is_prose) == tokens([item.body], is_prose):
                 continue
             restored = [] if newly_loading.intersection(item.names) else editing.restore(after, item, before, was)
-        if item.role == "function":
+        if stubs and item.role == "function":
             restored = restored or editing.fail(after, item, bool(loading.intersection((*item.names, *item.scope))))
         edits += restored
     constants = [i for i in fresh if i.role == "value" and i not in former and not i.scope and not i.implicit]
-    edits += _blanked(after, code, constants)
+    edits += _blanked(after, code, constants) if stubs else []
     if not edits:
         return None
     undone = apply(new, edits)
