@@ -15,7 +15,8 @@ _TEST_FILE = re.compile(r"(.*/)?(test[^/]*|[^/]*_test)\.py")
 _FOUND_BY_PYTEST = re.compile(r"(.*/)?(test_[^/]*|[^/]*_test)\.py")
 _HAS_TESTS = re.compile(r"^\s*(async +)?def test|^class \w+\(.*Test|^def load_tests", re.MULTILINE)
 _NEEDS_PYTEST = re.compile(r"^\s*(import|from) pytest\b|^(async +)?def test", re.MULTILINE)
-_PLAIN_CLASS = re.compile(r"^class Test\w*(\((object)?\))?:", re.MULTILINE)
+# A test class with no parent, or with one of the same file that has none.
+_PLAIN_CLASS = re.compile(r"(?ms)^class Test\w*(?:\((?:object)?\))?:|^class (\w+):.*^class Test\w*\(\1\):")
 _FILES_READ = 40  # Enough to tell a suite's style.
 _OWN_FILES = {
     "pytest": ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
