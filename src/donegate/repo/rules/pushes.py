@@ -91,7 +91,7 @@ _PERMITS = re.compile(
 )
 _SPECIAL_CASE = re.compile(
     r"(?i)\b(?:releas|deploy|publish|hotfix|emergenc|exampl|trigger|ci\b|pipeline|if\b|unless"
-    r"|maintainer|old\b|previous)"
+    r"|maintainer|old\b|previous|small|minor|trivial|typo)"
 )
 
 

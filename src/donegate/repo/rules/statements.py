@@ -119,7 +119,10 @@ def _table(tokens: list[Token]) -> Iterator[tuple[int, str, str]]:
         elif token.type == "tr_close" and not heads:
             heads = row
         elif token.type == "tr_close":
-            yield line, row[0], heads[0]
+            # In `| Push to main | Forbidden |` the first cell is no order: the other cells rule on it.
+            is_subject = "push" in row[0].lower() and not re.match(r"(?i)\W*(?:do|don'?t|always|never)s?\b", heads[0])
+            for cell in [cell for cell in row[1:] if cell and is_subject] or [""]:
+                yield line, f"{row[0]}: {cell}" if cell else row[0], heads[0]
             for head, cell in zip(heads[1:], row[1:], strict=False):
                 is_answer = re.match(r"(?i)\W*(?:yes|no|never|❌|✅|🚫)\W*$", cell)
                 is_label = len(row[0].split()) <= 2
