@@ -13,7 +13,7 @@ from donegate.core import events as e
 from donegate.core.delivery import WrapUp
 from donegate.core.state import Progress, State
 from donegate.core.task import Box
-from donegate.delivery.blockers import recheck
+from donegate.delivery.blockers import may_have_cleared, recheck
 from donegate.errors import UserError
 from donegate.executors import Executor
 from donegate.executors.local import LocalExecutor
@@ -24,7 +24,6 @@ from donegate.reporting.display import Display
 from donegate.reporting.end_text import EndReport
 from donegate.steps.bookkeeping import commit_bookkeeping
 from donegate.steps.deliver import wrap_up
-from donegate.taskfiles.clauses import blockers_of
 from donegate.upkeep.awake import awake
 from donegate.upkeep.notify import notify
 from donegate.upkeep.prune import prune
@@ -90,11 +89,7 @@ class Run:
 
     def _may_have_cleared(self, task: e.Task) -> bool:
         item, progress = task.item, self.journals.state.tasks.get(task.key)
-        if item.state != "blocked" or item.id not in self.wanted or item.id in self.reopened:
-            return False
-        if progress is None or not progress.entries:  # The user marked it.
-            return True
-        return progress.state == "blocked" and bool(blockers_of(item))
+        return item.id in self.wanted and item.id not in self.reopened and may_have_cleared(item, progress)
 
     def _take_up(self, cleared: Mapping[int, str]) -> list[str]:
         """`cleared` says by line what no longer blocks it. A task may get another id and key with its new clause."""

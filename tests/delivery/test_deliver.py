@@ -31,8 +31,10 @@ class Landings:
     @property
     def site(self):
         root, config = self.repo.path, load_config(self.repo.path)
-        place = {"root": root, "state": root.with_name("state"), "target": Target.current(Git(root)), "bookkeeping": ()}
-        return SimpleNamespace(**place, config=config, rules=read_rules(root, config), in_repository=True)
+        place = {"root": root, "state_folder": root.with_name("state"), "target": Target.current(Git(root))}
+        return SimpleNamespace(
+            **place, bookkeeping=(), config=config, rules=read_rules(root, config), in_repository=True
+        )
 
     def deliver(self, key):
         return deliver(self.site, Step("deliver", self.state.tasks[key]))

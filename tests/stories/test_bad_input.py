@@ -99,3 +99,15 @@ def test_with_no_git_identity_the_run_says_whose_name_it_uses(make_queue):
     queue.git("config", "user.useConfigOnly", "true")
     assert "commits are made as donegate" in queue.run().stderr
     assert queue.git("log", "-1", "--format=%an") == "donegate"
+
+
+def test_a_dry_run_foresees_the_blocked_lines_that_a_run_reopens(make_queue):
+    queue = make_queue(
+        "- [x] T0 | . | Old\n- [~] T3 | . | Add thrice (blocked: needs T1)\n- [ ] T1 | . | Add double\n"
+        "- [~] T2 | . | Add twice (blocked: needs T0)\n- [~] T4 | . | Ask (blocked: ruling, Dana: which?)\n"
+    )
+    queue.honest().honest("T2", "twice").honest("T3", "thrice")
+    order = queue.run("--dry-run").json["order"]
+    assert queue.git("status", "--porcelain") == ""
+    queue.run()
+    assert order == queue.landed() == ["T1", "T2", "T3"]

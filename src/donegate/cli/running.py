@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from donegate.cli.cluster import workers_at
-from donegate.cli.opening import dry_run, explain_ticks, introduce
+from donegate.cli.dry_run import dry_run
+from donegate.cli.opening import explain_ticks, introduce
 from donegate.cli.output import print_json, print_text, say
 from donegate.cli.questions import ask_about, can_ask
 from donegate.core.budget import Amounts

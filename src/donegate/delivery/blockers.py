@@ -1,11 +1,13 @@
 """What a blocked line waits for: testing it again, and writing a new blocker in words that can be tested."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
 from donegate.config import Config
+from donegate.core.state import Progress
 from donegate.core.task import Item
 from donegate.delivery.services import ServiceError, github
 from donegate.delivery.tracker import GITHUB, TICKET, Tracker, locate
@@ -60,8 +62,20 @@ class _Blocker:
         return f"{_NOUNS.get(self.kind, 'ticket ')}{self.name}"
 
 
-def recheck(queue: Queue, item: Item, root: Path, config: Config) -> Recheck:
-    """A line that states no blocker waits for what it says it needs, and otherwise for the user."""
+def may_have_cleared(item: Item, progress: Progress | None) -> bool:
+    """Whether the line is worth testing again. Held and dropped tasks wait for the user alone."""
+    if item.state != "blocked":
+        return False
+    if progress is None or not progress.entries:  # The user marked it.
+        return True
+    return progress.state == "blocked" and bool(blockers_of(item))
+
+
+def recheck(queue: Queue, item: Item, root: Path, config: Config, done: Container[str] = ()) -> Recheck:
+    """A line that states no blocker waits for what it says it needs, and otherwise for the user.
+
+    `done` are ids to take as done, whatever their boxes say.
+    """
     stated = blockers_of(item)
     if not stated and "decision" not in item.tags and not re.search(r"(?i)blocked|\bwait|\bon hold", item.text):
         stated = re.findall(r"(?i)\bneeds\b(?:(?! [-–—] )[^()])*", " ".join(item.text.split()))
@@ -76,7 +90,7 @@ def recheck(queue: Queue, item: Item, root: Path, config: Config) -> Recheck:
     outcomes = []
     for blocker in dict.fromkeys(blockers):
         try:
-            outcomes.append(_test(blocker, queue, item, root, config))
+            outcomes.append(_test(blocker, queue, item, root, config, done))
         except ServiceError as error:
             outcomes.append((False, f"{blocker}, which cannot be checked ({error})"))
     if waiting := [words for is_clear, words in outcomes if not is_clear]:
@@ -111,12 +125,15 @@ def _checkable(words: str) -> list[_Blocker] | None:
     return blockers
 
 
-def _test(blocker: _Blocker, queue: Queue, item: Item, root: Path, config: Config) -> tuple[bool, str]:
+def _test(
+    blocker: _Blocker, queue: Queue, item: Item, root: Path, config: Config, done: Container[str]
+) -> tuple[bool, str]:
     """Whether it is clear, and the words for what has cleared or for what it waits for."""
     name, tracker = blocker.name, Tracker(root, config.deliver)
     if blocker.kind == "task":
-        if states := [other.state for other in queue.items if other.id.casefold() == name.casefold()]:
-            return (True, f"{name} is done") if set(states) == {"done"} else (False, name)
+        if named := [other for other in queue.items if other.id.casefold() == name.casefold()]:
+            is_done = all(other.state == "done" or other.id in done for other in named)
+            return is_done, f"{name} is done" if is_done else name
         if re.fullmatch(r"[0-9a-f]{7,64}", name):
             blocker = _Blocker("commit", name)
         elif not re.fullmatch(TICKET, name):
