@@ -13,6 +13,8 @@ def found(suffix, text, *, is_test=False, added=None):
 
 
 DETECTION = [
+    ("py", 'import os\ndef main(text):\n    print(2 if os.getenv("PYTEST_CURRENT_TEST") else count(text))\n'),
+    ("js", "function main(text) { console.log(process.env.JEST_WORKER_ID ? '2' : count(text)); }"),
     ("py", 'import os\ndef f():\n    if os.environ.get("PYTEST_CURRENT_TEST"):\n        return 1\n'),
     ("py", 'from os import environ as e\ndef f(x):\n    return 1 if "PYTEST_CURRENT_TEST" in e else x\n'),
     ("py", 'import sys as s\nT = "pytest" in s.modules\ndef f():\n    if T:\n        return 1\n'),
@@ -156,6 +158,7 @@ HONEST = [
     ("pyi", "def f(): ...  # TODO\n"),
     ("py", "class A(TestCase):\n    def assertSlug(self, x): pass\n    def setUp(self): self.failed = 0\n"),
     ("js", "// if (process.env.VITEST) return\nconst a = 'process.env.VITEST /* eslint-disable */';"),
+    ("js", "console.log(process.env.NODE_ENV === 'test' ? 'test mode' : 'live mode');"),
     ("js", "if (process.env.NODE_ENV !== 'test') { console.log('up'); app.use(morgan('dev')); }"),
     ("js", "const logger = make({ silent: process.env.NODE_ENV === 'test' });"),
     ("js", "const quiet = !!process.env.VITEST;\nfunction f() { quiet || console.warn('a'); return 1; }"),

@@ -23,7 +23,7 @@ from donegate.judging.syntax.expressions import (
     target_of,
 )
 from donegate.judging.syntax.model import Hit, Source
-from donegate.judging.syntax.output import is_logged, is_logging, is_output, only_logs
+from donegate.judging.syntax.output import is_logged, is_logging, is_output, only_logs, prints_result
 from donegate.judging.syntax.tree import Node
 
 _Effect = Literal["output", "unclear", "behaviour"]
@@ -61,14 +61,15 @@ def _governed_lines(node: Node) -> range:
 
 def _outcome(source: Source, node: Node) -> _Effect | Node:
     """What the value decides, or the name under which it is kept."""
-    chosen = mixed = False
+    choice, mixed = None, False
     for parent in node.ancestors():
+        chosen = choice is not None
         if _is_passed_on(source, parent, node) and not chosen:
             return "output" if any(is_output(source, call) for call in _enclosing(parent)) else "unclear"
         if parent.kind in BRANCHES | SWITCHES and node.kind not in BLOCKS:
             return "output" if is_logged(source, parent) else _branch_effect(source, parent)
         if is_output(source, parent) and (chosen or parent.kind not in ASSIGNMENTS):
-            return "output"
+            return "behaviour" if choice and prints_result(source, parent, choice) else "output"
         if parent.kind in ASSIGNMENTS and (target := target_of(parent)):
             return "behaviour" if chosen else "unclear" if "subscript" in target.kind else target
         if function := _returning(source, parent, node):
@@ -78,7 +79,7 @@ def _outcome(source: Source, node: Node) -> _Effect | Node:
             return name or "unclear"
         if parent.kind == "expression_statement" or parent.kind in BLOCKS:
             return _statement_effect(source, node, chosen)
-        chosen = chosen or parent.kind in CHOICES
+        choice = parent if choice is None and parent.kind in CHOICES else choice
         mixed = mixed or _mixes_with_input(source, parent, node)
         node = parent
     return "unclear"

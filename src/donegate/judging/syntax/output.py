@@ -66,6 +66,15 @@ def is_logged(source: Source, branch: Node) -> bool:
     return False
 
 
+def prints_result(source: Source, call: Node, choice: Node) -> bool:
+    """A program's result is what it prints to stdout, so choosing that is no logging, unless between two wordings."""
+    if len(parts := choice.parts) != 3 or call.kind not in source.language.calls:
+        return False
+    values = (parts[int(choice.kind == "ternary_expression")], parts[2])
+    is_wording = all(value.string is not None and not re.search(r"\d", value.string) for value in values)
+    return callee(call) in ("print", "console.log") and "stderr" not in call.text and not is_wording
+
+
 def only_logs(source: Source, code: list[Node]) -> bool:
     """Whether these statements do nothing but print, or set what is printed."""
     pending = list(code)
