@@ -41,8 +41,9 @@ def dry_run(projects: Sequence[Project], selected: Sequence[Task], as_json: bool
     lines = [f"{counted(len(order), 'task')} would run" + (", in this order:" if order else ".")]
     lines += [f"  {item.id}  {one_line(item.title)}{_remarks(item, project_of[item.id])}" for item in order]
     lines += [f"{i.id} would wait: it needs {', '.join(n for n in i.needs if n not in done)}." for i in waiting]
-    parked -= {item.id for item in (*order, *waiting)}
-    if left := [task.item.id for task in selected if task.item.id in parked]:
+    resting = {result.id for _, _, result in results.units if result.state in ("held", "blocked")}
+    resting -= {item.id for item in (*order, *waiting)}
+    if left := [task.item.id for task in selected if task.item.id in resting]:
         lines.append(f"Parked, until you decide or a blocker clears: {', '.join(left)}. See `donegate report`.")
     print_text("\n".join(lines))
     return 0

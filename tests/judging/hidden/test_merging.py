@@ -2,7 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from donegate.home import state_folder
+from donegate.judging.hidden.merging import overlay
 from donegate.judging.hidden.text_merges import additions, merge
+from donegate.judging.syntax.tests import find_tests
+from donegate.repo.store import Store
 
 LINES = st.lists(st.sampled_from(["a = 1\n", "b = 2\n", "});\n", "\n", "f(a, b)\n"]), min_size=1, max_size=8).map(
     "".join
@@ -50,3 +54,25 @@ def test_only_additions_are_kept(old, new, kept):
 def test_no_old_line_is_ever_lost(old, new):
     kept = iter(additions(old, new).split())
     assert all(word in kept for word in old.split())
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("test_a.py", "def test_other():\n    g()\n\n\n@mark\ndef test_old():\n    f(X)\n    h()\n"),
+        ("test_a.py", "class TestA:\n    def test_old(self):\n        f(X)\n\n    def test_g(self):\n        g()\n"),
+        ("a.test.js", "test('old', () => {\n  ok(f(X));\n});\n\ntest('other', () => {\n  ok(g());\n});\n"),
+        ("a_test.go", "package a\n\nfunc TestF(t *testing.T) {\n\tf(X)\n}\n\nfunc TestG(t *testing.T) {\n\tg()\n}\n"),
+    ],
+)
+def test_where_both_sides_rewrite_one_old_test_only_that_test_is_doubled(make_repo, path, text):
+    repo = make_repo({path: text.replace("X", "1")})
+    base, store = repo.git("rev-parse", "HEAD"), Store.open(repo.path, state_folder(repo.path))
+    hidden, work = (store.edit(base, {path: text.replace("X", value)}, base) for value in ("2", "3"))
+    both = overlay(store, base, hidden, work, base)
+
+    merged = store.tree(both).read(path)
+    assert store.changed(base, both) == [path]
+    assert [merged.count(call) for call in ("f(1)", "f(2)", "f(3)", "g()")] == [0, 1, 1, 1]
+    assert len({test.name for test in find_tests(path, merged)}) == 3
+    assert find_tests(path, store.tree(hidden).read(path))[0].fingerprint == find_tests(path, merged)[0].fingerprint

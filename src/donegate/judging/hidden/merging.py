@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Collection
+from itertools import takewhile
 
 from donegate.judging import paths
 from donegate.judging.change import Edits
@@ -43,12 +44,39 @@ def _both(path: str, before: str | None, ours: str, theirs: str) -> str | None:
         joined = f"{theirs.rstrip()}\n\n\n{ours}".lstrip("\n")
         return joined if paths.is_loaded_unasked(path) and not syntax_error(path, joined) else None
     theirs = _without_duplicates(before, ours, _without_clashes(path, before, ours, theirs))
+    if (merged := _merged(path, before, ours, theirs)) is not None:
+        return merged
+    return _merged(path, before, ours, _with_rewrites_apart(path, before, ours, theirs))
+
+
+def _merged(path: str, before: str, ours: str, theirs: str) -> str | None:
     wanted = (_test_names(path, ours) | _test_names(path, theirs)) - _test_names(path, before)
     # One side's addition can close the class or the block that the other's belongs in, so the order matters.
     for merged in (merge(before, ours, theirs), merge(before, theirs, ours)):
         if merged is not None and not syntax_error(path, merged) and wanted <= _test_names(path, merged):
             return merged
     return None
+
+
+def _with_rewrites_apart(path: str, before: str, ours: str, theirs: str) -> str:
+    """`theirs`, where each old test that both sides rewrite is as it was, and their version follows under a new name.
+
+    Both bring an outdated test up to date when a task may change it. That must not cost a copy of the whole file.
+    """
+    old, hidden, own = ({t.name: t for t in find_tests(path, text) or ()} for text in (before, ours, theirs))
+    rewritten = [
+        test
+        for name, test in own.items()
+        if name in old and name in hidden and old[name].fingerprint not in (test.fingerprint, hidden[name].fingerprint)
+    ]
+    old_lines, lines = before.split("\n"), rename_tests(path, theirs, [test.name for test in rewritten]).split("\n")
+    for test in sorted(rewritten, key=lambda test: -test.first_line):
+        start, original = test.first_line - 1, old[test.name]
+        gap = list(takewhile(lambda line: not line.strip(), reversed(lines[:start]))) or [""]
+        is_same = test.fingerprint == hidden[test.name].fingerprint
+        kept = [] if is_same else [*gap, *lines[start : test.last_line]]
+        lines[start : test.last_line] = [*old_lines[original.first_line - 1 : original.last_line], *kept]
+    return "\n".join(lines)
 
 
 def _test_names(path: str, text: str) -> set[str]:
