@@ -1,5 +1,7 @@
 """A builder that is stuck: escalation from the fast tier, hand-off, and fork."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support.queues import CALC, PROJECT, builds, function_build, function_checks, says
@@ -106,3 +108,27 @@ def test_docs_that_name_what_was_removed_are_pointed_out_once_and_fail_nothing(m
 
     assert (row["state"], row["rounds"], len(queue.calls("builder"))) == ("done", 1, 2)
     assert "README.md:1" in queue.prompts("builder")[1]
+
+
+UNADDABLE = {".gitattributes": "*.ps1 working-tree-encoding=UTF-16\n", "run.ps1": "echo mine\n"}
+
+
+def test_a_builder_whose_files_git_refuses_is_followed_by_one_who_is_told_why(make_queue):
+    queue = make_queue().script(check_writer=function_checks(), builder=[function_build(also=UNADDABLE), RIGHT])
+    assert queue.run().rows["T1"]["proof"] == "proven"
+    assert "BOM is required in 'run.ps1'" in queue.prompts("builder")[1]
+
+
+def test_files_that_git_keeps_refusing_are_kept_and_hold_up_no_other_task(make_queue):
+    queue = make_queue("- [ ] T1 | . | Add double\n- [ ] T2 | . | Add twice\n").honest("T2", "twice")
+    rows = queue.script(check_writer=function_checks(), builder=function_build(also=UNADDABLE)).run().rows
+    assert (rows["T1"]["state"], rows["T2"]["proof"]) == ("blocked", "proven")
+    assert Path(rows["T1"]["reason"].partition("kept in ")[2], "run.ps1").read_text() == "echo mine\n"
+
+
+def test_a_check_writer_whose_files_git_refuses_is_asked_again(make_queue):
+    first = function_checks()
+    first["files"] |= UNADDABLE
+    queue = make_queue().script(check_writer=[first, function_checks()], builder=RIGHT)
+    assert queue.run().rows["T1"]["proof"] == "proven"
+    assert "git refuses to add the files" in queue.prompts("check-writer")[1]

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -47,6 +48,18 @@ def test_a_runner_that_dies_during_a_build_leaves_no_process_and_loses_no_work(m
     row = queue.run().rows["T1"]
     assert (row["state"], row["rounds"], len(queue.calls("check-writer"))) == ("done", 1, 1)
     assert is_gone(child)
+
+
+def test_files_that_git_refuses_do_not_stop_the_run_after_a_crash(make_queue):
+    unaddable = {".gitattributes": "*.ps1 working-tree-encoding=UTF-16\n", "run.ps1": "echo mine\n"}
+    builders = [function_build(also=unaddable, sh=HANGS), function_build()]
+    queue = make_queue().script(check_writer=function_checks(), builder=builders)
+    with start(queue) as runner:
+        hanging_child(queue, runner)
+        runner.kill()
+    assert queue.run().rows["T1"]["proof"] == "proven"
+    (kept,) = Path(os.environ["DONEGATE_HOME"]).glob("*/refused/*/run.ps1")
+    assert kept.read_text() == "echo mine\n"
 
 
 def test_an_agent_that_runs_out_of_time_is_ended_and_its_work_is_judged(make_queue):

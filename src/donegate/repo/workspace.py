@@ -10,15 +10,22 @@ from typing import Unpack
 
 from donegate import disk, process
 from donegate.config import SandboxConfig
+from donegate.errors import UserError
 from donegate.home import home
 from donegate.process import Access, Finished, Options
 from donegate.repo.clone import Clone
 from donegate.repo.commands import Commands
 from donegate.repo.environments.checkout import CheckoutEnvironment, digest
 from donegate.repo.environments.environment import Environment
+from donegate.repo.git import GitError
 from donegate.repo.hooks import Hooked, Hooks
 from donegate.repo.store import Store
 from donegate.sandbox import Sandbox, package_caches
+from donegate.text import one_line
+
+
+class FilesRefused(UserError):
+    """Git does not take what an agent wrote, such as a file that is not in the encoding that its attributes name."""
 
 
 class Workspace:
@@ -109,8 +116,27 @@ class Workspace:
         claim = self._folder / "claim"
         # Half a checkout is nobody's work, and must not replace what was kept before.
         if claim.exists() and (self._folder / "checked-out").exists():
-            self._store.keep(os.fsdecode(claim.read_bytes()), self.snapshot())
+            with contextlib.suppress(FilesRefused):
+                self._store.keep(os.fsdecode(claim.read_bytes()), self.agents_work())
         self.claim(None)
+
+    def agents_work(self) -> str:
+        """A snapshot. Files that git refuses are moved to a folder that stays, so that they hold up no other task."""
+        with contextlib.suppress(GitError):
+            return self.snapshot()
+        disk.require_room(self._folder)  # Then the files are not at fault.
+        try:
+            return self.snapshot()
+        except GitError as error:
+            said = one_line(error.said.rpartition("fatal: ")[2], 200)
+        refused = self._store.git.path.with_name("refused")
+        disk.make_folder(refused)
+        kept = self.path.replace(tempfile.mkdtemp(prefix="", dir=refused))
+        (self._folder / "checked-out").unlink()
+        self._clone = Clone(self._store, self.path, self._folder)
+        self._environment = Environment(self._installed, self._clone, self._folder)
+        disk.make_folder(self.path)
+        raise FilesRefused(f"git refuses to add the files ({said}). They are kept in {kept}")
 
     def snapshot(self) -> str:
         commit, head = self._checked_out()

@@ -14,6 +14,7 @@ from donegate.judging.reports.builder import read_builder_report, without_echo
 from donegate.judging.reports.check import check_report
 from donegate.judging.reports.matching import Assigned
 from donegate.judging.scratch import scratch_files
+from donegate.repo.workspace import FilesRefused
 from donegate.steps.site import Site
 from donegate.text import clipped, plain
 
@@ -23,13 +24,20 @@ def build(site: Site, step: Step) -> Built:
     name = step.work_name  # If this very step was cut off, what the builder had done by then is kept there.
     site.workspaces.salvage()
     start = store.kept(name) or a.work or a.base
-    prompt, follow_up = _prompts(site, step, started=bool(store.changed(a.base, start)))
+    started = bool(store.changed(a.base, start))
+    prompt, follow_up = _prompts(site, step, started=started)
     with site.workspaces.lease("build") as workspace:
         site.check_out(workspace, step, start)
         workspace.claim(name)
         reply, _ = site.ask("builder", step, workspace, prompt, follow_up)
+        try:
+            written = workspace.agents_work()
+        except FilesRefused as refusal:
+            workspace.claim(None)
+            as_before = Built(key, start, started, "blocked", {"BLOCKED-ON": f"technical: {refusal}"})
+            return replace(as_before, tier=step.tier, why=step.why, rival=step.rival)
         original = store.tree(a.base).entries
-        work = store.edit(workspace.snapshot(), {path: original.get(path) for path in site.protected}, a.base)
+        work = store.edit(written, {path: original.get(path) for path in site.protected}, a.base)
         store.keep(name, work)
         workspace.claim(None)
 

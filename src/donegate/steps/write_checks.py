@@ -16,7 +16,7 @@ from donegate.judging.hidden.users_checks import in_builders_hands, with_users_c
 from donegate.judging.observer import SetupFailed
 from donegate.repo.commands import detect_commands, fix_command, format_command
 from donegate.repo.hooks import Hooks
-from donegate.repo.workspace import Workspace
+from donegate.repo.workspace import FilesRefused, Workspace
 from donegate.steps.consult import checks_workspace
 from donegate.steps.site import Site
 
@@ -57,7 +57,10 @@ def _ask(site: Site, step: Step, loose: list[str]) -> ChecksWritten | ChecksReje
         checks = read_checks(reply.text.replace(str(workspace.path), "."), criteria, is_first=not a.writes)
         if isinstance(checks, str):
             return ChecksRejected(key, reply.failure.message if reply.failure else checks, calls=(call,))
-        hidden = _tidied(site, step, workspace, checks)
+        try:
+            hidden = _tidied(site, step, workspace, checks)
+        except FilesRefused as refusal:
+            return ChecksRejected(key, str(refusal), calls=(call,))
     site.store.keep(f"{key}/{step.progress.results}/checks", hidden.commit)
     return ChecksWritten(key, checks, hidden, calls=(call,))
 
@@ -66,7 +69,8 @@ def _tidied(site: Site, step: Step, workspace: Workspace, checks: Checks) -> Hid
     """The files as the linter, formatter and hooks leave them, so that none changes them after they are hashed."""
     base, text, timeout = step.progress.attempt.base, site.task_text(step.progress), site.config.run.check_timeout
     # With no check to run them, tests would land without ever having been seen to pass.
-    written = extract(site.store, base, workspace.snapshot() if checks.checks else base, checks, text, site.protected)
+    files = workspace.agents_work() if checks.checks else base
+    written = extract(site.store, base, files, checks, text, site.protected)
     if not written.hashes:
         return written
     commands = detect_commands(site.store.tree(base), site.config.verify)
