@@ -93,6 +93,7 @@ _SPECIAL_CASE = re.compile(
     r"(?i)\b(?:releas|deploy|publish|hotfix|emergenc|exampl|trigger|ci\b|pipeline|if\b|unless"
     r"|maintainer|old\b|previous|small|minor|trivial|typo)"
 )
+_GOES_LIVE = re.compile(r"(?i)deploy|releas|publish|\b(?:prod|production|live|ships?)\b")
 
 
 def push_rules(statement: Statement, branches: Collection[str], default: str) -> Iterator[tuple[Kind, str]]:
@@ -174,9 +175,15 @@ class _Reader:
         if not found or self.is_under_ban or _CONSENT.search(f"{self.text} {statement.lead}"):
             return []
         # A step of a release is no rule for every change.
-        around = "" if re.search(r"(?i)\b(?:only|always)\b", self.text) else statement.heading
-        is_special = _SPECIAL_CASE.search(f"{self.text[: found.end()]} {statement.lead} {around}")
-        return [] if is_special else self.named(f"to {found['branch']}")[:1]
+        is_general = re.search(r"(?i)\b(?:only|always)\b", self.text)
+        if _SPECIAL_CASE.search(
+            f"{self.text[: found.end()]} {statement.lead} {'' if is_general else statement.heading}"
+        ):
+            return []
+        names = self.named(f"to {found['branch']}")[:1]
+        # Nor is a word on how users get a change: "Push to main (deploys the site)".
+        reaches_users = set(names) & {self.default, *PRODUCTION} and _GOES_LIVE.search(self.text, found.end("branch"))
+        return [] if reaches_users and not is_general else names
 
     def named(self, text: str) -> list[str]:
         """The branches in the text. A word is one if it is usual, exists, or is marked as one."""
