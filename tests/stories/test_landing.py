@@ -150,3 +150,14 @@ def test_a_group_is_ticked_with_its_last_task(make_queue):
     queue = make_queue("- [ ] G | . | Maths\n  - [ ] T1 | . | Add double\n  - [x] T2 | . | Old\n").honest()
     assert list(queue.run().rows) == ["T1", "T2"]
     assert "[ ]" not in queue.git("show", "HEAD:loop-tasks.md")
+
+
+def test_the_report_says_when_a_proof_is_of_a_commit_that_was_rewritten(make_queue):
+    queue = make_queue().honest()
+    judged = queue.run().rows["T1"]
+    queue.git("reset", "-q", "--hard", judged["commit"])
+    queue.write({"double.py": "def double(n):\n    return n + n\n"})
+    queue.git("commit", "-qa", "--amend", "--no-edit")
+    (row,) = queue.donegate("report", "--json").json["tasks"]
+    assert row["commit"] == queue.git("rev-parse", "HEAD")
+    assert row["detail"] == f"{judged['detail']}; that was {judged['commit'][:7]}, which has since been rewritten"

@@ -135,7 +135,9 @@ class Results:
 def _done(result: Result, progress: Progress, on_branch: e.Landed | None) -> Result:
     a, outcome = progress.attempt, progress.outcome
     if isinstance(outcome, e.Landed):
-        return replace(result, proof=a.proof, commit=(on_branch or outcome).commit, detail=proof_text(a))
+        commit = (on_branch or outcome).commit
+        since = "" if commit == outcome.commit else f"; that was {outcome.commit[:7]}, which has since been rewritten"
+        return replace(result, proof=a.proof, commit=commit, detail=proof_text(a) + since)
     if on_branch:
         proof = on_branch.proof or "unproven"
         return replace(result, proof=proof, commit=on_branch.commit, detail=f"{proof}, by its receipt")
