@@ -27,6 +27,13 @@ def test_an_answer_reaches_both_agents_and_the_work_goes_on(blocked):
     assert blocked.run().rows["T1"]["proof"] == "proven"
     assert all("Twice, please." in blocked.prompts(role)[1] for role in ("check-writer", "builder"))
     assert (blocked.read("draft.txt"), blocked.read("mine.txt")) == ("kept\n", "mine\n")
+    assert "mine.txt" in blocked.files_of("donegate/T1")
+
+
+def test_the_branch_goes_once_its_answered_task_has_landed(blocked):
+    blocked.donegate("answer", "T1", "Twice, please.")
+    assert blocked.run().rows["T1"]["proof"] == "proven"
+    assert (blocked.read("draft.txt"), blocked.git("branch", "--list", "donegate/*")) == ("kept\n", "")
 
 
 @pytest.mark.parametrize("by_hand", [False, True])

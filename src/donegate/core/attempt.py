@@ -36,6 +36,7 @@ class Attempt(Struct, frozen=True, kw_only=True):
     writes: int = 0  # How often the check-writer was asked.
 
     work: str | None = None
+    goes_on: bool = False  # From the work that was parked.
     builds: tuple[e.Built, ...] = ()
     unjudged: int = 0  # Builds since the last gate.
     conflicts: tuple[str, ...] = ()

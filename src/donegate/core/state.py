@@ -232,6 +232,7 @@ def _reopened(progress: Progress, parked: e.Parked | None, event: e.Reopened) ->
     progress = replace(progress, past=(*progress.past, a) if a.builds else progress.past)
     if not event.answer:
         return replace(progress, attempt=Attempt(last=event), urgent=())
-    attempt = Attempt(last=event, base=event.base or a.base, work=event.work or a.work)
+    work = event.work or a.work
+    attempt = Attempt(last=event, base=event.base or a.base, work=work, goes_on=work is not None)
     answer = (parked.reason if parked else "", event.answer)
     return replace(progress, attempt=attempt, answers=(*progress.answers, answer))
