@@ -111,3 +111,13 @@ def test_a_dry_run_foresees_the_blocked_lines_that_a_run_reopens(make_queue):
     assert queue.git("status", "--porcelain") == ""
     queue.run()
     assert order == queue.landed() == ["T1", "T2", "T3"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--dry-run"], ["--json"]])
+def test_a_file_in_which_no_task_is_found_does_not_pass_for_a_finished_one(make_queue, flags):
+    queue = make_queue()
+    queue.write({"PLAN.md": "# Plan\n\n### Step 01: Add a\n\nText.\n\n### Step 02: Add b\n"})
+    result = queue.run("PLAN.md", *flags)
+    assert (result.returncode, queue.calls()) == (0, [])
+    assert "PLAN.md has no tasks" in result.stderr
+    assert "run --plan" in result.stderr

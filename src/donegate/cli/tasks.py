@@ -54,11 +54,10 @@ def command(file: str | None, format: str | None, as_json: bool) -> int:
 
 
 def _lines(queue: Queue) -> Iterator[str]:
-    states = Counter(item.state for item in queue.items if item.role == "task")
-    if not states:
-        advice = " A task is a line such as `- [ ] T1 | . | Title - notes`, or `- [ ] Title`."
-        yield f"{one_line(queue.name)} has no tasks.{advice if queue.format in ('loop', 'plain') else ''}"
+    if queue.lacks_tasks:
+        yield queue.lacks_tasks
         return
+    states = Counter(item.state for item in queue.items if item.role == "task")
     counts = ", ".join(f"{states[state]} {state}" for state in _BOXES if state in states)
     yield f"{one_line(queue.name)}: {counted(states.total(), 'task')} ({counts}), {queue.format} format\n"
     depths: dict[str | None, int] = {None: -1}

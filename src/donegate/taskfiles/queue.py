@@ -22,7 +22,7 @@ from donegate.taskfiles.read import checked
 from donegate.taskfiles.sources import PLAN, BacklogFolder, PlanDocument, Source, open_source
 from donegate.taskfiles.task_file import TaskFile
 from donegate.taskfiles.units import units_of
-from donegate.text import decode, read_file
+from donegate.text import decode, one_line, read_file
 
 FORMATS = (*(format.NAME for format in formats.ALL), github.NAME)
 
@@ -109,6 +109,17 @@ class Queue:
     @property
     def warnings(self) -> tuple[str, ...]:
         return self._contents.warnings
+
+    @property
+    def lacks_tasks(self) -> str | None:
+        """What to tell the user, if no task was found."""
+        if any(item.role == "task" for item in self.items):
+            return None
+        advice = (
+            " A task is a line such as `- [ ] T1 | . | Title - notes`, or `- [ ] Title`."
+            " To build a whole document as one task: donegate run --plan FILE"
+        )
+        return f"{one_line(self.name)} has no tasks.{advice if self.format in ('loop', 'plain') else ''}"
 
     @cached_property
     def runnable(self) -> list[Item]:
