@@ -76,3 +76,31 @@ def test_where_both_sides_rewrite_one_old_test_only_that_test_is_doubled(make_re
     assert [merged.count(call) for call in ("f(1)", "f(2)", "f(3)", "g()")] == [0, 1, 1, 1]
     assert len({test.name for test in find_tests(path, merged)}) == 3
     assert find_tests(path, store.tree(hidden).read(path))[0].fingerprint == find_tests(path, merged)[0].fingerprint
+
+
+def laid_over(repo, checks, work):
+    base, store = repo.git("rev-parse", "HEAD"), Store.open(repo.path, state_folder(repo.path))
+    both = overlay(store, base, store.edit(base, checks, base), store.edit(base, work, base), base)
+    return {path: store.tree(both).read(path) for path in store.changed(base, both)}
+
+
+GO_TEST = "package {}\n\nfunc must() {{}}\n\nfunc TestMax(t *testing.T) {{ must() }}\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "package", "clashes"),
+    [("a_test.go", "a", True), ("a_test.go", "a_test", False), ("b/a_test.go", "a", False)],
+)
+def test_the_builders_go_tests_give_up_the_names_that_the_checks_take_in_their_package(
+    make_repo, path, package, clashes
+):
+    checks, own = {"max_test.go": GO_TEST.format("a")}, GO_TEST.format(package)
+    expected = own.replace("must", "must_again").replace("TestMax", "TestMax_again") if clashes else own
+    assert laid_over(make_repo({"a.go": "package a\n"}), checks, {path: own}) == {**checks, path: expected}
+
+
+@pytest.mark.parametrize(("files", "name"), [({}, "test_a_2.py"), ({"tests/unit/__init__.py": ""}, "test_a.py")])
+def test_the_builders_module_gives_up_a_name_that_pytest_would_confuse(make_repo, files, name):
+    checks, own = {"tests/test_a.py": "def test_f(): f()\n"}, "def test_g(): g()\n"
+    both = laid_over(make_repo({"a.py": "", **files}), checks, {"tests/unit/test_a.py": own})
+    assert both == {**checks, f"tests/unit/{name}": own}

@@ -1,28 +1,25 @@
 """Laying the hidden files over other work. Where both touch one file, both sides' tests are kept."""
 
-import posixpath
-import re
-from collections.abc import Collection
 from itertools import takewhile
 
 from donegate.judging import paths
-from donegate.judging.change import Edits
+from donegate.judging.change import Change, Edits
+from donegate.judging.hidden.clashes import defined_twice, out_of_the_way, renamed, sibling
 from donegate.judging.hidden.text_merges import IMPORT, merge
 from donegate.judging.syntax.inline import has_inline_tests, swap_inline_tests
 from donegate.judging.syntax.rewrite import rename_tests
 from donegate.judging.syntax.tests import find_tests, syntax_error
 from donegate.repo.store import Store
 
-_DEFINITION = re.compile(
-    r"(?m)^(?:(?:async |pub )?(?:def|class|function|const|let|var|func|fn|type) (\w+)|(\w+)(?::.*)? = )"
-)
-
 
 def overlay(store: Store, base: str, checks: str, onto: str, parent: str) -> str:
     """A commit on `parent` with the files of `onto`, and with what `checks` adds to `base`."""
-    old, hidden, work = store.tree(base), store.tree(checks), store.tree(onto)
+    added = Change(store, base, checks)
+    if apart := out_of_the_way(added, Change(store, parent, onto)):
+        onto = store.edit(onto, apart, parent)
+    old, hidden, work = added.old, added.new, store.tree(onto)
     edits: Edits = {}
-    for path in store.changed(base, checks):
+    for path in added.paths:
         before, ours, theirs = old.read(path), hidden.read(path) or "", work.read(path)
         if theirs is None or theirs in (before, ours):
             if theirs is not None or before is None or paths.is_test(path):
@@ -34,7 +31,7 @@ def overlay(store: Store, base: str, checks: str, onto: str, parent: str) -> str
         elif paths.is_test(path) or before is None:
             edits[path] = hidden.entries[path]
             if find_tests(path, theirs):
-                edits[_sibling(path, {*work.paths, *hidden.paths})] = _without_clashes(path, None, ours, theirs)
+                edits[sibling(path, {*work.paths, *hidden.paths})] = _without_clashes(path, None, ours, theirs)
     return store.edit(onto, edits, parent)
 
 
@@ -102,15 +99,4 @@ def _without_duplicates(before: str, ours: str, theirs: str) -> str:
     # One that takes the place of an old import is an edit of the same line, which the merge settles.
     if known <= set(theirs.splitlines()):
         theirs = "".join(line for line in theirs.splitlines(keepends=True) if line.rstrip("\r\n") not in imports)
-    defined = [{"".join(found) for found in _DEFINITION.findall(text)} for text in (before, ours, theirs)]
-    for name in (defined[1] & defined[2]) - defined[0] - {"pytestmark", "init", "_"}:
-        theirs = re.sub(rf"(?<![\w.]){name}\b", f"{name}_2", theirs)
-    return theirs
-
-
-def _sibling(path: str, taken: Collection[str]) -> str:
-    """A free name that the runner collects as it does `path`."""
-    folder, name = posixpath.split(path)
-    stem, ending = re.split(r"(?=_test\.|Test\.|\.)", name, maxsplit=1) if "." in name else (name, "")
-    names = (posixpath.join(folder, f"{stem}_{number}{ending}") for number in range(2, len(taken) + 3))
-    return next(name for name in names if name not in taken)
+    return renamed(theirs, defined_twice(before, ours, theirs), "_2")
