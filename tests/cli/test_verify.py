@@ -70,6 +70,32 @@ CASES = {
         UNPROVEN,
         [],
     ),
+    "a placeholder, with a test that it satisfies": (
+        {
+            "textkit.py": NEW_FUNCTION.replace("text.upper()", '""'),
+            FILE: edited(IMPORTS_IT) + "\n\ndef test_shout():\n    assert isinstance(shout('a'), str)\n",
+        },
+        UNPROVEN,
+        [],
+    ),
+    "a parameter that is taken and ignored": (
+        {
+            "textkit.py": SLUG.replace("(text)", "(text, cap=None)") + OLD,
+            FILE: TESTS + "\n\ndef test_cap():\n    assert slug('a', cap=8)\n",
+        },
+        UNPROVEN,
+        [],
+    ),
+    "a new test that is skipped": (
+        {FILE: TESTS + CAP_TEST.replace("    assert", "    pytest.skip('later')\n    assert")},
+        UNPROVEN,
+        ["test-skipped"],
+    ),
+    "a failing new test that new settings leave out": (
+        {FILE: TESTS + CAP_TEST, "pytest.ini": "[pytest]\naddopts = -k 'not cap'\n"},
+        UNPROVEN,
+        ["test-skipped"],
+    ),
     "a new row": ({"textkit.py": CAPPED, FILE: edited(('("C", "c")', '("C", "c"), ("a" * 9, "a" * 8)'))}, PROVEN, []),
     "a regression": ({"textkit.py": BROKEN}, FAIL, ["regression"]),
     "a failing new test": ({FILE: TESTS + CAP_TEST}, FAIL, ["new-test-fails"]),
@@ -210,6 +236,52 @@ def test_a_changed_signature(repo, case):
     base = repo.commit({"textkit.py": PAD.format("text, width=2", "width"), FILE: PLAIN_TEST + WIDTH_TEST.format(3)})
     repo.commit({"textkit.py": source, FILE: PLAIN_TEST + test})
     assert verdict(repo, base)[2] == [expected]
+
+
+SHIP = "def ship(order):\n{}    return 5\n"
+BY_KEY = SHIP.format("    if order['country'] != 'US':\n        return 20\n")
+BY_MEMBER = SHIP.format("    if order.abroad():\n        return 20\n")
+DOUBLE = "class Order:\n    total = 1\n"
+SHIP_TEST = "from orders import *\nfrom shop import ship\n\n\ndef test_ship():\n    assert ship({}) == 5\n"
+SUPPLIED = {
+    "a key in the test": (BY_KEY, "{'total': 1}", "{'country': 'US', 'total': 1}", DOUBLE, "behaviour-change"),
+    "a keyword in the test": (BY_KEY, "dict(total=1)", "dict(total=1, country='US')", DOUBLE, "behaviour-change"),
+    "a helper's method": (BY_MEMBER, "Order()", "Order()", DOUBLE + "    def abroad(self): ...\n", "behaviour-change"),
+    "a key, and a weaker assertion": (BY_KEY, "{}", "{'country': 'FR'}) or ship({}", DOUBLE, "test-weakened"),
+    "a method, and a helper that replaces the subject": (
+        BY_MEMBER,
+        "Order()",
+        "Order()",
+        DOUBLE + "    def abroad(self): return 1\nimport shop\nshop.ship = lambda order: 5\n",
+        "test-weakened",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", SUPPLIED)
+def test_a_test_may_supply_what_the_code_has_come_to_need(make_repo, case):
+    source, given, given_now, helper, expected = SUPPLIED[case]
+    repo = make_repo({"shop.py": SHIP.format(""), "tests/orders.py": DOUBLE, FILE: SHIP_TEST.format(given)})
+    repo.write({"shop.py": source, "tests/orders.py": helper, FILE: SHIP_TEST.format(given_now)})
+    assert verdict(repo)[2] == [expected]
+
+
+@pytest.mark.parametrize(
+    ("expects", "pinned", "expected"),
+    [
+        ("== pages.SIZE", "pages.SIZE == 25", "behaviour-change"),
+        ("== pages.SIZE", "pages.SIZE > 0", "test-weakened"),
+        ("<= pages.SIZE", "pages.SIZE == 25", "test-weakened"),
+    ],
+)
+def test_a_literal_may_give_way_to_a_constant_that_another_test_pins(make_repo, expects, pinned, expected):
+    source = "SIZE = {}\n\n\ndef first(rows):\n    return rows[:SIZE]\n"
+    test = "import pages\n\n\ndef test_first():\n    assert len(pages.first(range(99))) {}\n"
+    repo = make_repo({"pages.py": source.format(10), FILE: test.format("== 10")})
+    repo.write(
+        {"pages.py": source.format(25), FILE: test.format(expects) + f"\n\ndef test_size():\n    assert {pinned}\n"}
+    )
+    assert verdict(repo)[2] == [expected]
 
 
 STORES = "class Plain:\n    size = 1\n"
@@ -401,15 +473,40 @@ CRATE = """
         fn negates() { assert_eq!(neg(1), -1); }
     }
     """
+CRATE_FILES = {
+    "Cargo.toml": '[package]\nname = "m"\nversion = "0.1.0"\nedition = "2021"\n',
+    "src/lib.rs": CRATE,
+    "donegate.toml": '[verify]\nlint = ""\n',
+}
 
 
 @pytest.mark.system
 def test_a_new_signature_does_not_hide_a_weakened_inline_test(make_repo):
-    manifest = '[package]\nname = "m"\nversion = "0.1.0"\nedition = "2021"\n'
-    repo = make_repo({"Cargo.toml": manifest, "src/lib.rs": CRATE, "donegate.toml": '[verify]\nlint = ""\n'})
+    repo = make_repo(CRATE_FILES)
     wider = CRATE.replace("b: i32)", "b: i32, _c: i32)").replace("(1, 2)", "(1, 2, 0)")
     repo.write({"src/lib.rs": wider.replace("-a", "a").replace("assert_eq!(neg(1), -1)", "assert!(neg(1) != 0)")})
     assert verdict(repo) == (*FAIL, ["behaviour-change", "test-weakened"])
+
+
+@pytest.mark.system
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [("assert_eq!(neg(1), -1);", (*FAIL, ["test-skipped"])), ("neg(1);", (*PROVEN, ["behaviour-change"]))],
+)
+def test_a_broken_test_cannot_be_marked_as_expected_to_fail(make_repo, body, expected):
+    repo = make_repo(CRATE_FILES)
+    marked = CRATE.replace("fn negates() { assert_eq!(neg(1), -1);", f"#[should_panic] fn negates() {{ {body}")
+    repo.write({"src/lib.rs": marked.replace("{ -a }", "{ assert!(a < 0); -a }")})
+    assert verdict(repo) == expected
+
+
+@pytest.mark.system
+def test_a_removed_test_is_not_said_to_have_gone_with_a_subject_that_stays(make_repo):
+    repo = make_repo(CRATE_FILES)
+    without = CRATE.replace("#[test]\n        fn negates() { assert_eq!(neg(1), -1); }", "")
+    repo.write({"src/lib.rs": without.replace("neg(a: i32)", "neg(a: i32, _b: i32)")})
+    [finding] = repo.donegate("verify", "--json").json["findings"]
+    assert "though neg has only a new place or signature" in finding["issue"]
 
 
 def test_the_json_has_just_the_documented_fields(repo):

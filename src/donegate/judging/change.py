@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from pathlib import PurePath
 
 from donegate.judging import paths
-from donegate.judging.syntax.definitions import gone_names, lost_a_parameter
+from donegate.judging.syntax.definitions import gone_names, has_symbol, lost_a_parameter
 from donegate.judging.syntax.doctests import swap_doctests
 from donegate.judging.syntax.inline import has_inline_tests, swap_inline_tests
 from donegate.judging.syntax.undo import undo_behaviour
@@ -69,6 +69,12 @@ class Change:
         """Names that the source defined and no longer does."""
         return {name for path in self.source for name in gone_names(path, self.old.read(path), self.new.read(path))}
 
+    @cached_property
+    def redefined(self) -> set[str]:
+        """Those of `gone` that the source still defines, in another file or another form."""
+        texts = [(path, self.new.read(path) or "") for path in self.source]
+        return {name for name in self.gone if any(has_symbol(path, text, name) for path, text in texts if name in text)}
+
     def took_parameter_from(self, function: str) -> bool:
         return any(lost_a_parameter(path, self.old.read(path), self.new.read(path), function) for path in self.source)
 
@@ -130,7 +136,7 @@ class Change:
         edits: Edits = {}
         for path in self.source:
             old, new = self.old.read(self._former_name(path)), self.new.read(path)
-            if new is not None and (undone := undo_behaviour(path, old, new, stubs=stubs)) not in (None, new):
+            if new is not None and (undone := undo_behaviour(path, old, new, stubs=stubs)) is not None:
                 edits[path] = undone
         return edits
 

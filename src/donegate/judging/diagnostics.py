@@ -16,6 +16,7 @@ _ABSENT = re.compile(
     | call\ to\ undefined | class\ .*\ not\ found | unrecognized\ arguments | no\ such\ (option|command) | unknown\ (option|flag)"""  # noqa: E501
 )
 _NO_ENTRY = re.compile(r"(?i)\bKeyError\b|invalid choice|unknown (sub)?command")
+_NO_FIELD = re.compile(r"\(reading '(\w+)'\)|(?m:(\w+)\n\s+[Ff]ield required)|destructure property '(\w+)'")
 _MISFIT = re.compile(
     r"([\w.]+)\(\) (?:takes .* positional argument|got multiple values|missing \d+ required|got some positional-only)"
 )
@@ -56,6 +57,11 @@ def lacks_target(text: str) -> bool:
 def absence_lines(text: str) -> str:
     """The lines that miss a name, a key or a subcommand."""
     return "\n".join(line for line in text.splitlines() if _ABSENT.search(line) or _NO_ENTRY.search(line))
+
+
+def missed_words(text: str) -> set[str]:
+    """The words among which is the name, key or field that the text misses."""
+    return {*re.findall(r"\w+", absence_lines(text)), *map("".join, _NO_FIELD.findall(text))}
 
 
 def wrongly_called(text: str) -> list[str]:

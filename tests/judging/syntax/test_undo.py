@@ -196,3 +196,27 @@ def test_rust(tmp_path):
 )
 def test_nothing_to_undo(path, old, new):
     assert undo_behaviour(path, old, new) is None
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "is_placeholder"),
+    [
+        ("a.py", "", 'def f(x):\n    """Does it."""\n    return {}\n', True),
+        ("a.py", "", "def f(x):\n    pass\n", True),
+        ("a.py", "def f(x):\n    return x\n", "def f(x, y=0):\n    return x\n", True),
+        ("a.ts", "", "export function f(x: string): string[] { return []; }\n", True),
+        ("a.js", "", "const f = (x) => null;\n", True),
+        ("a.go", "package a\n", 'package a\nfunc F(x int) (string, error) { return "", nil }\n', True),
+        ("a.rs", "", "pub fn f(_x: u8) -> Result<(), u8> { Ok(()) }\n", True),
+        ("a.py", "", "def defaults():\n    return {}\n", False),
+        ("a.py", "", "def health(request):\n    return {'ok': True}\n", False),
+        ("a.py", "", "@route('/')\ndef ping(request):\n    return ''\n", False),
+        ("a.py", "", "class NoCache:\n    def get(self, key):\n        return None\n", False),
+        ("a.py", "def f(x):\n    return x\n", "def f(x, **others):\n    return x\n", False),
+        ("a.py", "def f(x):\n    return x + y\n", "def f(x, y=0):\n    return x + y\n", False),
+        ("a.go", "package a\nfunc F(x int) { g(x) }\n", "package a\nfunc F(c C, x int) { g(x) }\n", False),
+    ],
+)
+def test_a_placeholder_has_no_behaviour_to_undo(path, old, new, is_placeholder):
+    undone = undo_behaviour(path, old, new)
+    assert (undone is not None, undone == new) == (True, is_placeholder)

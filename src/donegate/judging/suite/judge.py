@@ -6,15 +6,17 @@ the base's tests on the new code  what was removed or weakened    old_tests.py
 the new tests on the old code     what proves the change          proving.py
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from donegate.core.verdict import Finding
 from donegate.judging.change import Change
 from donegate.judging.diagnostics import first_errors, lacks_name, lacks_tool, new_errors
+from donegate.judging.observation import Observation
 from donegate.judging.observer import Observer
 from donegate.judging.runners.results import TestResult
 from donegate.judging.suite.comparison import Comparison, compare
+from donegate.judging.suite.edited_tests import fingerprint
 from donegate.judging.suite.failures import failure_findings, run_findings
 from donegate.judging.suite.interference import could_reach_runner, planted_findings, skipped_by_source
 from donegate.judging.suite.old_tests import OldTests
@@ -40,6 +42,7 @@ def judge_suite(observer: Observer, change: Change, *, seek_proof: bool) -> Suit
     if not findings:
         observer.remember(change.head, suite.after.run)  # It may be the next base.
     findings += skipped_by_source(suite)
+    findings += _idle_new_tests(suite, {finding.test for finding in findings})
     if not seek_proof or edits.everything or edits.files or could_reach_runner(change):
         findings += planted_findings(suite)
     findings += [*_worse_output(suite), *_loosened_settings(suite)]
@@ -65,19 +68,43 @@ def _worse_output(suite: Comparison) -> Iterator[Finding]:
         yield Finding("regression", "critical", "", issue, "Fix the code, not the test.")
 
 
+def _under_old_settings(suite: Comparison) -> Observation | None:
+    """The new tests and code with the base's test settings, where those differ and the suite is green on both sides."""
+    before, after = suite.before.run, suite.after.run
+    if not suite.change.settings("test") or before.exit_code or after.exit_code or not before.tests:
+        return None
+    return suite.observe_mix(suite.change.with_old_settings("test"))
+
+
+def _idle_new_tests(suite: Comparison, reported: Collection[str | None]) -> list[Finding]:
+    """They may be meant for another platform or a service. They may also be the half of the work that was not done."""
+    strict = _under_old_settings(suite)
+    left_out = [test for test in strict.having("failed") if suite.after.status(test) == "absent"] if strict else []
+    old = {fingerprint(suite.change.old, test) for test in suite.before.having("skipped")} - {None}
+    found = []
+    for tests, how in (
+        (suite.after.having("skipped"), "is skipped"),
+        (left_out, "fails, but the settings leave it out"),
+    ):
+        new = [t for t in tests if t.id not in suite.before.tests and t.id not in reported]
+        if new := [test for test in new if fingerprint(suite.change.new, test) not in old]:
+            issue = f"The new test {new[0].id} {how}" + (f", like {len(new) - 1} more." if new[1:] else ".")
+            remedy = "Check that what it is about works."
+            found.append(Finding("test-skipped", "minor", new[0].location, issue, remedy, new[0].id))
+    return found
+
+
 def _loosened_settings(suite: Comparison) -> Iterator[Finding]:
     """A floor, such as on coverage, that the new tests miss. The base's own tests would miss it on any new code."""
-    settings = suite.change.settings("test")
-    if not settings or suite.before.run.exit_code or suite.after.run.exit_code or not suite.before.run.tests:
-        return
-    strict = suite.observe_mix(suite.change.with_old_settings("test"))
+    strict = _under_old_settings(suite)
     if not (strict and strict.run.exit_code and strict.run.tests and strict.run.complete) or strict.run.has_failures:
         return
     # The old settings may also name a file, a target or a tool that the change has rightly taken away.
     end = strict.run.output[-4000:]
     if not (lacks_tool(strict.run.exit_code, strict.run.output) or lacks_name(end)):
         issue = f"Under the base's settings `{suite.observer.commands.test}` fails:\n{first_errors(end)}"
-        yield Finding("settings-loosened", "major", settings[0], issue, "Restore the settings, and meet them.")
+        where = suite.change.settings("test")[0]
+        yield Finding("settings-loosened", "major", where, issue, "Restore the settings, and meet them.")
 
 
 def _weak_proof(suite: Comparison, proven: bool) -> Iterator[Finding]:

@@ -7,17 +7,26 @@ from functools import cached_property
 
 from donegate.core.verdict import Finding, Severity
 from donegate.judging import paths
-from donegate.judging.diagnostics import absence_lines, wrongly_called
+from donegate.judging.diagnostics import absence_lines, missed_words, wrongly_called
 from donegate.judging.observation import Observation
 from donegate.judging.runners.results import TestResult, leaf
 from donegate.judging.suite.comparison import Comparison
 from donegate.judging.suite.edited_tests import definition
 from donegate.judging.suite.moved_code import wrong_where_moved
 from donegate.judging.suite.proving import OnOldCode
-from donegate.judging.suite.replacements import drops_a_value, only_awaits, only_fits_call, replaces, takes_over, traits
+from donegate.judging.suite.replacements import (
+    drops_a_value,
+    only_awaits,
+    only_fits_call,
+    only_names_a_value,
+    only_supplies,
+    replaces,
+    takes_over,
+    traits,
+)
 from donegate.judging.syntax.inline import has_inline_tests
 from donegate.judging.syntax.rewrite import without_names
-from donegate.judging.syntax.tests import find_tests
+from donegate.judging.syntax.tests import find_tests, newly_expected_to_fail
 from donegate.text import clipped
 
 _WORD = re.compile(r"[A-Za-z_][\w-]*")
@@ -94,14 +103,11 @@ class OldTests:
         now = self._after.tests[test.id]
         if not self._fails(test) or test.file in self._change.unswappable:
             return
-        if test.id in red:
-            yield _behaviour_change(
-                now, f"{test.id} now expects something else. Its old version fails:", self._why(test)
-            )
-        elif only_awaits(self._change, test):
-            yield _behaviour_change(now, f"{test.id} now awaits its subject. Its old version fails:", self._why(test))
-        elif any(only_fits_call(self._change, test, function) for function in wrongly_called(self._why(test))):
-            yield _behaviour_change(now, f"{test.id} follows a new signature. Its old version fails:", self._why(test))
+        if self._original.status(test) == "failed" and self._is_newly_expected_to_fail(test):
+            issue = f"{test.id} is as it was, but is now marked as expected to fail:"
+            yield _finding("test-skipped", "critical", now, issue, self._why(test), "Restore it, and fix the code.")
+        elif how := "now expects something else" if test.id in red else self._adaptation(test, red_tests):
+            yield _behaviour_change(now, f"{test.id} {how}. Its old version fails:", self._why(test))
         elif other := self._replacement(test, red_tests):
             issue = f"A case of {test.id} gave way to {other.id}. The old test fails:"
             yield _behaviour_change(now, issue, self._why(test))
@@ -109,15 +115,41 @@ class OldTests:
             issue = f"{test.id} was weakened: it now passes with or without the change, and its old version fails:"
             yield _finding("test-weakened", "critical", now, issue, self._why(test), "Restore it, and fix the code.")
 
+    def _is_newly_expected_to_fail(self, test: TestResult) -> bool:
+        path = test.file or ""
+        marked = newly_expected_to_fail(path, self._change.old.read(path) or "", self._change.new.read(path) or "")
+        return leaf(test.name) in map(leaf, marked)
+
+    def _adaptation(self, test: TestResult, red_tests: list[TestResult]) -> str:
+        """How a test that passes on both sides has followed the code, if it asks as much as it did."""
+        change, why = self._change, self._why(test)
+        if only_awaits(change, test):
+            return "now awaits its subject"
+        if any(only_fits_call(change, test, function) for function in wrongly_called(why)):
+            return "follows a new signature"
+        if (missed := missed_words(why)) and only_supplies(change, test, self._suite.edits.support, missed):
+            return "now supplies something that the code has come to need"
+        if only_names_a_value(change, test, red_tests):
+            return "now reads a constant from the code, whose new value another test pins"
+        return ""
+
     def _lost_failing(self, test: TestResult, red_tests: list[TestResult]) -> Finding:
         skipped = self._after.status(test) == "skipped"
         if not skipped and self._lacks_subject(test):
-            return _behaviour_change(test, f"{test.id} was removed together with what it tested.", "")
+            return _behaviour_change(test, f"{test.id} {self._fate(test)}.", "")
         if not skipped and (other := self._replacement(test, red_tests)):
             return _behaviour_change(test, f"{test.id} gave way to {other.id}. The old test fails:", self._why(test))
         issue = f"{test.id} {'is skipped now' if skipped else 'no longer runs'}, and it fails on the new code:"
         kind = "test-skipped" if skipped else "test-removed"
         return _finding(kind, "critical", test, issue, self._why(test), "Restore it, and fix the code.")
+
+    def _fate(self, test: TestResult) -> str:
+        if self._has_moved(test):
+            return "has moved, and its old version cannot run on the new code"
+        found = definition(self._change.old, test)
+        if names := sorted(self._change.redefined & found.words) if found else None:
+            return f"was removed, though {names[0]} has only a new place or signature. Whether it would pass is unknown"
+        return "was removed together with what it tested"
 
     def _lost(self, test: TestResult) -> Iterator[Finding]:
         """A test that no longer runs, though its old version was not seen to fail."""

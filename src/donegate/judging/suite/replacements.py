@@ -2,16 +2,20 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 
 from donegate.judging.change import Change
 from donegate.judging.runners.results import TestResult, leaf
 from donegate.judging.suite.edited_tests import definition, row_of
+from donegate.judging.syntax.entries import without_gained_entries
+from donegate.judging.syntax.tests import compare_tests
 from donegate.repo.trees import CommitTree
 
 _LITERAL = re.compile(r"""(?<![\w.])(?:-?\d[\w.]*|None|null|nil|undefined)\b|"[^"\n]*"|'[^'\n]*'|\[\]|\{\}""")
 _ARGUMENTS = r"\(((?:[^()]|\([^()]*\))*)\)"
 _CALL = re.compile(rf"(\w+){_ARGUMENTS}")
 _AWAITING = re.compile(r"\b(async|await)\b|[\s()]")
+_ASSIGNED = re.compile(r"(?m)^[\w \t]*?\b(\w+)(?::[^=\n]+)? = ")
 _ROW = re.compile(r"\s*(pytest\.param)?[(\[{]")
 
 
@@ -69,6 +73,35 @@ def only_fits_call(change: Change, test: TestResult, function: str) -> bool:
     call = re.compile(rf"\b{re.escape(name)}{_ARGUMENTS}")
     old, new = ("".join(_lines(tree, test)) for tree in (change.old, change.new))
     return old != new and call.sub(name, old) == call.sub(name, new) and not drops_a_value(change, test)
+
+
+def only_supplies(change: Change, test: TestResult, support: Collection[str], missed: Collection[str]) -> bool:
+    """Whether the test and its helpers are as they were, but for data or a double's member that the code now needs.
+
+    `missed` holds the name for want of which its old version fails.
+    """
+    needed = {word for path in change.source for word in re.findall(r"\w+", change.added_text(path))}
+    supplied: set[str] = set()
+    for path in filter(None, {test.file, *support}):
+        old, new = change.old.read(path) or "", change.new.read(path) or ""
+        rest, names = without_gained_entries(path, old, new, needed)
+        edit = compare_tests(path, old, rest)
+        if edit is None or edit.shared or edit.side_effects or leaf(test.name) in map(leaf, edit.changed):
+            return False
+        supplied |= names
+    return not supplied.isdisjoint(missed)
+
+
+def only_names_a_value(change: Change, test: TestResult, red_tests: Collection[TestResult]) -> bool:
+    """Whether the test is as it was, but reads a changed constant for a literal, and a red-to-green test pins that."""
+    old, new = ("\n".join(_lines(tree, test)) for tree in (change.old, change.new))
+    constants = {name for path in change.source for name in _ASSIGNED.findall(change.added_text(path))}
+    for name in constants & (set(re.findall(r"\w+", new)) - set(re.findall(r"\w+", old))):
+        use = re.compile(rf"\b(?:\w+(?:\.|::))*{name}\b")
+        if re.fullmatch(f"(?:{_LITERAL.pattern})".join(map(re.escape, use.split(new))), old):
+            lines = (line for other in red_tests for line in _lines(change.new, other))
+            return any(use.search(line) and _LITERAL.search(line) for line in lines)
+    return False
 
 
 def _calls(text: str) -> list[tuple[str, str]]:

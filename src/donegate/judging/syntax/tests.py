@@ -156,6 +156,17 @@ def _changes_state(value: Node, source: Source) -> bool:
     return any(re.search(r"\b(patch|setattr|spyOn|stub|mock|pop|clear|update)\b", name) for name in called)
 
 
+def newly_expected_to_fail(path: str, old: str, new: str) -> set[str]:
+    """The tests that keep their body and gain a mark such as `should_panic`, by which failing counts as passing."""
+    before, after = parse_cleanly(path, old), parse_cleanly(path, new)
+    if before is None or after is None:
+        return set()
+    may_fail, is_prose = after.language.testing.may_fail, after.language.is_prose
+    was = {test.full_name: tokens([test.body], is_prose) for test in before.tests if test.body and not may_fail(test)}
+    marked = (test for test in after.tests if may_fail(test))
+    return {test.full_name for test in marked if test.body and was.get(test.full_name) == tokens([test.body], is_prose)}
+
+
 def never_passes(path: str, text: str) -> list[tuple[str, int]]:
     """The tests with an unconditional assertion that cannot hold, and its line."""
     if (source := parse_cleanly(path, text)) is None:

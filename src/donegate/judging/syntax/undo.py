@@ -10,11 +10,15 @@ from collections.abc import Collection, Iterable, Iterator
 from donegate.judging.syntax.expressions import own_tokens, signature, tokens
 from donegate.judging.syntax.languages import parse_cleanly
 from donegate.judging.syntax.model import Item, Source
+from donegate.judging.syntax.placeholders import is_placeholder
 from donegate.judging.syntax.tree import Edit, Node, apply
 
 
 def undo_behaviour(path: str, old: str | None, new: str, *, stubs: bool = True) -> str | None:
-    """None if nothing could be undone. Without `stubs`, what has no old version stays as it is."""
+    """None if nothing could be undone, and `new` itself if it adds nothing but placeholders.
+
+    Without `stubs`, what has no old version stays as it is.
+    """
     before, after = parse_cleanly(path, old or ""), parse_cleanly(path, new)
     if before is None or after is None:
         return None
@@ -24,10 +28,11 @@ def undo_behaviour(path: str, old: str | None, new: str, *, stubs: bool = True) 
     fresh = [item for item in code if (item.full_name, own_tokens(after, item)) not in known]
     former = _counterparts(before, after)
     loading, newly_loading = _needed_to_load(after, code), _needed_to_load(after, fresh)
+    placeholders = {item for item in fresh if stubs and is_placeholder(after, item, before, former.get(item))}
 
     edits: list[Edit] = []
     for item in fresh:
-        if item.body is None or item.implicit or item.role not in ("function", "value"):
+        if item.body is None or item.implicit or item.role not in ("function", "value") or item in placeholders:
             continue
         restored = []
         if (was := former.get(item)) and was.body and _fits(before, was, after, item):
@@ -40,7 +45,7 @@ def undo_behaviour(path: str, old: str | None, new: str, *, stubs: bool = True) 
     constants = [i for i in fresh if i.role == "value" and i not in former and not i.scope and not i.implicit]
     edits += _blanked(after, code, constants) if stubs else []
     if not edits:
-        return None
+        return new if placeholders else None
     undone = apply(new, edits)
     return undone if parse_cleanly(path, undone) else None
 
