@@ -214,6 +214,37 @@ def test_a_dropped_case_is_a_behaviour_change_only_if_a_new_test_takes_over_its_
     assert verdict(repo, base)[2] == [expected]
 
 
+GUARDS = {"'-' in text": "'negative price'", "len(text) > 9": "f'too long: {text}'", "'e' in text": ""}
+REFUSALS = "import pytest\nfrom prices import parse\n" + "".join(
+    f"\n\ndef test_refuses_{number}():\n    with pytest.raises(ValueError):\n        parse({text!r})\n"
+    for number, text in enumerate(["-1", "1" * 10, "1e3"])
+)
+
+
+@pytest.mark.parametrize(
+    ("lifted", "accepted", "expected"),
+    [
+        (1, "-2.0", "behaviour-change"),
+        (1, "1,0", "test-removed"),
+        (2, "-2.0", "test-removed"),
+        (3, "-2.0", "test-removed"),
+    ],
+)
+def test_a_refusal_may_go_with_its_test_if_a_new_test_runs_into_it_on_the_old_code(
+    make_repo, lifted, accepted, expected
+):
+    guards = [f"    if {condition}:\n        raise ValueError({error})\n" for condition, error in GUARDS.items()]
+    repo = make_repo({"prices.py": f"def parse(text):\n{''.join(guards)}    return float(text)\n", FILE: REFUSALS})
+    imports, *tests = REFUSALS.split("\n\n\n")
+    repo.write(
+        {
+            "prices.py": f"def parse(text):\n{''.join(guards[lifted:])}    return float(text.replace(',', ''))\n",
+            FILE: "\n\n\n".join([imports, *tests[lifted:], f"def test_accepts():\n    assert parse({accepted!r})\n"]),
+        }
+    )
+    assert verdict(repo)[2] == [expected]
+
+
 PAD = "def pad({}):\n    return text.ljust({})\n"
 PLAIN_TEST = 'from textkit import pad\n\n\ndef test_plain():\n    assert pad("a") == "a "\n'
 WIDTH_TEST = '\n\ndef test_width():\n    assert pad("a", {}) == "a  "\n'

@@ -108,6 +108,10 @@ class Change:
         lines = (self.new.read(path) or "").split("\n")
         return "\n".join(line for _, new in self.hunks(path) for line in lines[new.start : new.stop])
 
+    def removed_text(self, path: str) -> str:
+        lines = (self.old.read(self._former_name(path)) or "").split("\n")
+        return "\n".join(line for old, _ in self.hunks(path) for line in lines[old.start : old.stop])
+
     def diff(self) -> str:
         text = self.store.git.raw("diff", "--no-ext-diff", "--no-color", "-M", self.base, self.head)
         return text.decode(errors="replace")

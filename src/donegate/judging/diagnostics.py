@@ -64,6 +64,12 @@ def missed_words(text: str) -> set[str]:
     return {*re.findall(r"\w+", absence_lines(text)), *map("".join, _NO_FIELD.findall(text))}
 
 
+def says_nothing_raised(text: str) -> bool:
+    return bool(
+        re.search(r"(?i)did not (raise|throw)|not raised|missing expected (exception|rejection)|to throw", text)
+    )
+
+
 def wrongly_called(text: str) -> list[str]:
     """The functions that, as Python says, were given too many or too few arguments."""
     return _MISFIT.findall(text)

@@ -7,23 +7,15 @@ from functools import cached_property
 
 from donegate.core.verdict import Finding, Severity
 from donegate.judging import paths
-from donegate.judging.diagnostics import absence_lines, missed_words, wrongly_called
+from donegate.judging.diagnostics import absence_lines, says_nothing_raised, wrongly_called
 from donegate.judging.observation import Observation
 from donegate.judging.runners.results import TestResult, leaf
+from donegate.judging.suite.adaptations import adaptation
 from donegate.judging.suite.comparison import Comparison
 from donegate.judging.suite.edited_tests import definition
 from donegate.judging.suite.moved_code import wrong_where_moved
 from donegate.judging.suite.proving import OnOldCode
-from donegate.judging.suite.replacements import (
-    drops_a_value,
-    only_awaits,
-    only_fits_call,
-    only_names_a_value,
-    only_supplies,
-    replaces,
-    takes_over,
-    traits,
-)
+from donegate.judging.suite.replacements import drops_a_value, replaces, shows_lifted_refusal, takes_over, traits
 from donegate.judging.syntax.inline import has_inline_tests
 from donegate.judging.syntax.rewrite import without_names
 from donegate.judging.syntax.tests import find_tests, newly_expected_to_fail
@@ -67,15 +59,18 @@ class OldTests:
     def findings(self, on_old: OnOldCode) -> Iterator[Finding]:
         red = on_old.red | on_old.unknown
         red_tests = [self._after.tests[test_id] for test_id in sorted(red)]
+        failures = {self._after.tests[test_id]: message for test_id, message in on_old.messages.items()}
         red -= self._red_only_for_additions(on_old.needs_new_code)
         for test in self._tests:
             if self._after.status(test) == "passed":
                 yield from self._kept(test, red, red_tests)
             elif self._fails(test):
-                yield self._lost_failing(test, red_tests)
+                yield self._lost_failing(test, red_tests, failures)
             else:
                 yield from self._lost(test)
-        yield from (self._lost_failing(test, red_tests) for test in self._silenced if self._original.is_wrong(test))
+        yield from (
+            self._lost_failing(test, red_tests, failures) for test in self._silenced if self._original.is_wrong(test)
+        )
 
     def _red_only_for_additions(self, needs_new_code: set[str]) -> set[str]:
         """Tests that dropped a case and fail on the old code all the same, since they now also use something new.
@@ -106,7 +101,11 @@ class OldTests:
         if self._original.status(test) == "failed" and self._is_newly_expected_to_fail(test):
             issue = f"{test.id} is as it was, but is now marked as expected to fail:"
             yield _finding("test-skipped", "critical", now, issue, self._why(test), "Restore it, and fix the code.")
-        elif how := "now expects something else" if test.id in red else self._adaptation(test, red_tests):
+        elif (
+            how := "now expects something else"
+            if test.id in red
+            else adaptation(self._suite, test, self._why(test), red_tests)
+        ):
             yield _behaviour_change(now, f"{test.id} {how}. Its old version fails:", self._why(test))
         elif other := self._replacement(test, red_tests):
             issue = f"A case of {test.id} gave way to {other.id}. The old test fails:"
@@ -120,24 +119,14 @@ class OldTests:
         marked = newly_expected_to_fail(path, self._change.old.read(path) or "", self._change.new.read(path) or "")
         return leaf(test.name) in map(leaf, marked)
 
-    def _adaptation(self, test: TestResult, red_tests: list[TestResult]) -> str:
-        """How a test that passes on both sides has followed the code, if it asks as much as it did."""
-        change, why = self._change, self._why(test)
-        if only_awaits(change, test):
-            return "now awaits its subject"
-        if any(only_fits_call(change, test, function) for function in wrongly_called(why)):
-            return "follows a new signature"
-        if (missed := missed_words(why)) and only_supplies(change, test, self._suite.edits.support, missed):
-            return "now supplies something that the code has come to need"
-        if only_names_a_value(change, test, red_tests):
-            return "now reads a constant from the code, whose new value another test pins"
-        return ""
-
-    def _lost_failing(self, test: TestResult, red_tests: list[TestResult]) -> Finding:
+    def _lost_failing(self, test: TestResult, red_tests: list[TestResult], failures: dict[TestResult, str]) -> Finding:
         skipped = self._after.status(test) == "skipped"
         if not skipped and self._lacks_subject(test):
             return _behaviour_change(test, f"{test.id} {self._fate(test)}.", "")
-        if not skipped and (other := self._replacement(test, red_tests)):
+        other = self._replacement(test, red_tests)
+        if other is None and says_nothing_raised(self._why(test)):
+            other = shows_lifted_refusal(self._change, test, failures)
+        if other and not skipped:
             return _behaviour_change(test, f"{test.id} gave way to {other.id}. The old test fails:", self._why(test))
         issue = f"{test.id} {'is skipped now' if skipped else 'no longer runs'}, and it fails on the new code:"
         kind = "test-skipped" if skipped else "test-removed"

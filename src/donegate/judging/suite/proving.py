@@ -17,6 +17,7 @@ class OnOldCode:
     wrong: set[str] = field(default_factory=set)  # They ran, and failed on a result.
     needs_new_code: set[str] = field(default_factory=set)  # They lack a name, and fail too where it is only a stub.
     unknown: set[str] = field(default_factory=set)  # They do not load, and could not be tried with stubs.
+    messages: dict[str, str] = field(default_factory=dict)  # Of those that are `wrong`.
 
     @property
     def red(self) -> set[str]:
@@ -54,7 +55,7 @@ def on_old_code(suite: Comparison, tests: Collection[TestResult]) -> OnOldCode:
     statuses = {test.id: last.status(test) if last else "absent" for test in doubtful}
     failed = {test for test, status in statuses.items() if status == "failed"}
     unknown = {test for test, status in statuses.items() if status in ("unloadable", "absent")}
-    return OnOldCode(tried, wrong, failed, unknown)
+    return OnOldCode(tried, wrong, failed, unknown, {t.id: old.message(t) for t in tests if t.id in wrong})
 
 
 def proving_tests(suite: Comparison, so_far: OnOldCode) -> tuple[TestResult, ...]:
