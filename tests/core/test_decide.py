@@ -199,6 +199,7 @@ class World:
             assert not a.review.findings
             assert not a.builds[-1].skipped, "It lands though its builder skipped an intent."
             assert a.proof == "proven" or not a.builds[-1].unfinished, "Half a change lands, and nothing proves it."
+            assert a.proof == "proven" or a.builds[-1].status == "ready", "It lands with neither proof nor a claim."
             declared = self.land_unproven == "declared" and (a.no_proof or not a.has_runner)
             assert a.proof == "proven" or declared or self.land_unproven == "always"
         self.tip = self.landed[key] = a.candidate

@@ -114,7 +114,7 @@ def test_a_successor_is_told_what_the_reviewer_found():
     ("status", "more", "outcome"),
     [
         ("ready", {}, "land"),
-        (None, {}, "land"),
+        (None, {}, "park"),
         ("ready", {"missing": ("I1",)}, "park"),
         (None, {"calls": (e.AgentCall("builder", "one", None, None, failure="it ran out of time"),)}, "park"),
     ],

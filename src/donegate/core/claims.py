@@ -12,12 +12,19 @@ _NOTHING = re.compile(
 _BULLET = re.compile(r"(?m)^\s*(?:[-*] |\d+[.)] |(?=\[[ !]\] ))(?:\[ \] )?")
 _QUOTED = re.compile(r"""(?m)^\s*[`"]((?:- )?\[[ !]\] .*)[`"]\s*$""")
 _URGENT = "[!]"
+_UP_TO_QUESTION = re.compile(r"""(?s).*[^\s?][?\uff1f]++(?=[*_"')]*+(?:\s|$))""")
 
 
 def stated(builds: Sequence[Built], field: str) -> str:
     """The latest report that says anything there. That of a repair rarely repeats the first."""
     texts = (built.fields.get(field, "") for built in reversed(builds))
     return next((text for text in texts if not _NOTHING.fullmatch(text)), "")
+
+
+def question_in(words: str) -> str:
+    """The words up to the end of their last question, if they ask any."""
+    found = _UP_TO_QUESTION.match(words)
+    return found[0] if found else ""
 
 
 def manual_steps(builds: Sequence[Built]) -> tuple[str, ...]:

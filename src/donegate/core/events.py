@@ -174,12 +174,14 @@ class Built(Paid, frozen=True):
 
     @property
     def unfinished(self) -> str:
-        """What says that the builder did not get to the end."""
+        """Why the builder's word does not vouch for this work."""
         if left := self.skipped + self.missing:
             return f"its checklist does not show {', '.join(left)} as done"
         if self.status == "handoff":
             return "it handed the task off"
-        return self.calls[-1].failure if self.calls and self.status is None else ""
+        if self.status == "ready":
+            return ""
+        return (self.calls[-1].failure if self.calls else "") or f"it never said that it was ready: {self.last_words}"
 
 
 class Gated(Paid, frozen=True):

@@ -3,14 +3,13 @@
 from msgspec.structs import replace
 
 from donegate.agents.protocol import Reply
-from donegate.core.attempt import Attempt
 from donegate.core.claims import stated
 from donegate.core.decide import HANDOFFS
 from donegate.core.events import Built, Gated
 from donegate.core.step import Step
 from donegate.judging.change import Change
 from donegate.judging.drift import drift
-from donegate.judging.reports.builder import read_builder_report, without_echo
+from donegate.judging.reports.builder import as_checklist, read_builder_report, read_implied_report, without_echo
 from donegate.judging.reports.check import check_report
 from donegate.judging.reports.matching import Assigned
 from donegate.judging.scratch import scratch_files
@@ -56,7 +55,7 @@ def build(site: Site, step: Step) -> Built:
         has_diff,
         status=None,
         fields={},
-        last_words=_last_words(reply, said),
+        last_words=_last_words(reply, said, has_diff=has_diff),
         left_out=left_out,
         drift=drift(store, a.base, work) if has_diff and not step.rival else (),
         tier=step.tier,
@@ -68,8 +67,10 @@ def build(site: Site, step: Step) -> Built:
     if reply.failure and reply.failure.kind == "runaway":
         note = f"It was stopped half-way, and `git diff` shows how far it got. Its last words: {built.last_words}"
         return replace(built, status="handoff", fields={"HANDOFF": note})
+    skipped, missing, ticks_all = _open_intents(step, said)
+    if report is None and has_diff and not reply.failure:
+        report = read_implied_report(reply.text, prompt, ticks_all=ticks_all)
     if report:
-        skipped, missing = _open_intents(a, said)
         fields = {name: clipped(plain(text), 8000) for name, text in report.fields.items()}
         return replace(built, status=report.status, fields=fields, skipped=skipped, missing=missing)
     return built
@@ -113,22 +114,29 @@ def _size(change: Change) -> int:
     return sum(len(old) + len(new) for path in change.paths for old, new in change.hunks(path)) or len(change.paths)
 
 
-def _open_intents(a: Attempt, said: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The intents that the checklist marks as not done, and those it leaves out. No checklist says nothing."""
-    checked = check_report(said, [Assigned(intent.id, intent.text) for intent in a.checks.intents] if a.checks else [])
+def _open_intents(step: Step, said: str) -> tuple[tuple[str, ...], tuple[str, ...], bool]:
+    """The intents that the checklist marks as not done, those it leaves out, and whether it ticks all that it should.
+
+    Where there are no intents, the task is the one item. No checklist says nothing.
+    """
+    a, item = step.progress.attempt, step.progress.task.item
+    intents = [Assigned(intent.id, intent.text) for intent in a.checks.intents] if a.checks else []
+    assigned = intents or [Assigned(item.id, item.title)]
+    checked = check_report(said, assigned)
     if checked.reason == "CHECKLIST_NOT_FOUND":
-        return (), ()
+        # Boxes under no header may be about anything, so one is open only if it names its intent.
+        matches = check_report(as_checklist(said), assigned).matches
+        left = tuple(match.task for match in matches if match.by == "id" and match.state != "done")
+        return (), left, all(match.state == "done" for match in matches)
     skipped = tuple(match.task for match in checked.matches if match.state == "skipped")
     # After a send-back or a failed round, a builder rightly lists only what it was asked about.
-    done_before = any(built.status == "ready" for built in a.builds)
-    missing = tuple(
-        m.task for m in checked.matches if m.state == "unticked" or (m.state == "missing" and not done_before)
-    )
-    return skipped, missing
+    may_omit = not intents or any(built.status == "ready" for built in a.builds)
+    missing = tuple(m.task for m in checked.matches if m.state == "unticked" or (m.state == "missing" and not may_omit))
+    return skipped, missing, not (skipped or missing)
 
 
-def _last_words(reply: Reply, said: str) -> str:
+def _last_words(reply: Reply, said: str, *, has_diff: bool) -> str:
     words = said if len(said) <= 600 else "…" + said[-600:]
     if reply.failure:
         return f"{words} ({reply.failure.message})" if words else reply.failure.message
-    return words or "the builder made no change, and said nothing"
+    return words or ("the builder said nothing" if has_diff else "the builder made no change, and said nothing")

@@ -24,6 +24,7 @@ def review(site: Site, step: Step) -> Reviewed:
         a.gated.candidate,
         evidence=list(_evidence(a.gated)),
         no_proof=a.no_proof,
+        last_words=a.builds[-1].last_words if a.builds[-1].status is None else "",
         again=a.review is not None,
         earlier=[finding.issue for review in a.reviews for finding in review.findings if finding.blocks],
         deep=site.rules.review.value == "deep",

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import Literal
+from itertools import islice, pairwise
+from typing import Literal, TypeVar
 
 from msgspec import Struct
 
+from donegate.core.claims import question_in
+from donegate.judging.reports.checklist import EXACT_HEADER
 from donegate.judging.reports.lines import FENCE, HEADER, clean, indent_of, read_box, read_field, split_lines
 
 Status = Literal["ready", "blocked", "escalate", "handoff", "check-dispute"]
+_T = TypeVar("_T")
 
 _STATUSES: dict[str, Status] = {
     "ready": "ready",
@@ -21,6 +24,12 @@ _STATUSES: dict[str, Status] = {
 _WORD = r"(ready|blocked|escalate|hand[ _-]?off|check[ _-]?dispute)(?![^\W_]|-\w)"
 # A list of choices, as in `ready | blocked`, is a template and states nothing.
 _STATUS = re.compile(rf"[^\w<{{]*+_*+{_WORD}(?![\s*`]*+(?:[|/,]|or\b)[\s*`]*+{_WORD})[\s*_`\"'.,:;–—-]*+", re.I)
+_DONE = re.compile(r"(?i)[^\w<{]*+_*+(?:all |task |fully )?(?:done|completed?|finished|implemented|success(?:ful)?)\b")
+_RESERVATION = re.compile(
+    r"(?i)[?|]|n't\b|\b(?:but|except|apart|only|not|cannot|part(?:ly|ial\w*)|fail(?:ure|ed)|pending|until|blocked|or)\b"
+)
+_COURTESY = re.compile(r"(?i)\b(?:any|some)thing else\b|(?:^|[.!] )\W*(?:would you like|(?:do you )?want me to)\b")
+_MOST_BOXES = 1_000
 _REASONS: dict[Status, str] = {"blocked": "BLOCKED-ON", "handoff": "HANDOFF", "check-dispute": "DISPUTE"}
 _LONG_FIELDS = frozenset({*_REASONS.values(), "PLAN"})  # These may run to several paragraphs.
 _FIELDS = _LONG_FIELDS | {
@@ -39,13 +48,64 @@ class BuilderReport(Struct, frozen=True):
 def read_builder_report(text: str, prompt: str = "") -> BuilderReport | None:
     """The last report in the text. None: it has no readable STATUS."""
     lines = list(split_lines(without_echo(text, prompt)))
-    stated = list(_status_lines(lines))
-    # `Status: blocked` can be a line of a note, so it counts only where no `STATUS:` does.
-    stated = [entry for entry in stated if "STATUS" in lines[entry[0]]] or stated
+    stated = _loudest(lines, {at: found for at, value in _status_lines(lines) if (found := _STATUS.match(value))})
     if not stated:
         return None
-    at, status, reason = stated[-1]
-    earlier = stated[-2][0] if len(stated) > 1 else -1
+    at, found = stated.popitem()
+    status = _STATUSES[re.sub("[ _-]", "", found[1].casefold())]
+    report = BuilderReport(status, _fields_around(lines, at, max(stated, default=-1), prompt))
+    if (reason := found.string[found.end() :]) and status in _REASONS and not report.fields.get(_REASONS[status]):
+        report.fields[_REASONS[status]] = reason
+    return report
+
+
+def read_implied_report(text: str, prompt: str, *, ticks_all: bool) -> BuilderReport | None:
+    """For a text with no readable STATUS, which may say `ready` in other words.
+
+    That is a status such as `done`, or with no status at all, a checklist that has no open box and `ticks_all` intents.
+    """
+    lines = list(split_lines(without_echo(text, prompt)))
+    if stated := _loudest(lines, dict(_status_lines(lines))):
+        at, value = stated.popitem()
+        if not _DONE.match(value) or _RESERVATION.search(value):
+            return None
+        return BuilderReport("ready", _fields_around(lines, at, max(stated, default=-1), prompt))
+    boxes = _own_boxes(lines)
+    if not (ticks_all and boxes and all(mark == "x" for _, mark in boxes.values())):
+        return None
+    at = max(index for index, _ in boxes.values()) + 1
+    if any(question_in(line) and not _COURTESY.search(line) for line in lines[at:]):
+        return None
+    return BuilderReport("ready", _fields_around([*lines[:at], "STATUS: ready", *lines[at:]], at, -1, prompt))
+
+
+def as_checklist(text: str) -> str:
+    """The boxes of a text that has them under no header, as a checklist."""
+    boxes = (f"[{mark}] {item}" for item, (_, mark) in _own_boxes(list(split_lines(text))).items())
+    return "\n".join([EXACT_HEADER, *islice(boxes, _MOST_BOXES)])
+
+
+def _own_boxes(lines: Sequence[str]) -> dict[str, tuple[int, str]]:
+    """The last index and mark of each box, by its text. Those of a field such as MANUAL-STEPS are someone else's."""
+    boxes: dict[str, tuple[int, str]] = {}
+    is_own = True
+    for index, line in enumerate(lines):
+        if box := read_box(line):
+            boxes |= {box[1]: (index, box[0])} if is_own else {}
+        elif HEADER.fullmatch(line.strip(" *#:")):
+            boxes, is_own = {}, True
+        elif (name := _field_name(line)) in _FIELDS:
+            is_own = name in ("STATUS", "SUMMARY")
+    return boxes
+
+
+def _loudest(lines: Sequence[str], stated: dict[int, _T]) -> dict[int, _T]:
+    """`Status: blocked` can be a line of a note, so it counts only where no `STATUS:` does."""
+    return {index: value for index, value in stated.items() if "STATUS" in lines[index]} or stated
+
+
+def _fields_around(lines: Sequence[str], at: int, earlier: int, prompt: str) -> dict[str, str]:
+    """`at` is the index of the STATUS line, and `earlier` that of the one before it, or -1."""
     # Fields above the STATUS line belong to it too, unless they follow an earlier report's.
     headers = [index for index in range(earlier + 1, at) if HEADER.search(lines[index])]
     start = headers[-1] if headers else 0 if earlier < 0 else at
@@ -54,10 +114,7 @@ def read_builder_report(text: str, prompt: str = "") -> BuilderReport | None:
     above = _fields(lines[start:at], margin, shouts=True, fenced=False)
     fields = {name: value for name, value in above.items() if name in _FIELDS}
     fields |= _fields(lines[at + 1 :], margin, shouts="STATUS" in lines[at], fenced=fenced)
-    fields = {name: value for name, value in fields.items() if not (value.startswith(("<", "{")) and value in prompt)}
-    if reason and status in _REASONS and not fields.get(_REASONS[status]):
-        fields[_REASONS[status]] = reason
-    return BuilderReport(status, fields)
+    return {name: value for name, value in fields.items() if not (value.startswith(("<", "{")) and value in prompt)}
 
 
 def without_echo(text: str, prompt: str) -> str:
@@ -92,8 +149,8 @@ def _field_name(line: str) -> str | None:
     return re.sub("[ _]", "-", field[0].rpartition("/")[2].strip().upper()) if field else None
 
 
-def _status_lines(lines: Sequence[str]) -> Iterator[tuple[int, Status, str]]:
-    """Index, status and the rest of the line, for each readable STATUS that is not indented under a field."""
+def _status_lines(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """The index and value of each STATUS that is not indented under a field."""
     field_indent = None
     for index, line in enumerate(lines):
         field, name = read_field(line), _field_name(line)
@@ -101,9 +158,7 @@ def _status_lines(lines: Sequence[str]) -> Iterator[tuple[int, Status, str]]:
         if name in _FIELDS and not nested and (name != "STATUS" or "STATUS" in line):
             field_indent = indent_of(line) if name in _LONG_FIELDS else None
         if field and name == "STATUS" and not nested:
-            value = field[1] or "".join(lines[index + 1 : index + 2])
-            if found := _STATUS.match(value):
-                yield index, _STATUSES[re.sub("[ _-]", "", found[1].casefold())], value[found.end() :]
+            yield index, field[1] or "".join(lines[index + 1 : index + 2])
 
 
 def _fields(lines: Sequence[str], margin: int, *, shouts: bool, fenced: bool) -> dict[str, str]:

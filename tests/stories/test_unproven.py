@@ -1,0 +1,81 @@
+"""Work that no hidden check proves has only its builder's word, and the user's own checks."""
+
+import pytest
+
+from tests.support.queues import builds, checks, function_build, function_checks
+
+DOCS, README = checks({}, no_proof="docs only"), {"README.md": "Use add.\n"}
+QUESTION = "I started on it, but I could not find the table that you mean. Which file is it in?"
+TICKED = "COMPLETION_CHECKLIST:\n[x] I1 the README\n"
+
+
+def run_docs(make_queue, turns):
+    """One task for each builder's turn."""
+    queue = make_queue("".join(f"- [ ] T{n} | . | Document part {n}\n" for n in range(len(turns))))
+    for n, turn in enumerate(turns):
+        queue.script(f"T{n}", check_writer=DOCS, builder=builds({f"part{n}.md": "Use add.\n"}, **turn))
+    return queue, queue.run()
+
+
+def test_it_is_held_in_the_builders_words_unless_that_said_it_was_ready(make_queue):
+    replies = [
+        QUESTION,
+        "I do not know.",
+        "**Status:** I could not finish this.\n\n- [ ] I1 the README",
+        f"{TICKED}STATUS: partial",
+        "Status: done, except for the table",
+        f"{TICKED}[ ] the table",
+        f"{TICKED}\nWhich table did you mean?",
+        "- [x] read the README\n\nThe table is nowhere.",
+    ]
+    queue, result = run_docs(make_queue, [{"say": reply} for reply in replies])
+
+    assert (result.returncode, queue.landed()) == (1, [])
+    for reply, row in zip(replies, result.rows.values(), strict=True):
+        assert row["state"] == "held"
+        assert row["reason"].endswith(" ".join(reply.split()))
+    assert QUESTION in queue.prompts("reviewer", "T0")[0]
+
+
+def test_an_open_box_a_crash_or_silence_holds_it_too(make_queue):
+    turns = [{"say": "- [ ] I1 the README\n\nSTATUS: ready"}, {"say": TICKED, "exit": 1}, {"say": ""}]
+    _, result = run_docs(make_queue, turns)
+    assert [row["state"] for row in result.rows.values()] == ["held"] * 3
+    assert result.rows["T2"]["reason"].endswith("the builder said nothing")
+
+
+def test_a_lifelike_claim_of_readiness_lands_it(make_queue):
+    replies = [
+        "**Status:** Done ✅\n**Summary:** Wrote it.",
+        "```\nSTATUS: complete\n```\nAnything else?",
+        "Status: Completed successfully (3/3 tests pass)",
+        f"```\n{TICKED}MANUAL-STEPS:\n- [ ] Publish it\n```\nWould you like anything else?",
+        "## Checklist\n\n- [x] **I1** the README\n\nThat is all.",
+    ]
+    queue, result = run_docs(make_queue, [{"say": reply} for reply in replies])
+    assert [row["state"] for row in result.rows.values()] == ["done"] * len(replies)
+    assert (len(queue.calls("builder")), result.json["manual_steps"]) == (len(replies), ["T3: Publish it"])
+
+
+@pytest.mark.parametrize(
+    ("say", "state"),
+    [
+        (QUESTION, "held"),
+        ("COMPLETION_CHECKLIST:\n[ ] T1 double\nSTATUS: ready", "held"),
+        ("COMPLETION_CHECKLIST:\n[x] T1 double", "done"),
+    ],
+)
+def test_the_same_goes_where_unproven_work_always_lands(make_queue, say, state):
+    queue = make_queue(run='land_unproven = "always"').script(builder=function_build(say=say))
+    assert queue.run().rows["T1"]["state"] == state
+
+
+def test_of_two_unproven_rivals_the_one_that_is_ready_lands(make_queue):
+    queue = make_queue("- [ ] T1 | . | Document add (fork)\n")
+    queue.script(check_writer=DOCS, builder=[builds(README, say=QUESTION), builds({"README.md": "Use\nadd.\n"})])
+    assert (queue.run().rows["T1"]["state"], queue.read("README.md")) == ("done", "Use\nadd.\n")
+
+
+def test_proven_work_needs_no_such_claim(make_queue):
+    turn = function_build(say="STATUS: unsure\n- [ ] I1 double")
+    assert make_queue().script(check_writer=function_checks(), builder=turn).run().rows["T1"]["proof"] == "proven"
