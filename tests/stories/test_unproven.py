@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.queues import builds, checks, function_build, function_checks
+from tests.support.queues import PROJECT, builds, checks, function_build, function_checks
 
 DOCS, README = checks({}, no_proof="docs only"), {"README.md": "Use add.\n"}
 QUESTION = "I started on it, but I could not find the table that you mean. Which file is it in?"
@@ -79,3 +79,44 @@ def test_of_two_unproven_rivals_the_one_that_is_ready_lands(make_queue):
 def test_proven_work_needs_no_such_claim(make_queue):
     turn = function_build(say="STATUS: unsure\n- [ ] I1 double")
     assert make_queue().script(check_writer=function_checks(), builder=turn).run().rows["T1"]["proof"] == "proven"
+
+
+DOUBLES = 'python -c "import double; assert double.double(4) == 8"'
+
+
+def with_own_check(make_queue, command, setting="always", files=PROJECT):
+    """A task whose criterion calls for a check-writer, which by default never gives a readable reply."""
+    task = f"- [ ] T1 | . | Add double\n  > check: {command}\n  - [ ] It keeps the sign\n"
+    return make_queue(task, files, run=f'land_unproven = "{setting}"')
+
+
+@pytest.mark.parametrize(
+    ("setting", "command", "writer"),
+    [
+        ("always", DOUBLES, []),
+        ("declared", DOUBLES, []),
+        ("never", DOUBLES, []),
+        ("always", DOUBLES, [checks({}, "exit 1")]),
+        ("always", "frobnicate; exit 1", [function_checks()]),
+    ],
+)
+def test_a_red_check_of_the_users_blocks_whatever_became_of_the_check_writer(make_queue, setting, command, writer):
+    queue = with_own_check(make_queue, command, setting).script(check_writer=writer, builder=function_build(body="n"))
+    row = queue.run().rows["T1"]
+    assert (row["state"], queue.landed(), len(queue.calls("check-writer"))) == ("blocked", [], 2)
+    assert f"`{command}` succeeds" in row["reason"]
+
+
+def test_the_builder_hears_of_the_users_check_and_passing_it_proves_no_more_than_it_covers(make_queue):
+    queue = with_own_check(make_queue, DOUBLES).script(builder=[function_build(body="n"), function_build()])
+    row = queue.run().rows["T1"]
+    assert (row["state"], row["proof"], row["rounds"]) == ("done", "unproven", 2)
+    assert "AssertionError" in queue.prompts("builder")[1]
+    assert f"PASS  `{DOUBLES}` succeeds" in queue.donegate("show", "T1").stdout
+
+
+def test_the_script_of_the_users_check_has_to_stay_as_it_is_then_too(make_queue):
+    queue = with_own_check(make_queue, "sh check.sh", files={**PROJECT, "check.sh": DOUBLES})
+    row = queue.script(builder=builds({"check.sh": "exit 0\n"})).run().rows["T1"]
+    assert row["state"] == "blocked"
+    assert "check.sh stays as it is" in row["reason"]

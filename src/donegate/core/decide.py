@@ -107,7 +107,7 @@ def _after_bad_checks(p: Progress, rejection: e.ChecksRejected) -> Step:
         return Step("write-checks", p, (rejection.reason,))
     if all(r.already_green for r in rejections):
         return _park(p, "blocked", "may already be done: its checks pass without any change")
-    return _build_or_gate(p)  # With no checks, so it cannot be proven.
+    return _build_or_gate(p)  # With no checks but the user's own, so it cannot be proven.
 
 
 def _build_or_gate(p: Progress) -> Step:

@@ -14,6 +14,7 @@ from donegate.judging.hidden.earlier_tasks import judge_earlier_tasks
 from donegate.judging.hidden.extraction import tampered
 from donegate.judging.hidden.feedback import Feedback
 from donegate.judging.hidden.green import GreenRun
+from donegate.judging.hidden.users_checks import judge_users_checks
 from donegate.judging.mutation import judge_mutants
 from donegate.judging.observer import Observer, SetupFailed
 from donegate.judging.project_indicators import judge_indicators, manual_indicators
@@ -64,7 +65,9 @@ def _judge(site: Site, step: Step, observer: Observer, files: str) -> Gated:
     candidate, refusal = make_candidate(site, step.progress, observer, files) if work.paths else (files, None)
     checks = GreenRun(observer, a.checks, a.reds, a.hidden, baseline) if a.checks and a.reds and a.hidden else None
     greens = checks.on(candidate) if checks else ()
-    gated = Gated(step.key, candidate, checks.by_intent(greens) if checks else Evaluation(), greens=greens)
+    item = step.progress.task.item
+    met = checks.by_intent(greens) if checks else judge_users_checks(observer, item, a.base, baseline, candidate)
+    gated = Gated(step.key, candidate, met, greens=greens)
     if not work.paths:
         return _with(gated, _fault("empty-diff", "Nothing has changed.", "Make the change."))
     if gated.evaluation.verdict == "FAIL":
@@ -125,8 +128,10 @@ def _with_proof(
 
 def _feedback(site: Site, a: Attempt, gated: Gated) -> tuple[str, ...]:
     feedback = Feedback(site.store, a.base, a.checks, a.hidden)
-    others = [finding for finding in gated.evaluation.findings if finding.blocks and finding.kind != "check-failed"]
-    return (*(feedback.on_checks(gated.greens) if gated.greens else ()), *feedback.on_findings(others))
+    blocking = [finding for finding in gated.evaluation.findings if finding.blocks]
+    if not gated.greens:
+        return tuple(feedback.on_findings(blocking))
+    return (*feedback.on_checks(gated.greens), *feedback.on_findings(f for f in blocking if f.kind != "check-failed"))
 
 
 def _must_keep_tests(a: Attempt, work: Change) -> bool:

@@ -7,9 +7,13 @@ from collections.abc import Collection, Iterator, Mapping
 
 from msgspec.structs import replace
 
-from donegate.core.checks import Check, Checks, Intent
+from donegate.core.checks import Check, Checks, Hidden, Intent, Red
 from donegate.core.task import Item
+from donegate.core.verdict import Evaluation, Finding, IndicatorResult, Verdict
 from donegate.judging import paths
+from donegate.judging.hidden.green import GreenRun
+from donegate.judging.observer import Observer
+from donegate.judging.runners.results import SuiteRun
 from donegate.repo.trees import CommitTree
 
 _WORD = re.compile(r"[\w./-]++")
@@ -32,6 +36,22 @@ def with_users_checks(checks: Checks, item: Item, base: CommitTree, passes: Mapp
         intents=(*checks.intents, *(Intent(id, text) for id, (text, _, _) in added)),
         checks=(*checks.checks, *(Check(id, run, before="pass" if ok else "fail") for id, (_, run, ok) in added)),
     )
+
+
+def judge_users_checks(observer: Observer, item: Item, base: str, baseline: SuiteRun, candidate: str) -> Evaluation:
+    """For a task that is left with no set of checks. With no red run they prove nothing, but each has to pass."""
+    own = with_users_checks(Checks((), ()), item, observer.store.tree(base), dict.fromkeys(item.checks, True))
+    guards = (Red(exit_code=0, cause="guard"),) * len(own.checks)
+    greens = GreenRun(observer, own, guards, Hidden(base, {}), baseline).on(candidate)
+    results, findings = [], []
+    for intent, green in zip(own.intents, greens, strict=True):
+        name, actual = intent.text.removesuffix("."), "passed" if green.passed else "failed"
+        status: Verdict = "PASS" if green.passed else "FAIL"
+        results.append(IndicatorResult(name, "functionality", status, "the task's own check", "passes", actual))
+        if not green.passed:
+            issue = f"The task's own check is not met: {intent.text}\n{green.failure}"
+            findings.append(Finding("check-failed", "critical", "", issue, "Make it pass as it stands."))
+    return Evaluation(tuple(results), tuple(findings))
 
 
 def in_builders_hands(item: Item, base: CommitTree, own_commands: Collection[str]) -> list[str]:
