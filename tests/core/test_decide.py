@@ -130,6 +130,7 @@ class World:
         words, drift = self.random.choice(["Words.", "technical: stuck"]), ("doc",) * (self.random.random() < 0.1)
         skipped, missing = (skipped, missing) if status else ((), ())
         own = {"tier": step.tier, "rival": step.rival, "size": self.random.randrange(9), "calls": self.call(step)}
+        own["aside"] = ("stash",) * (self.random.random() < 0.1)
         return e.Built(key, self.new("work"), self.lucky(), status, {}, words, skipped, missing, drift=drift, **own)
 
     def pick_step(self, step, key, a):

@@ -76,7 +76,7 @@ def _advance(p: Progress, land_unproven: e.LandUnproven) -> Step:
             return _build_or_gate(p)
         case e.Built():
             return _after_build(p, a.last)
-        case e.Picked() if a.green and (a.builds[-1].skipped or (a.builds[-1].unfinished and a.proof != "proven")):
+        case e.Picked() if a.green and _is_in_doubt(a.builds[-1], is_proven=a.proof == "proven"):
             # A rival is gated whatever its report says, so what that leaves open is taken up only now.
             return _after_build(p, a.builds[-1])
         case e.Gated() | e.Picked() if a.gated:
@@ -161,6 +161,9 @@ def _after_ready(p: Progress, built: e.Built) -> Step:
         return _send_back(p, f"Your checklist does not show these intents as done: {left}. Finish just those.")
     if built.skipped:
         return _give_up(p, f"the builder keeps skipping {', '.join(built.skipped)}")
+    if built.aside and not any(b.aside and not (b.skipped or b.missing) for b in a.builds[:-1]):
+        state = "Your change may lack a part" if built.has_diff else "Your change is empty"
+        return _send_back(p, f"{state}: you left work in git that is not in the folder's files.")
     if built.drift and not any(b.drift and not (b.skipped or b.missing) for b in a.builds[:-1]):
         listed = "".join(f"\n- {line}" for line in built.drift)
         advice = (
@@ -297,8 +300,16 @@ def _park(
     by_git: bool = False,
     by_budget: bool = False,
 ) -> Step:
+    builds = p.attempt.builds
+    if state == "blocked" and builds and builds[-1].aside:
+        commits = ", ".join(commit[:10] for commit in builds[-1].aside)
+        brief, reason = brief or reason, f"{reason[:500]} (what it set aside is in store.git: {commits})"
     parked = e.Parked(p.task.key, state, reason, cause=cause, brief=brief, by_git=by_git, by_budget=by_budget)
     return Step("park", p, parked=parked)
+
+
+def _is_in_doubt(built: e.Built, *, is_proven: bool) -> bool:
+    return bool(built.skipped or (not is_proven and (built.unfinished or built.aside)))
 
 
 def _is_technical(blocker: str) -> bool:

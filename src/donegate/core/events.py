@@ -165,6 +165,7 @@ class Built(Paid, frozen=True):
     skipped: tuple[str, ...] = ()  # Intents, by the builder's own checklist.
     missing: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()  # Scratch files.
+    aside: tuple[str, ...] = ()  # Commits in the store: work that it left on a branch or in a stash, not in its files.
     drift: tuple[str, ...] = ()  # Docs that name what it removed.
     tier: Tier = "standard"
     why: str = ""  # Why it took over from another builder.

@@ -134,6 +134,16 @@ class Clone:
             if head != commit:
                 self._git("read-tree", "--reset", head, env={**self._env, "GIT_INDEX_FILE": str(folder / "index")})
 
+    def put(self, commit: str) -> None:
+        """Write the commit's files as an agent would, so that a snapshot leaves out what it always does."""
+        with self._draft_env() as env:
+            self._git("read-tree", "--reset", "-u", commit, env=env)
+
+    def add_branch(self, name: str, commit: str) -> None:
+        """For whoever works here, straight after a checkout."""
+        self._git("unpack-objects", "-q", stdin=self._store.pack(commit))
+        disk.write(self.path / ".git/refs/heads" / name, f"{commit}\n")
+
     def hide(self, paths: Collection[str]) -> None:
         """Keep the paths out of the `git status` and `git add` of whoever works here."""
         folder = self.path / ".git/info"

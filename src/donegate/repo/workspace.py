@@ -13,6 +13,7 @@ from donegate.config import SandboxConfig
 from donegate.errors import UserError
 from donegate.home import home
 from donegate.process import Access, Finished, Options
+from donegate.repo import aside
 from donegate.repo.clone import Clone
 from donegate.repo.commands import Commands
 from donegate.repo.environments.checkout import CheckoutEnvironment, digest
@@ -117,8 +118,25 @@ class Workspace:
         # Half a checkout is nobody's work, and must not replace what was kept before.
         if claim.exists() and (self._folder / "checked-out").exists():
             with contextlib.suppress(FilesRefused):
-                self._store.keep(os.fsdecode(claim.read_bytes()), self.agents_work())
+                name, (work, others) = os.fsdecode(claim.read_bytes()), self.all_work()
+                self._store.keep(name, work)
+                aside.keep(self._store, name, others)
         self.claim(None)
+
+    def all_work(self) -> tuple[str, list[str]]:
+        """The files, and what is set aside in git. Where the only work is one such piece, that is taken up."""
+        work, head = self.agents_work(), self._checked_out()[1]
+        others = aside.set_aside(self._store, self.path / ".git", head)
+        if len(others) == 1 and aside.start_of(self._store, others[0]) == head and not self._store.changed(head, work):
+            with contextlib.suppress(GitError):
+                self._clone.put(others[0])
+                return self.snapshot(), []
+        return work, others
+
+    def offer(self, commits: Sequence[str]) -> None:
+        """Put work that was set aside on branches here."""
+        for commit in commits:
+            self._clone.add_branch(aside.branch_of(commit), commit)
 
     def agents_work(self) -> str:
         """A snapshot. Files that git refuses are moved to a folder that stays, so that they hold up no other task."""

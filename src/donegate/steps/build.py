@@ -1,5 +1,7 @@
 """The builder, in a workspace that has never held a hidden check."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from donegate.agents.protocol import Reply
@@ -13,6 +15,7 @@ from donegate.judging.reports.builder import as_checklist, read_builder_report, 
 from donegate.judging.reports.check import check_report
 from donegate.judging.reports.matching import Assigned
 from donegate.judging.scratch import scratch_files
+from donegate.repo import aside
 from donegate.repo.workspace import FilesRefused
 from donegate.steps.site import Site
 from donegate.text import clipped, plain
@@ -24,13 +27,15 @@ def build(site: Site, step: Step) -> Built:
     site.workspaces.salvage()
     start = store.kept(name) or a.work or a.base
     started = bool(store.changed(a.base, start))
-    prompt, follow_up = _prompts(site, step, started=started)
+    offered = _lacking(site, step, start, _set_aside_so_far(site, step))
+    prompt, follow_up = _prompts(site, step, offered, started=started)
     with site.workspaces.lease("build") as workspace:
         site.check_out(workspace, step, start)
+        workspace.offer(offered)
         workspace.claim(name)
         reply, _ = site.ask("builder", step, workspace, prompt, follow_up)
         try:
-            written = workspace.agents_work()
+            written, set_aside = workspace.all_work()
         except FilesRefused as refusal:
             workspace.claim(None)
             as_before = Built(key, start, started, "blocked", {"BLOCKED-ON": f"technical: {refusal}"})
@@ -38,6 +43,7 @@ def build(site: Site, step: Step) -> Built:
         original = store.tree(a.base).entries
         work = store.edit(written, {path: original.get(path) for path in site.protected}, a.base)
         store.keep(name, work)
+        aside.keep(store, name, set_aside)
         workspace.claim(None)
 
     said = plain(without_echo(reply.text, prompt)).strip()
@@ -57,6 +63,7 @@ def build(site: Site, step: Step) -> Built:
         fields={},
         last_words=_last_words(reply, said, has_diff=has_diff),
         left_out=left_out,
+        aside=_lacking(site, step, work, set_aside),
         drift=drift(store, a.base, work) if has_diff and not step.rival else (),
         tier=step.tier,
         why=step.why,
@@ -76,7 +83,20 @@ def build(site: Site, step: Step) -> Built:
     return built
 
 
-def _prompts(site: Site, step: Step, *, started: bool) -> tuple[str, str]:
+def _set_aside_so_far(site: Site, step: Step) -> list[str]:
+    """By the builder before, or by this very step if it was cut off. Another machine's store is out of reach."""
+    builds = step.progress.attempt.builds
+    earlier = builds[-1].aside if builds and step.rival != 2 else ()
+    return list(dict.fromkeys([*filter(site.store.git.commit_id, earlier), *aside.kept(site.store, step.work_name)]))
+
+
+def _lacking(site: Site, step: Step, work: str, set_aside: Sequence[str]) -> tuple[str, ...]:
+    """Those that change a file which `work` leaves alone. The others it has taken in, or superseded."""
+    touched = {*site.store.changed(step.progress.attempt.base, work), *site.protected}
+    return tuple(commit for commit in set_aside if not touched.issuperset(aside.paths_of(site.store, commit)))
+
+
+def _prompts(site: Site, step: Step, offered: Sequence[str], *, started: bool) -> tuple[str, str]:
     """For a fresh context, and for the builder's own conversation if it goes on with that."""
     a = step.progress.attempt
     first = a.rivals[0].built if step.rival == 2 else None
@@ -88,6 +108,7 @@ def _prompts(site: Site, step: Step, *, started: bool) -> tuple[str, str]:
         "so_far": stated(a.builds, "SUMMARY") if started else "",
         "repeated": len(a.rounds) > 1 and _failure(a.rounds[-1]) == _failure(a.rounds[-2]) != (),
         "left_out": a.builds[-1].left_out if a.builds else (),
+        "aside": {aside.branch_of(commit): aside.paths_of(site.store, commit) for commit in offered},
         "tier": step.tier,
         "last_builder": sum(b.status == "handoff" and b.tier == step.tier for b in a.builds) >= HANDOFFS,
         "tool_calls": site.config.run.max_tool_calls,

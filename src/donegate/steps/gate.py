@@ -24,6 +24,7 @@ from donegate.steps.secrets import leaked_secrets
 from donegate.steps.site import Site
 
 _NEED_LEAVE = ("behaviour-change", "checks-need-test-edits")
+_EMPTY = "Your change is empty: the folder's files are as they were before the task."
 
 
 def gate(site: Site, step: Step) -> Gated:
@@ -69,7 +70,7 @@ def _judge(site: Site, step: Step, observer: Observer, files: str) -> Gated:
     met = checks.by_intent(greens) if checks else judge_users_checks(observer, item, a.base, baseline, candidate)
     gated = Gated(step.key, candidate, met, greens=greens)
     if not work.paths:
-        return _with(gated, _fault("empty-diff", "Nothing has changed.", "Make the change."))
+        return _with(gated, _fault("empty-diff", _EMPTY, "Make the change, and leave it in the files."))
     if gated.evaluation.verdict == "FAIL":
         # For more to tell the builder. Its work alone is judged, so that no output can show a failing check.
         return _with(gated, judge(observer, work, may_change=_may_change(a, work), strict=True).evaluation)
@@ -129,6 +130,8 @@ def _with_proof(
 def _feedback(site: Site, a: Attempt, gated: Gated) -> tuple[str, ...]:
     feedback = Feedback(site.store, a.base, a.checks, a.hidden)
     blocking = [finding for finding in gated.evaluation.findings if finding.blocks]
+    if empty := [finding for finding in blocking if finding.kind == "empty-diff"]:
+        return tuple(feedback.on_findings(empty))  # That the checks fail as they did on the base is no news.
     if not gated.greens:
         return tuple(feedback.on_findings(blocking))
     return (*feedback.on_checks(gated.greens), *feedback.on_findings(f for f in blocking if f.kind != "check-failed"))
