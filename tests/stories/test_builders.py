@@ -132,3 +132,19 @@ def test_a_check_writer_whose_files_git_refuses_is_asked_again(make_queue):
     queue = make_queue().script(check_writer=[first, function_checks()], builder=RIGHT)
     assert queue.run().rows["T1"]["proof"] == "proven"
     assert "git refuses to add the files" in queue.prompts("check-writer")[1]
+
+
+def test_a_question_in_place_of_a_report_is_passed_on_when_the_work_lands(make_queue):
+    question = "Floats are refused for now. Do you want them doubled too?"
+    first = function_build(body="n", say="STATUS: ready\nDEFERRED: Strings.")
+    queue = make_queue().script(
+        check_writer=function_checks(), builder=[first, function_build(say=f"{'I looked around. ' * 60}{question}")]
+    )
+    result = queue.run()
+
+    assert result.rows["T1"]["proof"] == "proven"
+    (follow_up,) = result.json["follow_ups"]
+    assert (follow_up.startswith("T1: Strings."), follow_up.endswith(question)) == (True, True)
+    assert question in queue.donegate("show", "T1").stdout
+    assert question in queue.read("loop-tasks-run.md")
+    assert question not in queue.git("log", "--no-notes")

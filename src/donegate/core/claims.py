@@ -12,6 +12,7 @@ _NOTHING = re.compile(
 _BULLET = re.compile(r"(?m)^\s*(?:[-*] |\d+[.)] |(?=\[[ !]\] ))(?:\[ \] )?")
 _QUOTED = re.compile(r"""(?m)^\s*[`"]((?:- )?\[[ !]\] .*)[`"]\s*$""")
 _URGENT = "[!]"
+_QUESTION_WIDTH = 300
 _UP_TO_QUESTION = re.compile(r"""(?s).*[^\s?][?\uff1f]++(?=[*_"')]*+(?:\s|$))""")
 
 
@@ -25,6 +26,12 @@ def question_in(words: str) -> str:
     """The words up to the end of their last question, if they ask any."""
     found = _UP_TO_QUESTION.match(words)
     return found[0] if found else ""
+
+
+def open_question(built: Built) -> str:
+    """What a builder asked in place of a report, with what led up to it."""
+    asked = " ".join(question_in(built.last_words).split()) if built.status is None else ""
+    return asked if len(asked) <= _QUESTION_WIDTH else "…" + asked[-_QUESTION_WIDTH:]
 
 
 def manual_steps(builds: Sequence[Built]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from donegate.agents.protocol import Reply
-from donegate.core.claims import stated
+from donegate.core.claims import open_question, stated
 from donegate.core.decide import HANDOFFS
 from donegate.core.events import Built, Gated
 from donegate.core.step import Step
@@ -80,6 +80,9 @@ def build(site: Site, step: Step) -> Built:
     if report:
         fields = {name: clipped(plain(text), 8000) for name, text in report.fields.items()}
         return replace(built, status=report.status, fields=fields, skipped=skipped, missing=missing)
+    if has_diff and (question := open_question(built)):
+        # The work may land all the same, and then the end report lists the question among the follow-ups.
+        return replace(built, fields={"DEFERRED": f"{stated(a.builds, 'DEFERRED')}\nIt asks: {question}".strip()})
     return built
 
 

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from donegate.core.attempt import Attempt
+from donegate.core.claims import open_question
 from donegate.core.events import Gated
 from donegate.core.step import Step
 from donegate.core.verdict import Evaluation, Finding
@@ -39,6 +40,9 @@ def gate(site: Site, step: Step) -> Gated:
             gated = _leaking(site, step, files) or _judge(site, step, observer, files)
         except SetupFailed as failure:
             gated = Gated(step.key, files, setup_failed(failure))
+    if a.builds and (question := open_question(a.builds[-1])):
+        asks = Finding("builder-asks", "minor", "", question, "See whether your answer calls for another task.")
+        gated = _with(gated, Evaluation(findings=(asks,)))
     return replace(
         gated,
         feedback=_feedback(site, a, gated) if gated.evaluation.verdict == "FAIL" else (),
