@@ -260,5 +260,5 @@ def test_the_invariants_hold_whatever_happens(seed, tasks, land_unproven):
 
 def test_the_world_reaches_every_kind_of_event():
     seen = sum((night_and_morning(seed, 3, "declared").seen for seed in range(150)), Counter())
-    outside_decide = {"Unticked", "WrappedUp", "Joined", "DoneByHand", "Acknowledged"}
+    outside_decide = {"Unticked", "WrappedUp", "Joined", "DoneByHand", "Acknowledged", "Postponed"}
     assert {kind.__name__ for kind in e.Event.__args__} - set(seen) == outside_decide

@@ -270,6 +270,12 @@ class Ticked(TaskFact, frozen=True):
     shows: bool = True  # False: the file's format has no mark for a parked task.
 
 
+class Postponed(TaskFact, frozen=True):
+    """This run leaves the task as it is, and writes nothing to its line."""
+
+    why: Literal["changed", "gone", "busy"]  # Its text in the file; or the checkout that holds the file.
+
+
 class Unticked(TaskFact, frozen=True):
     """The box of a landed task was found open."""
 
@@ -326,6 +332,7 @@ Event = (
     | Delivered
     | Logged
     | Ticked
+    | Postponed
     | Unticked
     | Resumed
     | Reopened
