@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from donegate import process
 from donegate.core.decide import decide
-from donegate.core.events import Event, StepStarted, Stop, Timed
+from donegate.core.events import Event, Postponed, StepStarted, Stop, Timed
 from donegate.core.state import State
 from donegate.core.step import Step
 from donegate.executors import Executor
@@ -21,7 +21,11 @@ _NAP = 0.25  # Between looks at the clock, which jumps when a laptop wakes, and 
 
 
 def coordinate(
-    journals: Journals, executor: Executor, display: Display, observe: Callable[[Event, State], None]
+    journals: Journals,
+    executor: Executor,
+    display: Display,
+    observe: Callable[[Event, State], None],
+    postpone: Callable[[Step], Postponed | None],
 ) -> Stop | None:
     """Work until nothing is left to start. After a crash anywhere in here, `decide` names the same steps again.
 
@@ -30,15 +34,18 @@ def coordinate(
     flying: set[Future[Event]] = set()
     errors: list[BaseException] = []
 
+    def record(result: Event) -> None:
+        event = journals.record(result)
+        display.finished(event, journals.state)
+        observe(event, journals.state)
+
     def collect(timeout: float | None) -> None:
         for future in wait(flying, timeout, FIRST_COMPLETED).done:
             flying.remove(future)
             if error := future.exception():
                 errors.append(error)
             else:
-                event = journals.record(future.result())
-                display.finished(event, journals.state)
-                observe(event, journals.state)
+                record(future.result())
 
     with ThreadPoolExecutor(max_workers=4096) as threads:
         try:
@@ -48,6 +55,9 @@ def coordinate(
                 if state.run and executor.jobs:
                     state = replace(state, run=replace(state.run, jobs=executor.jobs))
                 decision = decide(state, time.time())
+                if postponed := next(filter(None, map(postpone, decision.steps)), None):
+                    record(postponed)
+                    continue
                 for step in decision.steps:
                     journals.record(StepStarted(step.key, step.name, log_name(step)))
                     display.started(step)

@@ -12,6 +12,7 @@ from donegate.coordinator import coordinate
 from donegate.core import events as e
 from donegate.core.delivery import WrapUp
 from donegate.core.state import Progress, State
+from donegate.core.step import Step
 from donegate.core.task import Box
 from donegate.delivery.blockers import may_have_cleared, recheck
 from donegate.errors import UserError
@@ -48,16 +49,17 @@ class Run:
 
     @property
     def selected(self) -> list[Progress]:
+        """With those that it has postponed."""
         state = self.journals.state
-        return [state.tasks[key] for key in state.run.selected] if state.run else []
+        return [state.tasks[key] for key in (*state.run.selected, *state.postponed)] if state.run else []
 
     def work(self, executor: Executor | None = None) -> e.Stop | None:
         executor = executor or LocalExecutor({repo: part.site for repo, part in self._parts.items()})
         try:
             with self.display, awake():
-                stop = coordinate(self.journals, executor, self.display, self._observe)
+                stop = coordinate(self.journals, executor, self.display, self._observe, self._postpone)
                 while stop is None and self.recheck_blocked(quietly=True):
-                    stop = coordinate(self.journals, executor, self.display, self._observe)
+                    stop = coordinate(self.journals, executor, self.display, self._observe, self._postpone)
         except UserError as error:
             with contextlib.suppress(UserError):  # The error may be a full disk.
                 self._end(e.Stop("error", str(error)))
@@ -102,14 +104,26 @@ class Run:
         return [task.item.id for task in tasks]
 
     def report(self) -> EndReport:
-        """On the file's tasks as they are now. For those of this run the journal speaks, whatever their lines say."""
+        """On the file's tasks as they are now. For those that this run worked on to the end, the journal speaks."""
         now = self.project.reread()
         listed = {task.item.id: task for task in now.all_tasks}
-        for p in self.selected:
+        for p in (p for p in self.selected if p.task.key not in self.journals.state.postponed):
             box: Box = "blocked" if p.outcome else "open"
             box = "done" if isinstance(p.outcome, e.DoneByHand) else box
             listed[p.task.item.id] = replace(p.task, item=replace(p.task.item, state=box))
         return now.report(list(listed.values()))
+
+    def _postpone(self, step: Step) -> e.Postponed | None:
+        """No task is begun from a text that the user has since changed or taken out."""
+        site = self._parts[step.progress.task.repo].site
+        # On another branch, or half-way through a rebase, the file may merely be an older one.
+        if step.name != "prepare" or not site.target.is_checked_out or site.target.busy_with:
+            return None
+        with contextlib.suppress(UserError):  # A tracker that does not answer is asked again before the tick.
+            standing = site.queue.standing(step.progress.task.item)
+            if standing == "changed" or standing == "gone":
+                return e.Postponed(step.key, standing)
+        return None
 
     def _wants(self, decision: UserDecision) -> bool:
         if decision.task.file != self._parts[decision.task.repo].project.file:

@@ -80,14 +80,6 @@ def test_an_edit_to_the_task_file_during_the_run_is_kept_and_not_committed(make_
     assert "T0" not in queue.git("show", "HEAD:loop-tasks.md")
 
 
-def test_the_report_holds_for_a_task_that_the_user_rewords_while_it_runs(make_queue):
-    queue = make_queue()
-    asks = meanwhile(queue, "echo '- [ ] T1 | . | Add double - soon' > loop-tasks.md") | {"say": "STATUS: blocked"}
-    queue.script(check_writer=function_checks(), builder=asks)
-    assert queue.run().rows["T1"]["state"] == "blocked"
-    assert queue.donegate("report", "--json").json["tasks"][0]["branch"] == "donegate/T1"
-
-
 def test_a_landed_task_is_known_from_git_alone_but_a_reused_id_or_a_revert_is_new_work(make_queue, tmp_path):
     queue = make_queue().honest()
     commit = queue.run().rows["T1"]["commit"]

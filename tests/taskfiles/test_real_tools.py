@@ -104,6 +104,8 @@ def test_github_issues_by_label(tmp_path, monkeypatch):
         assert "label:ready" in json.dumps(asked)
         assert [(unit.id, unit.needs) for unit in queue.runnable] == [("4", ()), ("2", ()), ("3", ("2",))]
         assert (queue.runnable[1].criteria, queue.name_in(tmp_path)) == (("21 gives 42",), "github:ready")
+        issues[4]["body"] = "Of floats too."
+        assert [queue.standing(unit) for unit in queue.runnable] == ["changed", "same", "same"]
         assert queue.tick(*queue.select("#2"), "done")
         assert queue.tick(*queue.select("3"), "blocked")
         assert [item.state for item in queue.reread().items] == ["done", "open", "open"]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from donegate.errors import UserError
 from donegate.taskfiles import contents
 from donegate.taskfiles.queue import Queue
-from tests.support.task_files import PLANS
+from tests.support.task_files import PLANS, SPEC
 
 STATUSES = re.compile(r'\[[ xX~]\]|(?<="status":) ?"[\w-]+"|(?<="passes": )(true|false)|(?<=\nstatus: )(To Do|Done)')
 ENCODINGS = [(b"", "utf-8"), (codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_BE, "utf-16-be"), (b"", "cp1252")]
@@ -84,8 +84,42 @@ def test_a_damaged_file_is_read_or_refused(tmp_path_factory, place, data):
 def test_a_tick_parses_the_file_again_only_after_an_edit(plan, monkeypatch):
     queue, parses, read = plan(PLANS["TODO.md"][1]), [], contents.read_markdown
     monkeypatch.setattr(contents, "read_markdown", lambda *args: parses.append(args) or read(*args))
-    assert all(queue.tick(unit, "blocked") for unit in queue.runnable)
+    assert all(queue.tick(unit, "blocked") and queue.standing(unit) == "same" for unit in queue.runnable)
     assert not parses
     queue.path.write_text("Moved down.\n\n" + queue.path.read_text())
-    assert all(queue.tick(unit, "done") for unit in queue.runnable)
+    assert all(queue.standing(unit) == "same" and queue.tick(unit, "done") for unit in queue.runnable)
     assert (len(parses), queue.path.read_text().count("[x]")) == (1, 4)
+
+
+@pytest.mark.parametrize("place", PLANS)
+def test_no_tick_counts_as_a_change_to_any_task(plan, place):
+    queue = plan(PLANS[place][1], place, **({"spec": SPEC} if "specs/" in place else {}))
+    units = [task.item for task in queue.tasks(queue.path.parent) if task.item.state == "open"]
+    for unit in units:
+        for state in ("blocked", "done"):
+            Queue.read(queue.path).tick(unit, state)
+            assert {queue.standing(other) for other in units} == {"same"}
+
+
+@pytest.mark.parametrize("place", PLANS)
+def test_an_edit_to_any_word_that_a_key_covers_is_a_change(plan, place):
+    text = PLANS[place][1]
+    queue = plan(text, place)
+    tasks = [task for task in queue.tasks(queue.path.parent) if task.item.state == "open"]
+    seen = 0
+    for word in re.finditer(r"(?<= )[a-z]{5,}(?= )", text):
+        queue.path.write_text(f"{text[: word.end()]} never{text[word.end() :]}")
+        keys = {task.key for task in Queue.read(queue.path).tasks(queue.path.parent)}
+        for task in (task for task in tasks if "Done already" not in task.item.grounding):
+            assert (queue.standing(task.item) == "same") == (task.key in keys), (word, task.item.id)
+            seen += task.key not in keys
+    assert seen
+
+
+def test_a_closing_step_that_has_changed_is_not_ticked_with_the_last_unit(plan):
+    place = "specs/001-arithmetic/tasks.md"
+    queue = plan(PLANS[place][1], place)
+    queue.path.write_text(PLANS[place][1].replace("full test suite", "full test suite on Windows"))
+    for unit in queue.runnable:
+        queue.tick(unit, "done")
+    assert [item.id for item in queue.reread().items if item.role == "task" and item.state == "open"] == ["T009"]

@@ -148,3 +148,12 @@ def test_other_changes_are_more_than_boxes(path):
     assert not same_but_for_boxes(TEXT.encode(), (ticked + "note\n").encode(), ["T1"])
     assert not same_but_for_boxes(TEXT.encode(), ticked.replace("\n", "\r\n").encode(), ["T1"])
     assert not same_but_for_boxes(TEXT.encode(), b"\0\1\2", ["T1"])
+
+
+def test_a_task_that_joins_from_a_later_version_is_compared_with_its_own_text(path):
+    queue = read(path)
+    path.write_text(TEXT.replace("Other", "Other - and more") + "- [ ] T2 | New\n")
+    later = [*read(path).select("T10"), *read(path).select("T2")]
+    assert [queue.standing(unit) for unit in later] == ["same", "same"]
+    path.write_text(TEXT)
+    assert [queue.standing(unit) for unit in later] == ["changed", "gone"]

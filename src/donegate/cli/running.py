@@ -18,7 +18,7 @@ from donegate.locked_project import Limits, locked
 from donegate.project import Project
 from donegate.reporting.display import Display
 from donegate.reporting.end_text import EndReport
-from donegate.reporting.wording import cost_text, duration
+from donegate.reporting.wording import POSTPONED, cost_text, duration
 from donegate.runner import Run
 
 
@@ -54,6 +54,7 @@ def run_projects(projects: Sequence[Project], ids: Sequence[str], options: Optio
         if can_ask() and ask_about(first.reread(), report, wanted):
             return run_projects(first.reread().family, ids, options)
     is_left = any((row.unit or row.id) in wanted and row.state not in ("done", "dropped") for row in report.tasks)
+    is_left |= any(row.reason == POSTPONED["changed"] for row in report.tasks)  # Its id may have changed with it.
     return int(is_left or (report.stopped is not None and report.stopped.kind == "urgent"))
 
 

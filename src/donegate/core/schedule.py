@@ -7,8 +7,9 @@ from donegate.core.state import Progress, State
 
 
 def done_ids(state: State) -> set[str]:
-    """What a task's `needs` can count on."""
-    tasks = state.run.tasks if state.run else ()
+    """What a task's `needs` can count on. That excludes work on a text that has since changed."""
+    changed = {key for key, event in state.postponed.items() if event.why == "changed"}
+    tasks = (task for task in state.run.tasks if task.key not in changed) if state.run else ()
     return {t.item.id for t in tasks if t.item.state == "done" or state.tasks[t.key].state == "done"}
 
 

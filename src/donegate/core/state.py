@@ -1,6 +1,6 @@
 """What is known so far. `apply` folds one event into it, and draws no conclusions: those are `decide`'s."""
 
-from collections.abc import Iterable, MutableMapping, Sequence
+from collections.abc import Container, Iterable, Mapping, MutableMapping, Sequence
 from copy import copy
 from typing import Literal
 
@@ -66,6 +66,7 @@ class State(Struct, frozen=True, kw_only=True):
     worked_until: float = 0.0
     unwrapped: tuple[str, ...] = ()  # Keys of the tasks that landed since the last wrap-up.
     wrap_ups: tuple[WrapUp, ...] = ()
+    postponed: dict[str, e.Postponed] = {}  # By key, since the last `donegate run` began.
 
     @property
     def accounts(self) -> dict[str, Amounts]:
@@ -130,9 +131,14 @@ def _after_run_fact(state: State, event: e.Event) -> State:
         ended=None,
         setbacks={},
         causes=(),
+        postponed=_without(state.postponed, event.selected) if event.is_decision else {},
         spent=Amounts() if is_new_queue else spent,
         set_aside={file: amounts for file, amounts in accounts.items() if amounts != Amounts()},
     )
+
+
+def _without(postponed: Mapping[str, e.Postponed], keys: Container[str]) -> dict[str, e.Postponed]:
+    return {key: event for key, event in postponed.items() if key not in keys}
 
 
 def _enlist(state: State, task: e.Task) -> None:
@@ -151,7 +157,10 @@ def _after_task_fact(state: State, event: e.TaskFact) -> State:
             if event.works and state.run and event.key not in state.run.selected:
                 tasks = {task.item.id: task for task in (*state.run.tasks, event.task)}
                 run = replace(state.run, tasks=tuple(tasks.values()), selected=(*state.run.selected, event.key))
-                return replace(state, run=run)
+                return replace(state, run=run, postponed=_without(state.postponed, [event.key]))
+        case e.Postponed() if state.run:
+            run = replace(state.run, selected=tuple(key for key in state.run.selected if key != event.key))
+            return replace(state, run=run, postponed=state.postponed | {event.key: event})
         case e.AgentUnavailable():
             # Calls that were in flight together met the same setback.
             last = state.setbacks.get(event.agent)
@@ -188,6 +197,8 @@ def _progress(progress: Progress, event: e.Event) -> Progress:
             return replace(progress, running=event)
         case e.Acknowledged():
             return replace(progress, urgent=())
+        case e.Postponed():
+            return replace(progress, running=None)
     calls = event.calls if isinstance(event, e.Paid) else ()
     progress = replace(progress, running=None, calls=progress.calls + calls, spent=progress.spent + _cost(event))
     if isinstance(event, e.AgentUnavailable):

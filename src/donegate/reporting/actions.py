@@ -8,6 +8,7 @@ from donegate.core import events as e
 from donegate.core.state import Progress
 from donegate.reporting import delivery
 from donegate.reporting.results import Result, Results
+from donegate.reporting.wording import POSTPONED
 from donegate.taskfiles.discovery import DEFAULT_FILE
 from donegate.taskfiles.sources import DEEP_PLAN, PLAN
 from donegate.text import one_line
@@ -50,7 +51,9 @@ class _Advice:
 
     def to_go_on(self) -> Iterator[Action]:
         units, stop = self._results.units, self._results.stop
-        can_run = any(result.state == "open" and not result.reason for _, _, result in units)
+        can_run = any(
+            result.state == "open" and result.reason in (None, POSTPONED["changed"]) for _, _, result in units
+        )
         for id in (result.id for _, _, result in units if result.urgent_steps):
             yield Action("urgent", f"Do the urgent step of {id}, marked [!] above, then: {self._command('accept', id)}")
         if can_run and stop and stop.kind != "urgent":

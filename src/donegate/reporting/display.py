@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from donegate.core import events as e
-from donegate.core.attempt import Attempt
 from donegate.core.state import Progress, State
 from donegate.core.step import Step
-from donegate.reporting.wording import cost_text, duration, proof_text, round_of, step_text
+from donegate.reporting.wording import POSTPONED, cost_text, duration, proof_text, round_of, step_text
 from donegate.text import counted, one_line, plain
 
 if TYPE_CHECKING:
@@ -131,13 +130,13 @@ def _news(event: e.Event, progress: Progress) -> str | None:
             return f"the arbiter {side}: {event.reason}"
         case e.Reviewed() if event.feedback:
             return event.feedback[0].replace("The reviewer", "the reviewer", 1)
-    return _outcome(event, a)
+    return _outcome(event, progress)
 
 
-def _outcome(event: e.Event, a: Attempt) -> str | None:
+def _outcome(event: e.Event, progress: Progress) -> str | None:
     match event:
         case e.Landed():
-            return f"✓ landed as {event.commit[:7]}, {proof_text(a)}"
+            return f"✓ landed as {event.commit[:7]}, {proof_text(progress.attempt)}"
         case e.BranchMoved():
             return "the branch has moved"
         case e.Rebased() if event.conflicts:
@@ -146,4 +145,6 @@ def _outcome(event: e.Event, a: Attempt) -> str | None:
             return f"? {event.state}: {event.reason}"
         case e.Ticked(found=False):
             return "not ticked: the task is no longer in the file"
+        case e.Postponed():
+            return f"not {'ticked' if progress.outcome else 'built'}: {POSTPONED[event.why]}"
     return None

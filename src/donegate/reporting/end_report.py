@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from donegate.core.claims import manual_steps, stated
+from donegate.core.events import Landed
 from donegate.core.state import Progress
 from donegate.core.task import Item
 from donegate.reporting import delivery
@@ -18,6 +19,7 @@ def report_on(results: Results, items: Sequence[Item]) -> EndReport:
     """`items` are the task file's."""
     listed = tuple(results.by_item(items))
     built = [p for _, p, result in results.units if result.state == "done" and p.results]
+    built += [p for p in results.changed.values() if isinstance(p.outcome, Landed) and p not in built]
     fresh = {result.id for _, p, result in results.units if p.results and not results.is_earlier(p)}
     urgent = (f"{result.id}: [!] {step}" for _, _, result in results.units for step in result.urgent_steps)
     fixes = memory_fixes(built)
@@ -43,10 +45,23 @@ def _manual_steps(built: Sequence[Progress]) -> Iterator[str]:
 
 
 def _notes(results: Results) -> Iterator[str]:
+    for id in (r.id for _, _, r in results.units if r.id in results.changed and r.state == "open"):
+        yield f"{id} changed during the run, so it stays open. {_of_earlier_text(results.changed[id], results)}"
+    if gone := ", ".join(p.task.item.id for p in results.postponed("gone")):
+        yield f"Not built, and no longer in the file: {one_line(gone, 200)}."
     for folder in results.git_folders:
         yield f"Nothing is committed in {folder}: it is no git repository. The gated changes are in its files."
     for state in results.states:
         yield from delivery.summary(state, named=len(results.states) > 1)
+
+
+def _of_earlier_text(p: Progress, results: Results) -> str:
+    if isinstance(p.outcome, Landed):
+        commit = "" if p.task.repo in results.git_folders else f" as {p.outcome.commit[:7]}"
+        return f"Its earlier text landed{commit}."
+    if p.parked:
+        return f"The work on its earlier text is on {p.parked.branch}."
+    return "Its earlier text was not built."
 
 
 def _claims(built: Sequence[Progress], field: str) -> tuple[str, ...]:

@@ -15,8 +15,9 @@ from donegate.core.state import Progress, State, TaskState
 from donegate.core.task import Item
 from donegate.core.verdict import Proof
 from donegate.judging.gate import ALLOWED
-from donegate.reporting.wording import first_judged, first_pass, has_escalated, proof_text
+from donegate.reporting.wording import POSTPONED, first_judged, first_pass, has_escalated, proof_text
 from donegate.taskfiles.clauses import blockers_of
+from donegate.taskfiles.identity import find_again
 from donegate.text import one_line
 
 _NOT_JUDGED = "ticked in the file; not judged"
@@ -91,6 +92,18 @@ class Results:
         ended, run = max(ends, key=lambda pair: pair[0].at, default=(None, None))
         return ended.stop if ended and run and any(task.file == run.file for task in self.tasks) else None
 
+    def postponed(self, why: str) -> list[Progress]:
+        """The tasks that the latest run left for that reason, as it had read them."""
+        files = {task.file for task in self.tasks}
+        found = (s.tasks[key] for s in self.states for key, event in s.postponed.items() if event.why == why)
+        return [progress for progress in found if progress.task.file in files]
+
+    @cached_property
+    def changed(self) -> dict[str, Progress]:
+        """What became of the earlier text of each task that changed during the latest run, by its id as it is now."""
+        items = [task.item for task in self.tasks]
+        return {(find_again(p.task.item, items) or p.task.item).id: p for p in self.postponed("changed")}
+
     def is_earlier(self, progress: Progress) -> bool:
         """Whether it was settled before the latest run."""
         return progress.outcome is not None and progress.outcome.at < max(state.since for state in self.states)
@@ -123,7 +136,7 @@ class Results:
         if state == "done":
             result = _done(result, progress, self.landed.get(task.key))
         elif state == "open":
-            result = _open(result, progress, task.item, done)
+            result = _open(result, progress, task.item, done, is_changed=task.item.id in self.changed)
         else:
             result = _parked(result, progress, task.item)
         if result.commit and a.gated:
@@ -144,11 +157,13 @@ def _done(result: Result, progress: Progress, on_branch: e.Landed | None) -> Res
     return replace(result, detail="done by you" if isinstance(outcome, e.DoneByHand) else _NOT_JUDGED)
 
 
-def _open(result: Result, progress: Progress, item: Item, done: Container[str]) -> Result:
+def _open(result: Result, progress: Progress, item: Item, done: Container[str], *, is_changed: bool) -> Result:
     if waits := [need for need in item.needs if need not in done]:
         reason = f"needs {', '.join(waits)}"
     elif item.state == "other":
         reason = "it does not run, since the file marks it as neither open nor done"
+    elif is_changed:
+        reason = POSTPONED["changed"]
     else:
         is_begun = progress.attempt.work and not progress.outcome
         return replace(result, detail="open; its work so far is kept" if is_begun else "open")

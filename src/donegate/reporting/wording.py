@@ -8,6 +8,10 @@ from donegate.core.events import AgentCall, StepName, total_cost
 from donegate.core.state import Progress
 from donegate.text import counted, one_line
 
+POSTPONED = {
+    "changed": "its text changed during the run",
+    "gone": "it is no longer in the file",
+}
 _STEPS: dict[StepName, str] = {
     "prepare": "preparing",
     "write-checks": "writing checks",

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from donegate.core.events import Logged, Parked, Ticked
+from donegate.core.events import Logged, Parked, Postponed, Ticked
 from donegate.core.state import Progress
 from donegate.core.step import Step
 from donegate.delivery.blockers import blocker_words
@@ -44,8 +44,13 @@ def log(site: Site, step: Step) -> Logged:
     return Logged(step.key, entry)
 
 
-def tick(site: Site, step: Step) -> Ticked:
+def tick(site: Site, step: Step) -> Ticked | Postponed:
     progress, queue = step.progress, site.queue
+    standing = queue.standing(progress.task.item)
+    if standing == "changed":
+        return Postponed(step.key, standing)
+    if standing != "same":
+        return Ticked(step.key, found=False, shows=queue.marks_blocked)
     found = queue.tick(progress.task.item, "done" if progress.state == "done" else "blocked")
     _say_what_it_waits_for(queue, progress)
     return Ticked(step.key, found, shows=queue.marks_blocked)

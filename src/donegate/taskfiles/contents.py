@@ -109,6 +109,10 @@ class Contents:
             found.setdefault(item.parent, []).append(item)
         return found
 
+    @cached_property
+    def section_of(self) -> dict[str, Section]:
+        return {step.id: section for section in self.sections or () for step in section.steps}
+
     def ancestors(self, item: Item) -> list[Item]:
         """The outermost first."""
         found: dict[str, Item] = {}

@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -23,6 +23,7 @@ MAX_ISSUES = 2000
 # Whatever the user has set, `gh` asks nothing and prints plain JSON.
 GH_VARIABLES = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "NO_COLOR": "1", "CLICOLOR_FORCE": "0"}
 
+_FIELDS = "number,title,body,state,stateReason,labels"
 _NEEDS = re.compile(
     r"(?i)(?<!not )\b(?:depends on|blocked by|needs|requires)[*_:\s]++((?:(?:[-*] |and )?#\d++[,&\s]*+)++)"
 )
@@ -42,8 +43,8 @@ class Issues:
             raise UserError(
                 f"{name}: this takes a label, as in {PREFIX}ready, and `gh` on PATH (https://cli.github.com)."
             )
-        fields, limit = "number,title,body,state,stateReason,labels", str(MAX_ISSUES + 1)
-        listed = self._gh("list", f"--label={self._label}", "--state", "all", "--limit", limit, "--json", fields)
+        limit = str(MAX_ISSUES + 1)
+        listed = self._gh("list", f"--label={self._label}", "--state", "all", "--limit", limit, "--json", _FIELDS)
         issues = sorted(read_json(listed, name).values[0], key=lambda issue: int(issue["number"]))
         if len(issues) > MAX_ISSUES:
             raise UserError(
@@ -57,6 +58,11 @@ class Issues:
             sections=structured.singly(sorted(ranks, key=ranks.__getitem__)),
             met=frozenset(filter(self._is_closed, sorted(others))),
         )
+
+    def current(self, ids: Collection[str]) -> Contents:
+        viewed = (self._gh("view", id, "--json", _FIELDS) for id in ids)
+        items = tuple(_item(read_json(issue, PREFIX + self._label).values[0]) for issue in viewed)
+        return Contents(format=NAME, items=items, sections=structured.singly(items))
 
     def tick(self, items: Sequence[Item], state: TickState) -> bool:
         for item in items if state == "done" else ():

@@ -4,7 +4,6 @@ import contextlib
 import gc
 import hashlib
 import os
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +13,7 @@ from donegate.core.events import Task
 from donegate.core.task import Item
 from donegate.errors import UserError, did_you_mean
 from donegate.taskfiles import formats, github
+from donegate.taskfiles.changes import Standing, step_standing, words_of
 from donegate.taskfiles.clauses import set_clause, without_clauses
 from donegate.taskfiles.contents import MAX_BYTES, Contents, TickState
 from donegate.taskfiles.discovery import discover, file_in
@@ -29,8 +29,6 @@ FORMATS = (*(format.NAME for format in formats.ALL), github.NAME)
 _MAX_SPEC = 24_000  # Characters for one unit,
 _MAX_SPECS = 8_000_000  # and for all, since the journal keeps them.
 _ASIDE = frozenset(("manual", "optional"))
-# Why a task is or was parked is no part of what it asks for.
-_BLOCKER = re.compile(r"(?i)(?<!\s)\s*+\((un)?blocked\b[^()]*(\([^()]*\)[^()]*)*\)")
 
 
 def is_tracker(name: str) -> bool:
@@ -172,6 +170,19 @@ class Queue:
         inside = (item for item in self.items if any(above.id == found[0] for above in contents.ancestors(item)))
         return list(dict.fromkeys(self._unit_of[item.id] for item in inside if item.role == "task"))
 
+    def standing(self, unit: Item) -> Standing:
+        """Whether the file, as it is now, still asks for just what the unit does."""
+        then, ids = self._contents, unit.members or (unit.id,)
+        if (now := self._source.current(ids)) is None:
+            return "unreadable"
+        if (own := self._counterpart(unit)) is None:  # It has joined the run, from a later version of the file.
+            later = Queue(self.name, self._source, now)
+            return "same" if later._counterpart(unit) else "changed" if ids[0] in later._unit_of else "gone"
+        steps = [then.by_id[id] for id in own.members or (own.id,)]
+        left = [step for step in steps if step.state != "done"] or steps
+        found = {step_standing(step, then, now, with_heading=bool(own.members)) for step in left}
+        return found.pop() if len(found) == 1 else "changed"
+
     def tick(self, item: Item, state: TickState) -> bool:
         """Set a unit's status in the file as it is now. False: that task is no longer there."""
         contents = self._contents
@@ -219,6 +230,11 @@ class Queue:
             )
         return folder
 
+    def _counterpart(self, unit: Item) -> Item | None:
+        """This version's unit of that id, if it says the same."""
+        own = self._unit_of.get(unit.id)
+        return own if own and words_of(unit) in (words_of(own), words_of(self._explained[own])) else None
+
     def _verified_with(self, tasks: Collection[Item]) -> list[str]:
         """The closing steps before which nothing is left to do, once those tasks are done."""
         found: list[str] = []
@@ -230,7 +246,8 @@ class Queue:
                 ids = set(unit.members or [unit.id]).difference(ticked, unit.closing) & now.by_id.keys()
                 if any(box.state in ("open", "blocked") for id in ids for box in now.boxes_of(now.by_id[id])):
                     break
-                found += unit.closing
+                steps = map(self._contents.by_id.__getitem__, unit.closing)
+                found += (step.id for step in steps if step_standing(step, self._contents, now) == "same")
         return found
 
     @cached_property
@@ -251,5 +268,4 @@ class Queue:
 
 def _key(file: str, item: Item) -> str:
     """Ids get reused, in other files and next week in this one. So the key covers all that the task says."""
-    words = " ".join(" ".join([_BLOCKER.sub("", item.text), item.grounding, *item.criteria]).split())
-    return hashlib.sha256("\0".join([file, item.id, words]).encode(errors="replace")).hexdigest()[:16]
+    return hashlib.sha256("\0".join([file, item.id, words_of(item)]).encode(errors="replace")).hexdigest()[:16]

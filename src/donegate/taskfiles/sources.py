@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -29,6 +29,9 @@ class Source(Protocol):
         """Those that a tick may change."""
 
     def read(self) -> Contents: ...
+
+    def current(self, ids: Collection[str]) -> Contents | None:
+        """At least those tasks and their groups, as they are now. None: they cannot be read."""
 
     def tick(self, items: Sequence[Item], state: TickState) -> bool: ...
 
@@ -61,6 +64,16 @@ class BacklogFolder:
         self._by_id = {id: (file, own.items[0]) for id, (file, own) in zip(ids, read.items(), strict=True)}
         return self._contents
 
+    def current(self, ids: Collection[str]) -> Contents | None:
+        contents = self._contents
+        groups = (group.id for id in ids if id in contents.by_id for group in contents.ancestors(contents.by_id[id]))
+        if all(map(self._is_as_read, (*ids, *groups))):
+            return contents
+        try:
+            return self.read()
+        except UserError:
+            return None
+
     def tick(self, items: Sequence[Item], state: TickState) -> bool:
         found = [item for item in items if self._tick(item, state)]
         for item in found if state == "done" else ():
@@ -70,6 +83,13 @@ class BacklogFolder:
                 if all(child.state == "done" for child in children if child.role in ("task", "group")):
                     self.tick([group], state)
         return bool(found)
+
+    def _is_as_read(self, id: str) -> bool:
+        if id not in self._by_id:
+            return False
+        file, own = self._by_id[id]
+        now = file.current([own.id])
+        return now is not None and own in now.items
 
     def _listed(self) -> list[TaskFile]:
         paths = [path for path in self.path.glob("*.md") if path.name.lower() != "readme.md"]
@@ -97,6 +117,9 @@ class PlanDocument:
         heading = re.search(r"^#++ ++(.+)", self._text, re.MULTILINE)
         title = heading[1].strip() if heading else self.path.stem
         return Contents(format=PLAN, items=(Item(id=self.path.stem, title=title, line=1, text=self._text),))
+
+    def current(self, ids: Collection[str]) -> Contents:
+        return self.read()
 
     def tick(self, items: Sequence[Item], state: TickState) -> bool:
         return True

@@ -1,6 +1,7 @@
 """One task file on disk: reading it, and changing statuses in it and nothing else."""
 
 import os
+import threading
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -38,6 +39,7 @@ class TaskFile:
         """Errors and warnings call the file `name`."""
         self.path, self._name, self._format = path, name, format
         self._seen: _Seen | None = None
+        self._writing = threading.Lock()  # A look in the middle of a tick would take that for an edit.
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -47,6 +49,14 @@ class TaskFile:
         decoded = read_file(self.path, limit=MAX_JSON_BYTES, name=self._name)
         self._seen = _Seen(decoded, self._parse(decoded.text), decoded.encode(decoded.text))
         return self._seen.contents
+
+    def current(self, ids: Collection[str]) -> Contents | None:
+        """It is parsed again only if someone else has changed it."""
+        contents = self._current()
+        if contents and all(id in contents.by_id for id in ids):
+            return contents
+        time.sleep(_SAVE_SECONDS)
+        return self._current()
 
     def tick(self, items: Sequence[Item], state: TickState) -> bool:
         """Set them all in one write, in the file as it is now. False: none of them is there any more."""
@@ -70,11 +80,19 @@ class TaskFile:
         self._format = self._format or formats.of(document)
         return self._format.parse(document)
 
+    def _current(self) -> Contents | None:
+        try:
+            with self._writing:
+                seen = self._look(self.path.read_bytes())
+        except OSError:
+            return None
+        return seen.contents if seen else None
+
     def _tick(self, items: Sequence[Item], state: TickState) -> bool:
         told: set[str] = set()  # The tool may rewrite the file, so that is read again after it.
         try:
             for _ in range(_TRIES):
-                with self.path.open("r+b", buffering=0) as file:
+                with self._writing, self.path.open("r+b", buffering=0) as file:
                     before = file.read()
                     seen = self._look(before)
                     found = [same for item in items if seen and (same := _same(item, seen.contents))]

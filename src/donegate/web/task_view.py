@@ -11,7 +11,7 @@ from donegate.core import events as e
 from donegate.core.verdict import Finding
 from donegate.judging.receipts import Receipt, read_receipt, receipt_of
 from donegate.reporting.log_paths import log_folder
-from donegate.reporting.wording import step_text
+from donegate.reporting.wording import POSTPONED, step_text
 from donegate.text import counted
 from donegate.web.logs import log_text
 from donegate.web.timeline import Span, Timeline, spans
@@ -144,6 +144,8 @@ def _tell_ending(entry: HistoryEntry, result: e.TaskFact) -> None:
             entry.title, entry.tone = f"Landed as {result.commit[:7]}", "green"
         case e.Parked():
             entry.title, entry.tone, entry.facts = result.state.capitalize(), "parked", [result.reason]
+        case e.Postponed():
+            entry.facts = [f"Left for a later run: {POSTPONED[result.why]}."]
         case e.Delivered(delivery=delivery) if delivery.push:
             entry.title, entry.facts = f"Push: {delivery.push.state}", [delivery.push.detail, *delivery.warnings]
 

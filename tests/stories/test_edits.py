@@ -1,0 +1,83 @@
+"""The user edits the task file while a run works on it, or between two runs."""
+
+import pytest
+
+from tests.support.queues import function_build, function_checks
+
+TWO = "- [ ] T1 | . | Add double - of a number\n- [ ] T2 | . | Add twice - of a number\n"
+
+
+def editing(queue, text, task="T1", file="loop-tasks.md", **turn):
+    """The user saves that text while the task is first built."""
+    (queue.shared / "edited.md").write_text(text)
+    first = function_build(sh=f"cp $SHARED/edited.md {queue.path / file}", **turn)
+    return queue.script(task, check_writer=function_checks(), builder=[first, function_build("dual")])
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("- [ ] T1 | . | Add double - of a number\n", "- [ ] T1 | . | Add double - call it dual\n"),
+        ("- [ ] T1 | . | Add double\n", "- [ ] T1 | . | Add double\n  - [ ] Also call it dual\n"),
+        ("- [ ] G | Maths\n  - [ ] T1 | Add double\n", "- [ ] G | Maths\n  > Call it dual\n  - [ ] T1 | Add double\n"),
+        ("- [ ] Add double\n", "- [ ] Add double - call it dual\n"),
+    ],
+    ids=["notes", "criterion", "group", "no id"],
+)
+def test_a_task_that_changes_while_it_is_built_stays_open_and_the_next_run_builds_the_new_text(
+    make_queue, before, after
+):
+    queue = editing(make_queue(before), after, "*")
+    result = queue.run()
+    (row,) = result.rows.values()
+
+    assert (result.returncode, row["state"], row["proof"], queue.read("loop-tasks.md")) == (1, "open", None, after)
+    assert result.json["you_next"] == ["donegate run"]
+    landed = queue.git("rev-parse", "--short=7", "HEAD")
+    note = f"{row['id']} changed during the run, so it stays open. Its earlier text landed as {landed}."
+    assert note in result.json["notes"]
+    assert note in queue.donegate("report").stdout
+
+    queue.honest("*", "dual")
+    assert queue.run().rows[row["id"]]["proof"] == "proven"
+    assert "it dual" in queue.prompts("builder")[-1]
+
+
+def test_a_task_that_changes_before_its_turn_is_not_built_and_those_that_need_it_wait(make_queue):
+    tasks = TWO + "- [ ] T3 | . | Add dual - needs T2\n- [ ] T4 | . | Add half\n"
+    edited = tasks.replace("twice - of a number", "twice - of a float").replace("- [ ] T4 | . | Add half\n", "")
+    queue = editing(make_queue(tasks), edited)
+    result = queue.run()
+
+    assert {call["task"] for call in queue.calls()} == {"T1"}
+    assert [row["reason"] for row in result.rows.values()] == [None, "its text changed during the run", "needs T2"]
+    assert "Not built, and no longer in the file: T4." in result.json["notes"]
+    assert queue.read("loop-tasks.md") == edited.replace("[ ] T1", "[x] T1")
+
+
+def test_no_task_builds_on_the_earlier_text_of_one_that_it_needs(make_queue):
+    tasks = "- [ ] T1 | . | Add double\n- [ ] T2 | . | Add twice - needs T1\n"
+    queue = editing(make_queue(tasks), tasks.replace("double", "double - as dual"))
+    assert (queue.run().rows["T2"]["reason"], queue.calls(task="T2")) == ("needs T1", [])
+
+
+def test_a_change_that_is_taken_back_costs_no_second_build(make_queue):
+    queue = editing(make_queue(), "- [ ] T1 | . | Add double - or not\n")
+    assert queue.run().rows["T1"]["state"] == "open"
+    queue.git("checkout", "loop-tasks.md")
+    assert (queue.run().rows["T1"]["proof"], len(queue.calls("builder"))) == ("proven", 1)
+    assert queue.read("loop-tasks.md") == "- [x] T1 | . | Add double\n"
+
+
+def test_a_task_is_not_parked_for_its_earlier_text_and_that_work_is_kept(make_queue):
+    queue = editing(make_queue(), "- [ ] T1 | . | Add double - soon\n", say="STATUS: blocked")
+    result = queue.run()
+    assert (result.rows["T1"]["state"], queue.read("loop-tasks.md")) == ("open", "- [ ] T1 | . | Add double - soon\n")
+    assert "The work on its earlier text is on donegate/T1." in result.json["notes"][0]
+    assert "double.py" in queue.files_of("donegate/T1")
+
+
+def test_moving_and_respacing_a_task_is_no_change(make_queue):
+    edited = "# Maths\n\n- [ ] T2 | . | Add twice -  of a number\n- [ ] T1 | . |  Add double - of a number\n"
+    queue = editing(make_queue(TWO), edited).honest("T2", "twice")
+    assert (queue.run().returncode, queue.read("loop-tasks.md")) == (0, edited.replace("[ ]", "[x]"))
