@@ -10,6 +10,7 @@ from donegate.locked_project import locked
 from donegate.project import Project
 from donegate.reporting.display import Display
 from donegate.runner import Run
+from donegate.steps.record import has_to_wait
 
 _HAND_OVER_SECONDS = 3.0
 
@@ -48,7 +49,8 @@ def _carry_out_here(project: Project, decision: inbox.UserDecision, posted: Path
 
 
 def _open_box(project: Project, decision: inbox.UserDecision) -> None:
-    if isinstance(decision.event, e.Reopened):
+    """Where that has to wait, the journal alone says that the task is open."""
+    if isinstance(decision.event, e.Reopened) and not has_to_wait(project.queue):
         project.queue.tick(decision.task.item, "open")
         project.queue.set_clause(decision.task.item, None)
 

@@ -25,6 +25,7 @@ from donegate.reporting.display import Display
 from donegate.reporting.end_text import EndReport
 from donegate.steps.bookkeeping import commit_bookkeeping
 from donegate.steps.deliver import wrap_up
+from donegate.steps.record import has_to_wait
 from donegate.upkeep.awake import awake
 from donegate.upkeep.notify import notify
 from donegate.upkeep.prune import prune
@@ -70,6 +71,8 @@ class Run:
     def recheck_blocked(self, *, quietly: bool = False) -> bool:
         """Test each blocked line again, and take up those that nothing blocks any more. Whether there are such."""
         if not any(p.task.item.state == "blocked" or p.state == "blocked" for p in self.journals.state.tasks.values()):
+            return False
+        if has_to_wait(self.project.queue):
             return False
         now = self.project.reread()
         cleared, waiting = {}, []

@@ -1,5 +1,8 @@
 """Landing in a checkout that the user is still using."""
 
+import os
+import sys
+
 import pytest
 
 from tests.support.queues import PROJECT, builds, function_build, function_checks
@@ -153,3 +156,44 @@ def test_the_report_says_when_a_proof_is_of_a_commit_that_was_rewritten(make_que
     (row,) = queue.donegate("report", "--json").json["tasks"]
     assert row["commit"] == queue.git("rev-parse", "HEAD")
     assert row["detail"] == f"{judged['detail']}; that was {judged['commit'][:7]}, which has since been rewritten"
+
+
+REBASE = "GIT_SEQUENCE_EDITOR='sed -i.bak 1s/pick/edit/' git rebase -qi HEAD~1"
+
+
+@pytest.mark.parametrize(("status", "state", "box"), [("ready", "held", "[x]"), ("blocked", "blocked", "[~]")])
+def test_nothing_is_written_during_the_users_rebase_and_the_next_run_catches_up(make_queue, status, state, box):
+    queue = make_queue()
+    queue.commit({"mine.txt": "mine\n"})
+    queue.script(check_writer=function_checks(), builder=meanwhile(queue, REBASE) | {"say": f"STATUS: {status}"})
+    result = queue.run()
+
+    assert (result.rows["T1"]["state"], queue.git("status", "--porcelain")) == (state, "")
+    assert "then: donegate run (it marks T1 in the task file)" in result.json["you_next"][-1]
+    queue.git("rebase", "--continue")
+    calls = queue.calls()
+    queue.run()
+    assert (queue.read("loop-tasks.md")[2:5], queue.calls(), queue.git("status", "--porcelain")) == (box, calls, "")
+    assert queue.read("loop-tasks-run.md").count("## T1") == 1
+
+
+def test_an_untracked_task_file_is_marked_even_during_a_rebase(make_queue):
+    queue = make_queue()
+    queue.git("rm", "-q", "--cached", "loop-tasks.md")
+    queue.git("commit", "-qm", "Untrack")
+    queue.commit({"mine.txt": "mine\n"})
+    queue.script(check_writer=function_checks(), builder=meanwhile(queue, REBASE)).run()
+    assert queue.read("loop-tasks.md").startswith("- [~] T1")
+
+
+def test_a_retry_during_a_run_and_a_rebase_writes_nothing_and_is_not_lost(make_queue):
+    queue = make_queue("- [ ] T1 | . | Add double\n- [ ] T2 | . | Add twice (decision)\n").honest("T2", "twice")
+    queue.run("T2")
+    queue.commit({"mine.txt": "mine\n"})
+    retry = f"{REBASE} && DONEGATE_HOME={os.environ['DONEGATE_HOME']} {sys.executable} -m donegate retry T2"
+    queue.script(check_writer=function_checks(), builder=meanwhile(queue, retry)).run("T1")
+
+    assert queue.git("status", "--porcelain") == ""
+    queue.git("rebase", "--continue")
+    assert queue.run().returncode == 0
+    assert queue.read("loop-tasks.md") == "- [x] T1 | . | Add double\n- [x] T2 | . | Add twice (decision)\n"

@@ -1,12 +1,15 @@
 """The user's branches: the one that work lands on, and those on which work waits."""
 
+import functools
 import itertools
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from donegate import disk
 from donegate.errors import UserError
-from donegate.repo.git import Git, GitError
+from donegate.repo.git import Git, GitError, find_root
 from donegate.repo.refs import branch_tip, current_branch
 from donegate.text import one_line
 
@@ -57,7 +60,7 @@ class Target:
     @property
     def busy_with(self) -> str | None:
         """The operation that the user is in the middle of."""
-        return next((name for entry, name in _OPERATIONS.items() if (self.git.git_dir / entry).exists()), None)
+        return _operation(self.git)
 
     def advance(self, commit: str) -> str | None:
         """Fast-forward to `commit`. The result is why git refused, if it did; then nothing has changed."""
@@ -79,6 +82,25 @@ class Target:
             said = [line for line in error.said.splitlines() if not line.startswith(("Please", "Aborting", "hint:"))]
             return one_line(" ".join(said).removeprefix("error: ").removeprefix("fatal: "), 400)
         return None
+
+
+def is_in_use(files: Sequence[Path]) -> bool:
+    """Whether a change to them would get in the way of an operation that is under way in their checkout."""
+    git = _checkout_of(files[0].parent)
+    if git is None or not _operation(git):
+        return False
+    # A rebase may have yet to get to the commit that adds them.
+    before = git.commit_id("ORIG_HEAD") or "HEAD"
+    return bool(git.maybe("--literal-pathspecs", "ls-files", f"--with-tree={before}", "--", *map(str, files)))
+
+
+@functools.cache
+def _checkout_of(folder: Path) -> Git | None:
+    return Git(root) if (root := find_root(folder)) else None
+
+
+def _operation(git: Git) -> str | None:
+    return next((name for entry, name in _OPERATIONS.items() if (git.git_dir / entry).exists()), None)
 
 
 def keep_on_branch(git: Git, task_id: str, commit: str, own: tuple[str | None, str | None]) -> tuple[str, str]:

@@ -59,7 +59,10 @@ class _Advice:
         if can_run and stop and stop.kind != "urgent":
             yield Action("urgent", f"The run stopped. {one_line(stop.message, 400)} Then: {self._run}")
         yield from (self._on_parked(result, p) for _, p, result in units if result.state in ("held", "blocked"))
-        if can_run and (stop is None or stop.kind == "urgent"):
+        if unmarked := one_line(", ".join(p.task.item.id for p in self._results.postponed("busy")), 80):
+            finish = f"Finish or abort your rebase, merge or the like, then: {self._run}"
+            yield Action("run", f"{finish} (it marks {unmarked} in the task file)")
+        elif can_run and (stop is None or stop.kind == "urgent"):
             yield Action("run", self._run)
 
     def dead_ends(self) -> Iterator[str]:

@@ -11,6 +11,7 @@ from donegate.text import counted, one_line
 POSTPONED = {
     "changed": "its text changed during the run",
     "gone": "it is no longer in the file",
+    "busy": "a rebase, merge or the like is under way in the task file's checkout",
 }
 _STEPS: dict[StepName, str] = {
     "prepare": "preparing",

@@ -7,6 +7,7 @@ from donegate.core.events import Logged, Parked, Postponed, Ticked
 from donegate.core.state import Progress
 from donegate.core.step import Step
 from donegate.delivery.blockers import blocker_words
+from donegate.repo.branches import is_in_use
 from donegate.reporting.run_log import entry_of, header
 from donegate.steps.site import Site
 from donegate.taskfiles.clauses import blockers_of
@@ -36,8 +37,15 @@ class _Log:
 _logs: dict[Path, _Log] = {}
 
 
-def log(site: Site, step: Step) -> Logged:
+def has_to_wait(queue: Queue) -> bool:
+    """Whether writing to the task file or the run log now would stop the user's rebase, merge or the like."""
+    return not queue.is_plan and is_in_use([queue.path, queue.log])
+
+
+def log(site: Site, step: Step) -> Logged | Postponed:
     queue, entry = site.queue, entry_of(step.progress)
+    if has_to_wait(queue):
+        return Postponed(step.key, "busy")
     if not queue.is_plan:
         opening, text = (each.encode(errors="replace") for each in (header(queue.path.name), entry))
         _logs.setdefault(queue.log, _Log()).add_once(queue.log, opening, text)
@@ -46,6 +54,8 @@ def log(site: Site, step: Step) -> Logged:
 
 def tick(site: Site, step: Step) -> Ticked | Postponed:
     progress, queue = step.progress, site.queue
+    if has_to_wait(queue):
+        return Postponed(step.key, "busy")
     standing = queue.standing(progress.task.item)
     if standing == "changed":
         return Postponed(step.key, standing)
