@@ -111,8 +111,7 @@ class Run:
         now = self.project.reread()
         listed = {task.item.id: task for task in now.all_tasks}
         for p in (p for p in self.selected if p.task.key not in self.journals.state.postponed):
-            box: Box = "blocked" if p.outcome else "open"
-            box = "done" if isinstance(p.outcome, e.DoneByHand) else box
+            box = _box_of(p, listed.get(p.task.item.id))
             listed[p.task.item.id] = replace(p.task, item=replace(p.task.item, state=box))
         return now.report(list(listed.values()))
 
@@ -156,3 +155,14 @@ class Run:
                     part.journal.record(e.WrappedUp(done))
             part.journal.record(e.RunEnded(stop, settles=stop is None and bool(self.wanted)))
             prune(part.project.state_folder, part.journal.state, part.site.store)
+
+
+def _box_of(progress: Progress, in_file: e.Task | None) -> Box:
+    match progress.outcome:
+        case None:
+            return "open"
+        case e.DoneByHand():
+            return "done"
+        case e.Landed():  # Its box decides only if the branch no longer shows it.
+            return in_file.item.state if in_file else "open"
+    return "blocked"

@@ -197,3 +197,14 @@ def test_a_retry_during_a_run_and_a_rebase_writes_nothing_and_is_not_lost(make_q
     queue.git("rebase", "--continue")
     assert queue.run().returncode == 0
     assert queue.read("loop-tasks.md") == "- [x] T1 | . | Add double\n- [x] T2 | . | Add twice (decision)\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "state", "code"),
+    [("git commit -q --amend -m Reworded", "done", 0), ("git reset -q --hard HEAD~1", "open", 1)],
+)
+def test_a_task_whose_commit_is_rewritten_during_the_run_is_reported_by_its_box(make_queue, line, state, code):
+    queue = make_queue("- [ ] T1 | . | Add double\n- [ ] T2 | . | Add twice\n").honest().honest("T2", "twice")
+    result = queue.script("T2", builder=function_build("twice", sh=f"cd {queue.path} && {line}")).run()
+    assert ([row["state"] for row in result.rows.values()], result.returncode) == ([state, "done"], code)
+    assert result.json["tasks"] == queue.donegate("report", "--json").json["tasks"]
