@@ -10,6 +10,7 @@ import pytest
 
 from donegate import state_file
 from donegate.config import load_config
+from donegate.core.events import Landed
 from donegate.errors import UserError
 from donegate.home import state_folder
 from donegate.journal.database import FILE_NAME, read_events
@@ -24,10 +25,18 @@ from donegate.taskfiles.queue import Queue
 V1 = Path(__file__).parent / "fixtures/v1"
 
 
+def land_as_recorded(repo):
+    """The fixtures hold no commits, and a report believes no landing that the branch does not show."""
+    for event in read_events(state_folder(repo.path)):
+        if isinstance(event, Landed):
+            repo.git("commit", "-q", "--allow-empty", "-m", f"Land\n\nDonegate-Key: {event.key}")
+
+
 def test_a_version_1_journal_still_knows_its_tasks(make_repo):
     repo = make_repo({"loop-tasks.md": (V1 / "loop-tasks.md").read_text()})
     state_folder(repo.path).mkdir()
     sqlite3.connect(state_folder(repo.path) / FILE_NAME).executescript((V1 / "journal.sql").read_text())
+    land_as_recorded(repo)
 
     report = repo.donegate("report", "--json").json
     assert [(t["state"], t["proof"], t["rounds"], t["reason"]) for t in report["tasks"]] == [
@@ -81,6 +90,7 @@ def test_the_journal_receipt_and_config_of_a_long_run_open_whole(make_repo):
     receipt = msgspec.to_builtins(read_receipt(Git(repo.path), "HEAD"))
     assert holds(receipt, json.loads((night / "receipt.json").read_text()))
     assert holds(msgspec.to_builtins(load_config(night)), tomllib.loads((night / "donegate.toml").read_text()))
+    land_as_recorded(repo)
     report = repo.donegate("report", "--json").json
     assert [(t["state"], t["proof"], t["interventions"]) for t in report["tasks"]] == [
         ("done", "proven", ["fork"]),

@@ -16,6 +16,7 @@ from donegate.config import FILE_NAME, Config, load_config
 from donegate.core.budget import Amounts
 from donegate.core.events import Landed, RunStarted, Task
 from donegate.core.rules import Rules
+from donegate.core.schedule import records_of
 from donegate.core.state import State
 from donegate.core.task import Item
 from donegate.errors import UserError
@@ -209,10 +210,12 @@ class Project:
         """`read` gives the state that a state folder holds."""
         tasks = tasks or self.all_tasks
         landed: dict[str, Landed] = {}
-        for project in self.family:
-            if own := [task for task in tasks if task.repo == str(project.root)]:
-                landed |= project.landed(own)
         states = [read(project.state_folder) for project in self.family]
+        for project, state in zip(self.family, states, strict=True):
+            if own := [task for task in tasks if task.repo == str(project.root)]:
+                # A ticked task may have landed under an earlier key.
+                records = records_of(state, [task for task in own if task.item.state == "done"])
+                landed |= project.landed([*own, *(p.task for p in records if p)])
         plain = {str(project.root): git_folder(project.root) for project in self.family if not project.in_repository}
         return Results(tasks, self.queue.name, states, landed, plain)
 

@@ -208,3 +208,30 @@ def test_a_task_whose_commit_is_rewritten_during_the_run_is_reported_by_its_box(
     result = queue.script("T2", builder=function_build("twice", sh=f"cd {queue.path} && {line}")).run()
     assert ([row["state"] for row in result.rows.values()], result.returncode) == ([state, "done"], code)
     assert result.json["tasks"] == queue.donegate("report", "--json").json["tasks"]
+
+
+@pytest.mark.parametrize("undo", ["revert", "reset"])
+def test_a_ticked_task_whose_commit_is_gone_is_not_called_proven_and_can_be_done_again(make_queue, undo):
+    queue = make_queue().honest()
+    commit = queue.run().rows["T1"]["commit"]
+    assert f"revert {commit[:7]} and open its box, then: donegate run" in queue.donegate("retry", "T1").stderr
+    queue.git(*{"revert": ("revert", "--no-edit", commit), "reset": ("reset", "-q", "--hard", queue.start)}[undo])
+    queue.write({"loop-tasks.md": "- [x] T1 | . | Add double\n"})
+
+    row = queue.run().rows["T1"]
+    assert (row["state"], row["proof"], row["commit"]) == ("done", None, None)
+    for command in (["status"], ["report"], ["show", "T1"], ["retry", "T1"]):
+        result = queue.donegate(*command)
+        said = " ".join((result.stdout + result.stderr).split())
+        assert f"ticked, but its commit {commit[:7]} is not on this branch" in said
+        assert "open its box" in said
+
+    queue.write({"loop-tasks.md": "- [ ] T1 | . | Add double\n"})
+    assert (queue.run().rows["T1"]["proof"], len(queue.calls("builder"))) == ("proven", 2)
+
+
+def test_a_landed_task_that_is_reworded_after_its_tick_keeps_its_commit(make_queue):
+    queue = make_queue().honest()
+    commit = queue.run().rows["T1"]["commit"]
+    queue.write({"loop-tasks.md": "- [x] T1 | . | Add double - shipped in 1.2\n"})
+    assert queue.run().rows["T1"]["commit"] == commit

@@ -111,10 +111,19 @@ class NamedTask:
             print_text(message)
 
     def _require(self, *states: str) -> None:
-        if (state := self.result.state) not in states:
+        result, name = self.result, self.task.item.id
+        if result.state in states:
+            return
+        if result.state != "done":
             raise UserError(
-                f"{self.task.item.id} is {state}, not parked. `donegate report` shows the tasks that wait for you."
+                f"{name} is {result.state}, not parked. `donegate report` shows the tasks that wait for you."
             )
+        run = f"then: {run_command(self.project.queue.name, self.project.format)}"
+        if result.reason:
+            raise UserError(f"{name} is {result.detail}, {run}")
+        revert = f"revert {result.commit[:7]} and " if result.commit else ""
+        redo = "" if self.project.queue.is_plan else f" To have it done again, {revert}open its box, {run}"
+        raise UserError(f"{name} is done, not parked.{redo}")
 
     def _users_work(self) -> tuple[str, str] | tuple[None, None]:
         """The base and the tip of the task's branch, if the user has changed it."""

@@ -134,7 +134,7 @@ class Results:
             urgent_steps=progress.urgent,
         )
         if state == "done":
-            result = _done(result, progress, self.landed.get(task.key))
+            result = _done(result, progress, self.landed.get(task.key) or self.landed.get(progress.task.key))
         elif state == "open":
             result = _open(result, progress, task.item, done, is_changed=task.item.id in self.changed)
         else:
@@ -147,8 +147,14 @@ class Results:
 
 def _done(result: Result, progress: Progress, on_branch: e.Landed | None) -> Result:
     a, outcome = progress.attempt, progress.outcome
-    if isinstance(outcome, e.Landed):
-        commit = (on_branch or outcome).commit
+    if isinstance(outcome, e.Landed) and on_branch is None:
+        reason = (
+            f"its commit {outcome.commit[:7]} is not on this branch: reverted, reset away, or rewritten without its "
+            "trailers. To have it done again, open its box"
+        )
+        return replace(result, reason=reason, detail=f"ticked, but {reason}")
+    if isinstance(outcome, e.Landed) and on_branch:
+        commit = on_branch.commit
         since = "" if commit == outcome.commit else f"; that was {outcome.commit[:7]}, which has since been rewritten"
         return replace(result, proof=a.proof, commit=commit, detail=proof_text(a) + since)
     if on_branch:
