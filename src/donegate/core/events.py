@@ -244,6 +244,7 @@ class LandRefused(TaskFact, frozen=True):
 class Landed(TaskFact, frozen=True):
     commit: str
     proof: Proof | None = None  # Where the commit was found on the branch, what its receipt says.
+    branch: str | None = None  # That it was put on, where that is known.
 
 
 class Parked(TaskFact, frozen=True):
