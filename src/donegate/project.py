@@ -210,14 +210,17 @@ class Project:
         """`read` gives the state that a state folder holds."""
         tasks = tasks or self.all_tasks
         landed: dict[str, Landed] = {}
+        checked_out: dict[str, str | None] = {}
         states = [read(project.state_folder) for project in self.family]
         for project, state in zip(self.family, states, strict=True):
             if own := [task for task in tasks if task.repo == str(project.root)]:
                 # A ticked task may have landed under an earlier key.
                 records = records_of(state, [task for task in own if task.item.state == "done"])
                 landed |= project.landed([*own, *(p.task for p in records if p)])
+                if project.in_repository:
+                    checked_out[str(project.root)] = project.target.checked_out
         plain = {str(project.root): git_folder(project.root) for project in self.family if not project.in_repository}
-        return Results(tasks, self.queue.name, states, landed, plain)
+        return Results(tasks, self.queue.name, states, landed, plain, checked_out)
 
     def report(self, tasks: Sequence[Task] | None = None) -> EndReport:
         return report_on(self.results(tasks), self.queue.items)

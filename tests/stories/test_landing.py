@@ -70,8 +70,14 @@ def test_a_conflict_goes_back_to_the_builder_and_markers_never_land(make_queue):
 def test_work_lands_on_the_runs_branch_even_if_the_user_switches(make_queue):
     queue = make_queue()
     queue.script(check_writer=function_checks(), builder=meanwhile(queue, "git switch -qc other"))
-    row = queue.run().rows["T1"]
-    assert (queue.git("rev-parse", "main"), queue.git("rev-parse", "other")) == (row["commit"], queue.start)
+    result = queue.run()
+    commit = result.rows["T1"]["commit"]
+    assert (queue.git("rev-parse", "main"), queue.git("rev-parse", "other")) == (commit, queue.start)
+    assert "T1 landed on main; you are on other." in result.json["notes"]
+    assert f"{commit[:7]} is not on this branch: it landed on main" in queue.donegate("report").stdout
+
+    queue.git("switch", "-q", "main")
+    assert "you are on" not in queue.donegate("report").stdout
 
 
 def test_an_edit_to_the_task_file_during_the_run_is_kept_and_not_committed(make_queue):

@@ -58,6 +58,11 @@ class Target:
         return (current_branch(self.git) or "HEAD") == self.ref
 
     @property
+    def checked_out(self) -> str | None:
+        """The branch that the user is on now."""
+        return (ref := current_branch(self.git)) and ref.removeprefix("refs/heads/")
+
+    @property
     def busy_with(self) -> str | None:
         """The operation that the user is in the middle of."""
         return _operation(self.git)

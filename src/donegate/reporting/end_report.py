@@ -45,6 +45,7 @@ def _manual_steps(built: Sequence[Progress]) -> Iterator[str]:
 
 
 def _notes(results: Results) -> Iterator[str]:
+    yield from _on_other_branches(results)
     for id in (r.id for _, _, r in results.units if r.id in results.changed and r.state == "open"):
         yield f"{id} changed during the run, so it stays open. {_of_earlier_text(results.changed[id], results)}"
     if gone := ", ".join(p.task.item.id for p in results.postponed("gone")):
@@ -53,6 +54,16 @@ def _notes(results: Results) -> Iterator[str]:
         yield f"Nothing is committed in {folder}: it is no git repository. The gated changes are in its files."
     for state in results.states:
         yield from delivery.summary(state, named=len(results.states) > 1)
+
+
+def _on_other_branches(results: Results) -> Iterator[str]:
+    ids: dict[tuple[str, str], list[str]] = {}
+    for p in (*(p for _, p, _ in results.units), *results.changed.values()):
+        if (branch := results.elsewhere(p)) and not results.is_earlier(p):
+            ids.setdefault((p.task.repo, branch), []).append(p.task.item.id)
+    for (repo, branch), landed in ids.items():
+        here = results.checked_out[repo] or "a detached HEAD"
+        yield f"{one_line(', '.join(dict.fromkeys(landed)), 80)} landed on {branch}; you are on {here}."
 
 
 def _of_earlier_text(p: Progress, results: Results) -> str:

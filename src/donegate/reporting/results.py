@@ -57,6 +57,7 @@ class Results:
     states: Sequence[State]  # Of each of its repositories.
     landed: Mapping[str, e.Landed]  # What their branches show, by key.
     git_folders: Mapping[str, Path] = field(default_factory=dict)  # Of those of them that are plain folders.
+    checked_out: Mapping[str, str | None] = field(default_factory=dict)  # The user's branch in each of the others.
 
     @cached_property
     def units(self) -> list[tuple[e.Task, Progress, Result]]:
@@ -104,6 +105,11 @@ class Results:
         items = [task.item for task in self.tasks]
         return {(find_again(p.task.item, items) or p.task.item).id: p for p in self.postponed("changed")}
 
+    def elsewhere(self, progress: Progress) -> str | None:
+        """The branch that it landed on, if the user is on another."""
+        branch = progress.outcome.branch if isinstance(progress.outcome, e.Landed) else None
+        return None if branch == self.checked_out.get(progress.task.repo, branch) else branch
+
     def is_earlier(self, progress: Progress) -> bool:
         """Whether it was settled before the latest run."""
         return progress.outcome is not None and progress.outcome.at < max(state.since for state in self.states)
@@ -134,7 +140,8 @@ class Results:
             urgent_steps=progress.urgent,
         )
         if state == "done":
-            result = _done(result, progress, self.landed.get(task.key) or self.landed.get(progress.task.key))
+            on_branch = self.landed.get(task.key) or self.landed.get(progress.task.key)
+            result = _done(result, progress, on_branch, self.elsewhere(progress))
         elif state == "open":
             result = _open(result, progress, task.item, done, is_changed=task.item.id in self.changed)
         else:
@@ -145,13 +152,11 @@ class Results:
         return replace(result, commit=None) if task.repo in self.git_folders else result
 
 
-def _done(result: Result, progress: Progress, on_branch: e.Landed | None) -> Result:
+def _done(result: Result, progress: Progress, on_branch: e.Landed | None, elsewhere: str | None) -> Result:
     a, outcome = progress.attempt, progress.outcome
     if isinstance(outcome, e.Landed) and on_branch is None:
-        reason = (
-            f"its commit {outcome.commit[:7]} is not on this branch: reverted, reset away, or rewritten without its "
-            "trailers. To have it done again, open its box"
-        )
+        why = f"it landed on {elsewhere}" if elsewhere else "reverted, reset away, or rewritten without its trailers"
+        reason = f"its commit {outcome.commit[:7]} is not on this branch: {why}. To have it done again, open its box"
         return replace(result, reason=reason, detail=f"ticked, but {reason}")
     if isinstance(outcome, e.Landed) and on_branch:
         commit = on_branch.commit

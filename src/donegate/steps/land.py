@@ -26,7 +26,7 @@ def land(site: Site, step: Step) -> Landed | BranchMoved | LandRefused:
     tip = site.target.tip
     if tip != a.base:
         commit = landed_keys(git, f"{a.base}..{tip}").get(key)
-        return found_landed(git, key, commit) if commit else BranchMoved(key)
+        return replace(found_landed(git, key, commit), branch=site.target.branch) if commit else BranchMoved(key)
     _hand_over(site, progress, a.candidate)
     if refusal := site.target.advance(a.candidate):
         return LandRefused(key, f"git refused to land it: {refusal}") if site.target.tip == tip else BranchMoved(key)
@@ -35,7 +35,7 @@ def land(site: Site, step: Step) -> Landed | BranchMoved | LandRefused:
     is_taken_up = a.accepted or (a.goes_on and a.picked != 2)  # A fork's second builder starts clean.
     if parked and parked.branch and parked.commit and (is_taken_up or parked.by_git or parked.commit == a.candidate):
         remove_branch(git, parked.branch, parked.commit)
-    return Landed(key, a.candidate)
+    return Landed(key, a.candidate, branch=site.target.branch)
 
 
 def rebase(site: Site, step: Step) -> Rebased:
