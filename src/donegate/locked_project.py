@@ -5,10 +5,12 @@ import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from donegate import process
 from donegate.core.budget import UNLIMITED, Amounts
 from donegate.core.events import Joined, Policy, RunStarted, Task
-from donegate.core.schedule import is_workable, reconcile
+from donegate.core.schedule import changed_while_held, is_workable, reconcile
 from donegate.core.state import State
 from donegate.errors import UserError
 from donegate.journal import inbox, lock
@@ -18,6 +20,7 @@ from donegate.repo import plain_folder
 from donegate.repo.git import Git
 from donegate.repo.store import Store
 from donegate.repo.workspaces import Workspaces
+from donegate.steps.record import has_to_wait
 from donegate.steps.site import Site
 
 
@@ -62,7 +65,7 @@ class LockedProject:
             self.journal.record(Joined(decision.task.key, decision.task, works=False))
             self.journal.record(decision.event)
         landed, known = self.project.landed(), self.journal.state.tasks
-        ours = [task for task in tasks if task.repo == str(self.project.root)]
+        ours = self._open_changed([task for task in tasks if task.repo == str(self.project.root)])
         for task in ours if not self.project.in_repository else ():
             # There is no commit to revert here, so opening the box is all that the user can do.
             if task.item.state == "open" and task.key in landed and task.key in known and known[task.key].marked:
@@ -70,6 +73,15 @@ class LockedProject:
         self.begin([task for task in ours if is_workable(task, known.get(task.key), landed)], limits)
         for event in list(reconcile(self.journal.state, landed)):
             self.journal.record(event)
+
+    def _open_changed(self, tasks: list[Task]) -> list[Task]:
+        """The tasks, with the box opened of each that was edited after git had refused to land it."""
+        queue, opened = self.project.queue, {}
+        for task in changed_while_held(self.journal.state, tasks):
+            if not has_to_wait(queue) and queue.tick(task.item, "open"):
+                queue.set_clause(task.item, None)
+                opened[task.key] = replace(task, item=replace(task.item, state="open"))
+        return [opened.get(task.key, task) for task in tasks]
 
 
 def _policy(project: Project) -> Policy:

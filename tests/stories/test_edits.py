@@ -81,3 +81,30 @@ def test_moving_and_respacing_a_task_is_no_change(make_queue):
     edited = "# Maths\n\n- [ ] T2 | . | Add twice -  of a number\n- [ ] T1 | . |  Add double - of a number\n"
     queue = editing(make_queue(TWO), edited).honest("T2", "twice")
     assert (queue.run().returncode, queue.read("loop-tasks.md")) == (0, edited.replace("[ ]", "[x]"))
+
+
+@pytest.fixture
+def edited_while_held(make_queue):
+    queue = make_queue().honest()
+    queue.write({"double.py": "mine\n"})
+    assert queue.run().rows["T1"]["state"] == "held"
+    queue.write({"double.py": None, "loop-tasks.md": "- [~] T1 | . | Add double - call it dual\n"})
+    return queue.honest(name="dual")
+
+
+def test_a_task_that_git_held_and_the_user_then_edits_is_built_from_its_new_text(edited_while_held):
+    queue = edited_while_held
+    assert "donegate run, to build T1 from its new text" in queue.donegate("report").stdout
+    assert queue.run("--dry-run").json["order"] == ["T1"]
+    assert queue.run("--budget", "0").rows["T1"]["state"] == "open"
+    assert queue.run().rows["T1"]["proof"] == "proven"
+    assert {"double.py", "dual.py"} & set(queue.files_of("HEAD")) == {"dual.py"}
+    assert "double.py" in queue.files_of("donegate/T1")
+
+
+def test_a_hold_that_is_over_does_not_lift_the_users_own_mark_from_a_later_task(edited_while_held):
+    queue = edited_while_held
+    queue.run()
+    calls = queue.calls()
+    queue.write({"loop-tasks.md": "- [~] T1 | . | Add half\n"})
+    assert (queue.run().rows["T1"]["reason"], queue.calls()) == ("marked as blocked in the file", calls)

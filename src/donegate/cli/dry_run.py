@@ -7,7 +7,7 @@ import msgspec
 from donegate.cli.opening import summary
 from donegate.cli.output import print_json, print_text, say
 from donegate.core.events import Task
-from donegate.core.schedule import is_workable
+from donegate.core.schedule import changed_while_held, is_workable
 from donegate.core.task import Item
 from donegate.core.tiers import pick_tier
 from donegate.delivery.blockers import may_have_cleared, recheck
@@ -26,12 +26,14 @@ def dry_run(projects: Sequence[Project], selected: Sequence[Task], as_json: bool
     waiting, blocked, project_of = [], [], {}
     for project in projects:
         say(summary(project))
-    records = {str(p.root): (p, read_state(p.state_folder).tasks, p.landed()) for p in projects}
+    records = {str(p.root): (p, read_state(p.state_folder), p.landed()) for p in projects}
+    changed = {task.key for _, state, _ in records.values() for task in changed_while_held(state, selected)}
     for task in (task for task in selected if task.repo in records and task.item.id not in done):
-        project_of[task.item.id], known, landed = records[task.repo]
-        if task.item.id not in parked and is_workable(task, known.get(task.key), landed):
+        project_of[task.item.id], state, landed = records[task.repo]
+        known = state.tasks.get(task.key)
+        if task.key in changed or (task.item.id not in parked and is_workable(task, known, landed)):
             waiting.append(task.item)
-        elif may_have_cleared(task.item, known.get(task.key)):
+        elif may_have_cleared(task.item, known):
             blocked.append(task.item)
     order = _take_in_order(waiting, blocked, done, project_of)
     if as_json:

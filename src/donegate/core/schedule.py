@@ -1,6 +1,6 @@
 """How a task file and the journal are brought to agree."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from donegate.core import events as e
 from donegate.core.state import Progress, State
@@ -22,8 +22,14 @@ def is_workable(task: e.Task, progress: Progress | None, landed: Mapping[str, e.
     if progress.outcome is None:
         # Parked by donegate and since reopened, accepted or resumed; not marked by the user half-way.
         return bool(progress.entries) or isinstance(progress.attempt.last, e.Reopened)
-    by_git = isinstance(progress.outcome, e.Parked) and progress.outcome.by_git
-    return by_git or not progress.ticked or task.key in landed
+    return progress.is_held_by_git or not progress.ticked or task.key in landed
+
+
+def changed_while_held(state: State, tasks: Iterable[e.Task]) -> list[e.Task]:
+    """Those whose mark says only that git refused to land an earlier text. Nothing stands against the new one."""
+    marked = [task for task in tasks if task.item.state == "blocked"]
+    pairs = zip(marked, records_of(state, marked), strict=True)
+    return [task for task, p in pairs if p and p.is_held_by_git and p.task.key != task.key]
 
 
 def reconcile(state: State, landed: Mapping[str, e.Landed]) -> Iterator[e.Event]:
@@ -36,7 +42,7 @@ def reconcile(state: State, landed: Mapping[str, e.Landed]) -> Iterator[e.Event]
                 yield landed[key]
             elif progress.ticked:
                 yield e.Unticked(key)
-        elif isinstance(progress.outcome, e.Parked) and progress.outcome.by_git:
+        elif progress.is_held_by_git:
             yield e.Resumed(key)
         elif isinstance(progress.outcome, e.DoneByHand) and not progress.ticked:
             continue
@@ -58,7 +64,10 @@ def records_of(state: State, tasks: Sequence[e.Task]) -> list[Progress | None]:
         if unknown
         else []
     )
-    latest = {(p.task.file, p.task.item.id, p.state == "done"): p for _, p in settled}
+    latest: dict[tuple[str, str, bool], Progress] = {}
+    for _, p in settled:
+        latest.pop((p.task.file, p.task.item.id, False), None)  # A parking that is over explains no later mark.
+        latest[p.task.file, p.task.item.id, p.state == "done"] = p
     for i in unknown:
         records[i] = latest.get((tasks[i].file, tasks[i].item.id, tasks[i].item.state == "done"), records[i])
     return records

@@ -46,6 +46,10 @@ class Progress(Struct, frozen=True, kw_only=True):
                 return "dropped"
         return "open"
 
+    @property
+    def is_held_by_git(self) -> bool:
+        return isinstance(self.outcome, e.Parked) and self.outcome.by_git
+
 
 class Setback(Struct, frozen=True):
     event: e.AgentUnavailable

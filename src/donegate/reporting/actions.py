@@ -58,7 +58,7 @@ class _Advice:
             yield Action("urgent", f"Do the urgent step of {id}, marked [!] above, then: {self._command('accept', id)}")
         if can_run and stop and stop.kind != "urgent":
             yield Action("urgent", f"The run stopped. {one_line(stop.message, 400)} Then: {self._run}")
-        yield from (self._on_parked(result, p) for _, p, result in units if result.state in ("held", "blocked"))
+        yield from (self._on_parked(t, p, result) for t, p, result in units if result.state in ("held", "blocked"))
         if unmarked := one_line(", ".join(p.task.item.id for p in self._results.postponed("busy")), 80):
             finish = f"Finish or abort your rebase, merge or the like, then: {self._run}"
             yield Action("run", f"{finish} (it marks {unmarked} in the task file)")
@@ -78,11 +78,13 @@ class _Advice:
             why, fix = ("dropped", self._command("retry", need)) if is_dropped else ("not open", "mark it as open")
             yield f"{ids} cannot start, since {need} is {why}: {fix}, tick it, or take it out of the needs."
 
-    def _on_parked(self, result: Result, progress: Progress) -> Action:
+    def _on_parked(self, task: e.Task, progress: Progress, result: Result) -> Action:
         id, branch = result.id, result.branch
         parked = progress.outcome if isinstance(progress.outcome, e.Parked) else None
         is_plain = result.repository in self._results.git_folders
-        if parked and parked.by_git:
+        if progress.is_held_by_git and progress.task.key != task.key:
+            text = f"{self._run}, to build {id} from its new text (or accept, to land the earlier one's work)"
+        elif progress.is_held_by_git:
             # In a plain folder the next run records the user's edits, and merges with them.
             merge = f"{self._run}, to merge {id} with your edits"
             text = merge if is_plain else f"Clear what is in the way of {id}, then: {self._run}"
