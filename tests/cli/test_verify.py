@@ -602,3 +602,25 @@ def test_bad_input(repo, args, said):
     repo.commit({"textkit.py": CAPPED})
     result = repo.donegate("verify", *args)
     assert (result.returncode, said in result.stderr) == (2, True)
+
+
+def test_the_text_names_the_range_and_the_command_for_a_branch_that_was_taken_as_the_base(repo):
+    base, head = repo.git("rev-parse", "main")[:7], repo.commit({"textkit.py": BROKEN})[:7]
+    repo.git("switch", "-q", "main")
+    result = repo.donegate("verify", "feature")
+    assert (result.returncode, result.stdout.splitlines()) == (
+        0,
+        [
+            "PASS, unproven: nothing has changed",
+            f"Compared {base} (the merge base with feature) to the working tree: "
+            "they are the same, so nothing was judged.",
+            "feature is ahead of HEAD, and was taken as the base. To judge its commits: donegate verify main..feature",
+        ],
+    )
+    assert "donegate verify main..feature" in repo.donegate("verify", "feature..main", "--format=markdown").stdout
+    repo.write({"notes.txt": "Untracked\n"})
+    assert "donegate verify main..feature" in repo.donegate("verify", "feature").stdout
+
+    result = repo.donegate("verify", "main..feature")
+    assert (result.returncode, "is ahead" in result.stdout) == (1, False)
+    assert result.stdout.splitlines()[1] == f"Compared {base} (the merge base with main) to {head} (feature)."

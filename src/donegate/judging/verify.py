@@ -16,7 +16,7 @@ from donegate.judging.gate import commands_for, judge
 from donegate.judging.mutation import TestRun, judge_mutants
 from donegate.judging.observer import Observer
 from donegate.judging.reproof import reprove
-from donegate.repo.branches import merge_base, named_commit
+from donegate.repo.branches import Target, merge_base, named_commit
 from donegate.repo.git import Git
 from donegate.repo.store import Store
 from donegate.repo.workspaces import Workspaces
@@ -30,6 +30,8 @@ class Verification:
     base: str
     head: str | None  # None: the working tree.
     is_empty: bool
+    names: tuple[str, str] = ("", "")  # BASE and HEAD as they were given.
+    meant: str | None = None  # Where BASE is ahead of HEAD: the range that judges BASE's own commits.
 
     @property
     def proof(self) -> Proof | None:
@@ -64,7 +66,9 @@ class Options:
 
 def verify(root: Path, revisions: str, options: Options, say: Callable[[str], None]) -> Verification:
     git, folder = Git(root), state_folder(root)
-    base, named_head = _resolve(git, revisions)
+    left, dots, right = revisions.replace("...", "..").partition("..")
+    names = (left, right or ("HEAD" if dots else ""))
+    base, named_head = _resolve(git, *names)
     store = Store.open(root, folder)
     change = Change(store, base, named_head or store.snapshot_checkout())
     config = _config_at(store, base)
@@ -84,7 +88,8 @@ def verify(root: Path, revisions: str, options: Options, say: Callable[[str], No
     if options.require_proof and not proving and evaluation.verdict == "PASS":
         issue, remedy = "No test goes from red to green.", "Add a test that fails without this change."
         evaluation += Evaluation(findings=(Finding("no-proof", "major", next(iter(change.source), ""), issue, remedy),))
-    return Verification(evaluation, tuple(dict.fromkeys(proving)), base, named_head, is_empty=not change.paths)
+    tests, meant = tuple(dict.fromkeys(proving)), _reversed(git, base, *names)
+    return Verification(evaluation, tests, base, named_head, not change.paths, names, meant)
 
 
 def _observe(observer: Observer, change: Change, tip: str, options: Options) -> tuple[Evaluation, list[str]]:
@@ -104,12 +109,18 @@ def _observe(observer: Observer, change: Change, tip: str, options: Options) -> 
     return evaluation, proving + proven_again
 
 
-def _resolve(git: Git, revisions: str) -> tuple[str, str | None]:
+def _resolve(git: Git, left: str, right: str) -> tuple[str, str | None]:
     """The merge base, and the head unless that is the working tree."""
-    left, dots, right = revisions.replace("...", "..").partition("..")
-    if git.commit_id("HEAD") is None and not right:
+    if git.commit_id("HEAD") is None and right in ("", "HEAD"):
         raise UserError("This repository has no commit yet, so there is no base to compare with. Commit first.")
-    return merge_base(git, left, right or "HEAD"), named_commit(git, right or "HEAD") if dots else None
+    return merge_base(git, left, right or "HEAD"), named_commit(git, right) if right else None
+
+
+def _reversed(git: Git, base: str, left: str, right: str) -> str | None:
+    """The range the other way round, if the head has no commit of its own and BASE has."""
+    if left and git.commit_id(right or "HEAD") == base != git.commit_id(left):
+        return f"{right or Target.current(git).name}..{left}"
+    return None
 
 
 def _config_at(store: Store, base: str) -> Config:

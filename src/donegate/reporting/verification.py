@@ -1,6 +1,7 @@
 """A verdict of `verify`, for a terminal, a pull request or a GitHub job."""
 
 import re
+import shlex
 import textwrap
 from collections.abc import Callable, Iterator
 
@@ -14,7 +15,7 @@ _SHOWN_FINDINGS = 40
 
 
 def as_text(result: Verification) -> str:
-    lines = [_headline(result)]
+    lines = [_headline(result), *_compared(result, str)]
     for finding in result.findings[:_SHOWN_FINDINGS]:
         lines += ["", f"{'✗' if finding.blocks else '·'} {finding.kind}  {finding.location}".rstrip()]
         lines += [textwrap.indent(finding.issue, "  "), f"  → {finding.remediation}"]
@@ -29,7 +30,7 @@ def as_text(result: Verification) -> str:
 
 
 def as_markdown(result: Verification) -> str:
-    parts = [f"### donegate: {_headline(result)}"]
+    parts = [f"### donegate: {_headline(result)}", *_compared(result, code_span)]
     for finding in result.findings[:_SHOWN_FINDINGS]:
         where = f" at {code_span(one_line(finding.location))}" if finding.location else ""
         parts += [f"**{finding.severity}: {finding.kind}**{where}", fenced(f"{finding.issue}\n→ {finding.remediation}")]
@@ -58,6 +59,16 @@ def _headline(result: Verification) -> str:
     if result.proof == "proven":
         return f"PASS, proven: {counted(len(result.proving_tests), 'test')} red → green"
     return "PASS, unproven: " + ("nothing has changed" if result.is_empty else "no test goes from red to green")
+
+
+def _compared(result: Verification, code: Callable[[str], str]) -> Iterator[str]:
+    left, right = (code(one_line(name)) if name else "" for name in result.names)
+    base = f"{result.base[:7]} (the merge base with {left or 'the default branch'})"
+    head = f"{result.head[:7]} ({right})" if result.head else "the working tree"
+    yield f"Compared {base} to {head}" + (": they are the same, so nothing was judged." if result.is_empty else ".")
+    if result.meant:
+        command = code(f"donegate verify {shlex.quote(result.meant)}")
+        yield f"{left} is ahead of {right or 'HEAD'}, and was taken as the base. To judge its commits: {command}"
 
 
 def _some_tests(result: Verification) -> Iterator[str]:
