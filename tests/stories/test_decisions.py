@@ -114,3 +114,19 @@ def test_a_task_that_is_dropped_half_way_keeps_its_work_and_those_that_need_it_a
     assert "Its work stays on donegate/T1" in queue.donegate("drop", "T1").stdout
     assert {"double.py", "tests/test_double.py"} & set(queue.files_of("donegate/T1")) == {"double.py"}
     assert "T2 cannot start, since T1 is dropped" in queue.donegate("report").stdout
+
+
+@pytest.fixture
+def red(make_queue):
+    breaks = function_build(also={"calc.py": "def add(a, b):\n    return 0\n"})
+    queue = make_queue().script(check_writer=function_checks(), builder=breaks)
+    assert queue.run().rows["T1"]["state"] == "blocked"
+    return queue
+
+
+@pytest.mark.parametrize("options", [(), ("--json",)])
+def test_accepting_work_whose_gate_was_red_lands_it_and_says_what_was_failing(red, options):
+    result = red.donegate("accept", "T1", *options)
+    said = result.stderr if options else result.stdout
+    assert (result.returncode, red.landed()) == (0, ["T1"])
+    assert all(words in said for words in ("Its last gate was red, with 2 findings", "test_small", "test_negative"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import click
 
-from donegate.cli.output import print_json, print_text
+from donegate.cli.output import print_json, print_text, say
 from donegate.core import events as e
 from donegate.core.schedule import record_of
 from donegate.core.state import Progress
@@ -17,6 +17,9 @@ from donegate.locked_project import require_landable
 from donegate.project import Project
 from donegate.reporting.actions import run_command
 from donegate.reporting.results import Result
+from donegate.text import counted, one_line
+
+_SHOWN_FAULTS = 10
 
 file_option = click.option("--file", metavar="FILE", help="The task file. Default: that of the last run.")
 
@@ -89,11 +92,12 @@ class NamedTask:
             raise UserError(f"{name} has no parked work to accept. `donegate retry {name}` reopens a parked task.")
         self._carry_out(progress.task, self._acceptance(progress))
         if self.is_handed_over:
-            return f"{name} is accepted. The run in progress lands it."
+            return f"{name} is accepted. The run in progress lands it.{self._caveats(progress)}"
         result = self.result
+        caveats = self._caveats(progress) if result.state == "done" else ""
         landed = f"landed as {result.commit[:7]}," if result.commit else "landed,"
         urgent = "".join(f"\nUrgent: {step}" for step in result.urgent_steps)
-        return f"{name} {landed if result.state == 'done' else 'is still'} {result.detail}{urgent}"
+        return f"{name} {landed if result.state == 'done' else 'is still'} {result.detail}{caveats}{urgent}"
 
     def drop(self) -> str:
         self._require("held", "blocked", "dropped", "open")
@@ -106,6 +110,7 @@ class NamedTask:
 
     def show(self, message: str, as_json: bool) -> None:
         if as_json:
+            say(message)
             print_json(self.result)
         else:
             print_text(message)
@@ -143,6 +148,18 @@ class NamedTask:
         if progress.attempt.conflicts and not work:
             raise UserError(f"{branch} conflicts with {target}. Rebase it, then accept it again.")
         return e.Accepted(progress.task.key, base, work)
+
+    def _caveats(self, progress: Progress) -> str:
+        """What the user may not have known of the work that they accept."""
+        a, lines = progress.attempt, []
+        gated = a.gated or (a.rounds[-1] if a.rounds else None)
+        if faults := [finding for finding in gated.evaluation.findings if finding.blocks] if gated else []:
+            lines += [f"Its last gate was red, with {counted(len(faults), 'finding')}:"]
+            lines += [f"  {f.kind}: {one_line(f.issue)}" for f in faults[:_SHOWN_FAULTS]]
+            lines += [f"  and {len(faults) - _SHOWN_FAULTS} more"] if len(faults) > _SHOWN_FAULTS else []
+        if progress.task.key != self.task.key:
+            lines += ["It was built from the task's earlier text."]
+        return "".join(f"\n{line}" for line in lines)
 
     def _carry_out(self, task: e.Task, event: DecisionEvent) -> None:
         # The line may have been reworded since the task was parked, and has to be found as it is now.
