@@ -130,3 +130,9 @@ def test_accepting_work_whose_gate_was_red_lands_it_and_says_what_was_failing(re
     said = result.stderr if options else result.stdout
     assert (result.returncode, red.landed()) == (0, ["T1"])
     assert all(words in said for words in ("Its last gate was red, with 2 findings", "test_small", "test_negative"))
+
+
+def test_show_lists_the_failures_under_their_round(red):
+    rounds = red.donegate("show", "T1").stdout.partition("\nRounds\n")[2].partition("\n\n")[0].splitlines()
+    assert rounds[::3] == ["  1. red", "  2. red", "  3. red"]
+    assert [line.startswith("      ") for line in rounds] == [False, True, True] * 3

@@ -13,7 +13,7 @@ def receipt_text(receipt: Receipt, feedback: Sequence[Sequence[str]]) -> str:
     sections = {
         "Intents": list(_intents(receipt)),
         "Hidden files": [f"{digest[:12]}  {path}" for path, digest in receipt.hashes.items()],
-        "Rounds": [f"{n}. {one_line(note, 400)}" for n, notes in enumerate(feedback, 1) for note in notes or ["green"]],
+        "Rounds": list(_rounds(feedback)),
         "Gate": [f"{r.status}  {r.indicator}: {r.actual} ({r.evidence})" for r in of_gate],
         "Findings": [f"{f.severity} {f.kind} {f.location}: {one_line(f.issue, 400)}" for f in receipt.findings],
         "Trees": [f"{receipt.base_tree} → {receipt.tree}"] if receipt.tree else [],
@@ -32,6 +32,12 @@ def _intents(receipt: Receipt) -> Iterator[str]:
                 "  (sealed)" if record.check.sealed else ""
             )
             yield from (f"        {test}" for test in (record.green.tests[:5] if record.green else ()))
+
+
+def _rounds(feedback: Sequence[Sequence[str]]) -> Iterator[str]:
+    for number, notes in enumerate(feedback, 1):
+        yield f"{number}. {'red' if notes else 'green'}"
+        yield from (f"    {one_line(note, 400)}" for note in notes)
 
 
 def _before_and_after(record: CheckRecord) -> str:
