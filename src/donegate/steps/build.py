@@ -126,7 +126,7 @@ def _asked(step: Step) -> str:
     item, checks = step.progress.task.item, step.progress.attempt.checks
     told = [checks.interface, *(intent.text for intent in checks.intents)] if checks else []
     answers = (answer for _, answer in step.progress.answers)
-    return "\n".join([item.title, item.text, item.grounding, *item.criteria, *item.checks, *told, *answers])
+    return "\n".join([item.title, item.text, item.grounding, item.spec, *item.criteria, *item.checks, *told, *answers])
 
 
 def _failure(gated: Gated) -> tuple[str, ...]:
