@@ -59,7 +59,7 @@ class Run:
         try:
             with self.display, awake():
                 stop = coordinate(self.journals, executor, self.display, self._observe, self._postpone)
-                while stop is None and self.recheck_blocked(quietly=True):
+                while stop is None and (self._take_up_changed() or self.recheck_blocked(quietly=True)):
                     stop = coordinate(self.journals, executor, self.display, self._observe, self._postpone)
         except UserError as error:
             with contextlib.suppress(UserError):  # The error may be a full disk.
@@ -91,6 +91,22 @@ class Run:
             told = "; ".join(words for words, group in groups.items() if group)
             self.display.say(f"Re-checked {len(ids) + len(waiting)} blocked: {told}")
         return bool(ids)
+
+    def _take_up_changed(self) -> bool:
+        """Join the new text of each task that changed before its turn. Whether there are such."""
+        state = self.journals.state
+        changed = (state.tasks[key] for key, event in state.postponed.items() if event.why == "changed")
+        ids = {p.task.item.id for p in changed if not p.outcome} - self.reopened
+        if not ids:
+            return False
+        now = (task for task in self.project.reread().all_tasks if task.item.id in ids and task.repo in self._parts)
+        # A unit's steps are ticked by the version of the file that the run began with.
+        tasks = [task for task in now if task.item.state == "open" and not task.item.members]
+        tasks = [task for task in tasks if not (task.key in state.tasks and state.tasks[task.key].outcome)]
+        for task in tasks:
+            self.journals.record(e.Joined(task.key, task, works=True))
+        self.reopened |= ids
+        return bool(tasks)
 
     def _may_have_cleared(self, task: e.Task) -> bool:
         item, progress = task.item, self.journals.state.tasks.get(task.key)

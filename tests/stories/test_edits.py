@@ -21,8 +21,9 @@ def editing(queue, text, task="T1", file="loop-tasks.md", **turn):
         ("- [ ] T1 | . | Add double\n", "- [ ] T1 | . | Add double\n  - [ ] Also call it dual\n"),
         ("- [ ] G | Maths\n  - [ ] T1 | Add double\n", "- [ ] G | Maths\n  > Call it dual\n  - [ ] T1 | Add double\n"),
         ("- [ ] Add double\n", "- [ ] Add double - call it dual\n"),
+        ("- [ ] T1 | . | Add double - and\n", "- [ ] T1 | . | Add double - and\ncall it dual\n"),
     ],
-    ids=["notes", "criterion", "group", "no id"],
+    ids=["notes", "criterion", "group", "no id", "wrapped line"],
 )
 def test_a_task_that_changes_while_it_is_built_stays_open_and_the_next_run_builds_the_new_text(
     make_queue, before, after
@@ -43,16 +44,30 @@ def test_a_task_that_changes_while_it_is_built_stays_open_and_the_next_run_build
     assert "it dual" in queue.prompts("builder")[-1]
 
 
-def test_a_task_that_changes_before_its_turn_is_not_built_and_those_that_need_it_wait(make_queue):
+def test_a_task_that_changes_before_its_turn_is_built_from_its_new_text(make_queue):
     tasks = TWO + "- [ ] T3 | . | Add dual - needs T2\n- [ ] T4 | . | Add half\n"
     edited = tasks.replace("twice - of a number", "twice - of a float").replace("- [ ] T4 | . | Add half\n", "")
-    queue = editing(make_queue(tasks), edited)
+    queue = editing(make_queue(tasks), edited).honest("T2", "twice").honest("T3", "dual")
     result = queue.run()
 
-    assert {call["task"] for call in queue.calls()} == {"T1"}
-    assert [row["reason"] for row in result.rows.values()] == [None, "its text changed during the run", "needs T2"]
-    assert "Not built, and no longer in the file: T4." in result.json["notes"]
-    assert queue.read("loop-tasks.md") == edited.replace("[ ] T1", "[x] T1")
+    assert [call["task"] for call in queue.calls("builder")] == ["T1", "T2", "T3"]
+    assert "of a float" in queue.prompts("builder")[1]
+    assert (result.returncode, [row["proof"] for row in result.rows.values()]) == (0, ["proven"] * 3)
+    assert result.json["notes"][0] == "Not built, and no longer in the file: T4."
+    assert queue.read("loop-tasks.md") == edited.replace("[ ]", "[x]")
+
+
+@pytest.mark.parametrize(
+    "added",
+    ["\nA note to myself\n", "<!-- later -->\n", "## Later\n", "- [ ] T9 | . | Add half\n"],
+)
+def test_what_is_added_below_a_task_and_not_inside_it_is_no_change(make_queue, added):
+    task = "- [ ] T1 | . | Add double - of a number\n"
+    queue = editing(make_queue(task), task + added)
+    assert (queue.run().rows["T1"]["proof"], queue.read("loop-tasks.md")) == (
+        "proven",
+        task.replace("[ ]", "[x]") + added,
+    )
 
 
 def test_no_task_builds_on_the_earlier_text_of_one_that_it_needs(make_queue):

@@ -161,7 +161,8 @@ def _after_task_fact(state: State, event: e.TaskFact) -> State:
             if event.works and state.run and event.key not in state.run.selected:
                 tasks = {task.item.id: task for task in (*state.run.tasks, event.task)}
                 run = replace(state.run, tasks=tuple(tasks.values()), selected=(*state.run.selected, event.key))
-                return replace(state, run=run, postponed=_without(state.postponed, [event.key]))
+                earlier = [key for key in state.postponed if state.tasks[key].task.item.id == event.task.item.id]
+                return replace(state, run=run, postponed=_without(state.postponed, earlier))
         case e.Postponed() if state.run:
             run = replace(state.run, selected=tuple(key for key in state.run.selected if key != event.key))
             return replace(state, run=run, postponed=state.postponed | {event.key: event})
