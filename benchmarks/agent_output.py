@@ -13,14 +13,16 @@ from pathlib import Path
 
 MOST_MEMORY, MOST_LOG = 100, 34  # Megabytes.
 _EVENT = {"type": "item.completed", "item": {"id": "1", "type": "agent_message", "text": "🙂 " + "x" * 20_000}}
+_REPORT = {"type": "item.completed", "item": {"id": "2", "type": "agent_message", "text": "STATUS: ready"}}
 _END = {"type": "turn.completed", "usage": {"input_tokens": 1, "output_tokens": 1}}
+_LAST_EVENTS = f"echo; echo '{json.dumps(_REPORT)}'; echo '{json.dumps(_END)}'"
 # The kind of agent, and the shell line whose output is cut off at the size.
 FLOODS = {
     "lines of 200 bytes": ("command", f"yes {'x' * 199} | head -c $SIZE"),
     "one endless line": ("command", "tr '\\0' x < /dev/zero | head -c $SIZE"),
     "one endless line with emoji": ("command", f"yes 🙂{'x' * 999} | tr -d '\\n' | head -c $SIZE"),
     "one endless line on stderr": ("command", "tr '\\0' x < /dev/zero | head -c $SIZE >&2"),
-    "JSON events": ("codex", f"yes '{json.dumps(_EVENT)}' | head -c $SIZE; echo; echo '{json.dumps(_END)}'"),
+    "JSON events": ("codex", f"yes '{json.dumps(_EVENT)}' | head -c $SIZE; {_LAST_EVENTS}"),
 }
 # It reports its own peak, without that of its children.
 _RUNNER = """
