@@ -21,6 +21,9 @@ def test_it_is_held_in_the_builders_words_unless_that_said_it_was_ready(make_que
     replies = [
         QUESTION,
         "I do not know.",
+        "I added a TODO where the table goes.",
+        "Done with the intro. The table is still missing.",
+        "I looked at the README.",
         "**Status:** I could not finish this.\n\n- [ ] I1 the README",
         f"{TICKED}STATUS: partial",
         "Status: done, except for the table",
@@ -51,6 +54,8 @@ def test_a_lifelike_claim_of_readiness_lands_it(make_queue):
         "Status: Completed successfully (3/3 tests pass)",
         f"```\n{TICKED}MANUAL-STEPS:\n- [ ] Publish it\n```\nWould you like anything else?",
         "## Checklist\n\n- [x] **I1** the README\n\nThat is all.",
+        "Done, I updated it.",
+        "I've documented `add` in the README.\n\nIt has two examples.",
     ]
     queue, result = run_docs(make_queue, [{"say": reply} for reply in replies])
     assert [row["state"] for row in result.rows.values()] == ["done"] * len(replies)

@@ -28,6 +28,14 @@ _DONE = re.compile(r"(?i)[^\w<{]*+_*+(?:all |task |fully )?(?:done|completed?|fi
 _RESERVATION = re.compile(
     r"(?i)[?|]|n't\b|\b(?:but|except|apart|only|not|cannot|part(?:ly|ial\w*)|fail(?:ure|ed)|pending|until|blocked|or)\b"
 )
+_DID = re.compile(
+    r"(?i)\W*+(?:I(?:['\u2019]ve| have)? )?(?:added|updated|fixed|documented|implemented|renamed|removed|refactored"
+    r"|created|finished|completed|(?:re)?(?:wrote|written))\b"
+)
+_LEFT_OVER = re.compile(
+    r"(?i)\u2019t\b|\b(?:to-?do|fixme|remain\w*|rest|still|yet|left|later|next|unable|stuck|placeholders?|stubs?"
+    r"|skip\w*|however|(?:al)?though|instead|unsure|unclear|missing|needs?|some|half|first|draft|nowhere|nothing)\b"
+)
 _COURTESY = re.compile(r"(?i)\b(?:any|some)thing else\b|(?:^|[.!] )\W*(?:would you like|(?:do you )?want me to)\b")
 _MOST_BOXES = 1_000
 _REASONS: dict[Status, str] = {"blocked": "BLOCKED-ON", "handoff": "HANDOFF", "check-dispute": "DISPUTE"}
@@ -62,7 +70,8 @@ def read_builder_report(text: str, prompt: str = "") -> BuilderReport | None:
 def read_implied_report(text: str, prompt: str, *, ticks_all: bool) -> BuilderReport | None:
     """For a text with no readable STATUS, which may say `ready` in other words.
 
-    That is a status such as `done`, or with no status at all, a checklist that has no open box and `ticks_all` intents.
+    That is a status such as `done`; with no status at all, a checklist that has no open box and `ticks_all` intents;
+    and with no box either, prose that opens with what was done and hints at nothing left.
     """
     lines = list(split_lines(without_echo(text, prompt)))
     if stated := _loudest(lines, dict(_status_lines(lines))):
@@ -71,12 +80,21 @@ def read_implied_report(text: str, prompt: str, *, ticks_all: bool) -> BuilderRe
             return None
         return BuilderReport("ready", _fields_around(lines, at, max(stated, default=-1), prompt))
     boxes = _own_boxes(lines)
-    if not (ticks_all and boxes and all(mark == "x" for _, mark in boxes.values())):
+    if not boxes:
+        return BuilderReport("ready", {}) if _says_done(lines) else None
+    if not (ticks_all and all(mark == "x" for _, mark in boxes.values())):
         return None
     at = max(index for index, _ in boxes.values()) + 1
     if any(question_in(line) and not _COURTESY.search(line) for line in lines[at:]):
         return None
     return BuilderReport("ready", _fields_around([*lines[:at], "STATUS: ready", *lines[at:]], at, -1, prompt))
+
+
+def _says_done(lines: Sequence[str]) -> bool:
+    prose = [line for line in lines if line.strip()]
+    if not prose or any(map(_field_name, prose)) or not (_DONE.match(prose[0]) or _DID.match(prose[0])):
+        return False
+    return not any(_RESERVATION.search(line) or _LEFT_OVER.search(line) for line in prose)
 
 
 def as_checklist(text: str) -> str:
