@@ -38,6 +38,7 @@ def test_it_is_held_in_the_builders_words_unless_that_said_it_was_ready(make_que
         assert row["state"] == "held"
         assert row["reason"].endswith(" ".join(reply.split()))
     assert QUESTION in queue.prompts("reviewer", "T0")[0]
+    assert any(advice.startswith("donegate answer T0") for advice in result.json["you_next"])
 
 
 def test_an_open_box_a_crash_or_silence_holds_it_too(make_queue):

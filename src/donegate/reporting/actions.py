@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from donegate.core import events as e
+from donegate.core.claims import open_question
 from donegate.core.state import Progress
 from donegate.reporting import delivery
 from donegate.reporting.results import Result, Results
@@ -90,7 +91,7 @@ class _Advice:
             text = merge if is_plain else f"Clear what is in the way of {id}, then: {self._run}"
         elif parked and parked.by_budget:
             text = f"{self._command('retry', id)}, to go on with more budget (or {'accept, or ' * bool(branch)}drop)"
-        elif result.state == "held":
+        elif result.state == "held" and not any(map(open_question, progress.attempt.builds[-1:])):
             text = f"{self._show(result)}, then: {self._command('accept', id)} (or retry, or drop)"
         elif "manual" in progress.task.item.tags and not branch:
             text = f"Do {id} yourself, then: {self._command('accept', id)}"
