@@ -25,6 +25,14 @@ class Run:
 
 
 @dataclass(frozen=True)
+class Use:
+    """Have the agent call any of its tools. Only for Anthropic's API."""
+
+    tool: str
+    arguments: Mapping[str, object]
+
+
+@dataclass(frozen=True)
 class Say:
     """End the conversation with these words."""
 
@@ -47,7 +55,7 @@ class Hang:
     """Take the request, and never answer."""
 
 
-Step = Run | Say | Fail | Hang
+Step = Run | Use | Say | Fail | Hang
 
 _ERROR_TYPES = {400: "invalid_request_error", 401: "authentication_error", 429: "rate_limit_error"}
 _GOOGLE_ERRORS = {401: "UNAUTHENTICATED", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED"}
@@ -177,13 +185,15 @@ def _messages(model, request, headers):
         return step
     if isinstance(step, Run):
         tool = "bash" if any(tool["name"] == "bash" for tool in request["tools"]) else "Bash"
-        block = {"type": "tool_use", "id": _fresh("toolu"), "name": tool, "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": step.command, "timeout": 600_000})}
+        step = Use(tool, {"command": step.command, "timeout": 600_000})
+    if isinstance(step, Use):
+        block = {"type": "tool_use", "id": _fresh("toolu"), "name": step.tool, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)}
     else:
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step.text}
     usage = {"input_tokens": 1000, "output_tokens": 100}
     message = {"id": _fresh("msg"), "type": "message", "role": "assistant", "model": request["model"], "content": []}
-    stop_reason = "tool_use" if isinstance(step, Run) else "end_turn"
+    stop_reason = "tool_use" if isinstance(step, Use) else "end_turn"
     return [
         {"type": "message_start", "message": {**message, "usage": usage}},
         {"type": "content_block_start", "index": 0, "content_block": block},
