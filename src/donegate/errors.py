@@ -1,4 +1,4 @@
-"""The one kind of error that is the user's to fix. Any other exception is a bug."""
+"""The errors that are expected. Any other exception is a bug."""
 
 import difflib
 from collections.abc import Iterable
@@ -9,6 +9,10 @@ _INSTALLERS = {"pipx_metadata.json": "pipx install --force", "uv-receipt.toml": 
 
 class UserError(Exception):
     """Bad input or set-up: exit 2. The message says what is wrong, where, and what to do."""
+
+
+class ServiceError(Exception):
+    """A forge or a tracker did not answer, or refused. That never undoes work."""
 
 
 def require_extra(extra: str, module: str) -> None:

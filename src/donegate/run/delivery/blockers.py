@@ -9,11 +9,11 @@ from pathlib import Path
 from donegate.config import Config
 from donegate.core.state import Progress
 from donegate.core.task import Item
+from donegate.errors import ServiceError
 from donegate.git.branches import default_bases
 from donegate.git.command import Git
-from donegate.languages.data_files import dig
-from donegate.run.delivery.services import ServiceError, github
-from donegate.run.delivery.tracker import GITHUB, TICKET, Tracker, locate
+from donegate.github.client import GitHub
+from donegate.run.delivery.tracker import GITHUB, TICKET, Tracker
 from donegate.system.text import one_line
 from donegate.taskfiles.clauses import blockers_of
 from donegate.taskfiles.queue import Queue
@@ -145,7 +145,8 @@ def _test(
                 return True, f"commit {name[:12]} is on {branch.split('/', 2)[2]}"
         return False, str(blocker)
     if blocker.kind == "pull":
-        is_merged = dig(github(root, "repos/{}/pulls/{}".format(*locate(name))), "merged") is True
+        github, number = GitHub.locate(root, name)
+        is_merged = github.pull(number).is_merged
         return is_merged, f"{blocker} is merged" if is_merged else str(blocker)
     if blocker.kind == "owner":
         if not (name := name or tracker.ticket_of(item) or ""):

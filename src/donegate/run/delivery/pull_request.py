@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from urllib.parse import urlencode
 
 from donegate.core.state import Progress
 from donegate.gate.receipts import read_receipt, receipt_of
 from donegate.gate.secrets.scanner import masked
-from donegate.languages.data_files import array, dig
+from donegate.github.client import GitHub
 from donegate.reports.receipt import receipt_text
 from donegate.reports.task_view import TaskView
 from donegate.run.delivery.repository import Repository
-from donegate.run.delivery.services import THIS_REPOSITORY, github
 from donegate.system.text import clipped, counted, fenced, one_line, plain
 
 _MAX_BODY = 60_000  # GitHub takes 65,536 characters.
@@ -21,21 +19,19 @@ def open_pull_request(
     repository: Repository, branch: str, landed: Sequence[Progress], commits: Mapping[str, str]
 ) -> str:
     """Its address. A branch can have only one, so one that is open gets the new receipts as a comment."""
-    root, pulls = repository.root, f"repos/{THIS_REPOSITORY}/pulls"
-    upstream = github(root, f"repos/{THIS_REPOSITORY}")
-    head = f"{_owner(repository) or dig(upstream, 'owner', 'login')}:{branch}"
-    opened = array(github(root, f"{pulls}?{urlencode({'head': head, 'state': 'open'})}"))
-    if not opened:
+    github, owner = GitHub.of(repository.root), _owner(repository)
+    pull = github.find_pull(branch, owner=owner)
+    if pull is None:
         first, more = landed[0].task.item.title, counted(len(landed) - 1, "more task")
         first = masked(first)
         title = one_line(first, 200) if len(landed) == 1 else f"{one_line(first, 80)}, and {more}"
-        fields = {"title": title, "head": head, "base": _base(repository, branch) or dig(upstream, "default_branch")}
-        return str(dig(github(root, pulls, fields | {"body": _body(repository, landed, commits)}), "html_url"))
-    comments = f"repos/{THIS_REPOSITORY}/issues/{dig(opened[0], 'number')}/comments"
-    said = " ".join(str(dig(post, "body")) for post in (opened[0], *array(github(root, f"{comments}?per_page=100"))))
+        base = _base(repository, branch) or github.repository.default_branch
+        body = _body(repository, landed, commits)
+        return github.open_pull(branch, base=base, title=title, body=body, owner=owner).html_url
+    said = " ".join(post.text for post in (pull, *github.comments(pull.number)))
     if new := [progress for progress in landed if _mark(progress) not in said]:
-        github(root, comments, {"body": _body(repository, new, commits)})
-    return str(dig(opened[0], "html_url"))
+        github.comment(pull.number, _body(repository, new, commits))
+    return pull.html_url
 
 
 def _owner(repository: Repository) -> str | None:

@@ -1,17 +1,22 @@
 """Tickets: GitHub's issues through `gh`, and any other tracker's through the user's command."""
 
+import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from donegate.config import DeliverConfig
 from donegate.core.task import Item
-from donegate.languages.data_files import array, dig
-from donegate.run.delivery.services import THIS_REPOSITORY, ServiceError, answer_of, github
+from donegate.errors import ServiceError
+from donegate.github.client import GitHub
+from donegate.languages.data_files import dig
+from donegate.system import process
+from donegate.system.text import one_line
 from donegate.taskfiles.clauses import blockers_of
 
 GITHUB = r"(?:https?://[\w.:-]+/\w[\w.-]*/\w[\w.-]*/(?:issues|pull)/|(?:\w[\w.-]*/\w[\w.-]*)?#|GH-)\d+"
 TICKET = rf"(?:{GITHUB}|[A-Z][A-Z\d]+-\d+)"
+_SECONDS = 60
 _REVIEW_LABEL = "in review"
 _CLOSED = ("closed", "done", "resolved", "completed", "fixed", "shipped", "released", "merged")
 _CARRIED = re.compile(
@@ -29,12 +34,6 @@ class Ticket:
     @property
     def is_closed(self) -> bool:
         return self.status.casefold() in _CLOSED
-
-
-def locate(reference: str) -> tuple[str, str]:
-    """The repository and the number of an issue or a pull request."""
-    repository = re.search(r"([\w.-]+/[\w.-]+)(?:#|/issues/|/pull/)\d+$", reference)
-    return repository[1] if repository else THIS_REPOSITORY, re.split(r"\D", reference)[-1]
 
 
 @dataclass(frozen=True)
@@ -59,38 +58,42 @@ class Tracker:
             if not isinstance(status := dig(answer, "status"), str):
                 raise ServiceError('the tracker command printed no JSON such as {"status": "done", "mine": true}')
             return Ticket(status, dig(answer, "mine") is True)
-        issue = github(self.root, self._issue(name))
-        owners = [dig(user, "login") for user in array(issue, "assignees")]
-        is_mine = with_owner and bool(owners) and dig(github(self.root, "user"), "login") in owners
-        status = "not planned" if dig(issue, "state_reason") == "not_planned" else str(dig(issue, "state"))
-        return Ticket(status, is_mine, tuple(str(dig(label, "name")) for label in array(issue, "labels")))
+        github, number = self._locate(name)
+        issue = github.issue(number)
+        owners = [user.login for user in issue.assignees or ()]
+        is_mine = with_owner and bool(owners) and github.me in owners
+        status = "not planned" if issue.state_reason == "not_planned" else issue.state
+        return Ticket(status, is_mine, issue.label_names)
 
     def move_to_review(self, name: str) -> None:
         if self.config.tracker:
             self._command("review", name)
-        elif self._is_elsewhere(name):
+            return
+        github, number = self._locate(name)
+        if not GitHub.of(self.root).is_same(github):
             raise ServiceError("it is in another repository, where only a `tracker` command changes anything")
-        else:
-            label = self.config.review_label or _REVIEW_LABEL
-            github(self.root, f"{self._issue(name)}/labels", {"labels": [label]})
+        github.add_label(number, self.config.review_label or _REVIEW_LABEL)
 
     @property
     def is_configured(self) -> bool:
         """Whether donegate.toml asks for tickets to be moved. A task's text that names one does not."""
         return bool(self.config.tracker or self.config.review_label)
 
-    def _is_elsewhere(self, name: str) -> bool:
-        named = locate(name)[0]
-        if named == THIS_REPOSITORY:
-            return False
-        own = dig(github(self.root, f"repos/{THIS_REPOSITORY}"), "full_name")
-        return named.casefold() != str(own).casefold()
-
-    def _issue(self, name: str) -> str:
+    def _locate(self, name: str) -> tuple[GitHub, int]:
         if not re.fullmatch(rf"{GITHUB}|\d+", name):
             raise ServiceError("no `tracker` is set under [deliver]")
-        return "repos/{}/issues/{}".format(*locate(name))
+        return GitHub.locate(self.root, name)
 
     def _command(self, verb: str, name: str) -> object:
+        """What it prints, as JSON where it is that."""
         line = f'{(self.config.tracker or "").strip()} "$@"'
-        return answer_of(["/bin/sh", "-c", line, "tracker", verb, name], self.root, "the tracker command")
+        done, stdout = process.capture(["/bin/sh", "-c", line, "tracker", verb, name], self.root, _SECONDS)
+        if done.timed_out:
+            raise ServiceError("the tracker command: no answer in time")
+        if not done.ok:
+            said = done.output.replace(stdout, "").strip() or done.output
+            raise ServiceError(f"the tracker command: {one_line(said, 160) or f'exit {done.exit_code}'}")
+        try:
+            return json.loads(stdout)
+        except ValueError:
+            return stdout.strip()

@@ -8,13 +8,13 @@ from donegate.core.events import Delivered
 from donegate.core.push_verdict import push_verdict
 from donegate.core.state import Progress, State
 from donegate.core.step import Step
+from donegate.errors import ServiceError
 from donegate.git.history import landed_keys
 from donegate.run.delivery.deploy import deploy
 from donegate.run.delivery.notes import write_note
 from donegate.run.delivery.pull_request import open_pull_request
 from donegate.run.delivery.push import Consent, push
 from donegate.run.delivery.repository import Repository
-from donegate.run.delivery.services import ServiceError
 from donegate.run.delivery.tracker import Tracker
 from donegate.run.steps.context import StepContext
 
