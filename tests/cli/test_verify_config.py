@@ -30,7 +30,7 @@ def test_an_uncommitted_file_is_ignored_aloud_and_used_on_request(repo):
 def test_progress_names_each_tree_on_stderr(repo):
     result = repo.donegate("verify", "--json")
     assert result.json["proof"] == "proven"
-    for tree in ("the base", "the change", "new tests, old code"):
+    for tree in ("the base", "the change", "new tests, old code (they should fail)"):
         assert f"] {tree}: python -m unittest" in result.stderr
     assert "ignored" not in result.stderr
 

@@ -55,6 +55,7 @@ def _try_in_workspace(root: Path, config: Config, in_repository: bool) -> list[R
     with contextlib.closing(workspaces), workspaces.lease("gate") as workspace, Progress(say) as progress:
         timeout = config.run.check_timeout
         observer = Observer(store, workspace, config.verify, commands, timeout, folder / "results", log)
+        observer.names[base] = "your last commit"
         observer.on_action = progress.follow
         observer.excuses = Excuses(allowed_earlier(folder), config.verify.known_failures)
         rows = _survey(observer, base)

@@ -130,20 +130,22 @@ class Change:
         edits = self._test_side(code=self.old, tests=self.new)
         if self.manifests:
             edits |= {path: self.new.entries.get(path) for path in self._others if is_manifest(path)}
-        return self.store.edit(self.base, edits)
+        return self.store.variant(self.base, edits, "new tests, old code (they should fail)")
 
     def old_tests_on_new_code(self, but: Collection[str] = ()) -> str:
         """The base's tests and test settings, with the new code and its dependencies. `but`: globs to leave new."""
         edits = self._test_side(code=self.new, tests=self.old)
-        return self.store.edit(self.head, {p: edit for p, edit in edits.items() if not paths.is_covered(p, but)})
+        edits = {path: edit for path, edit in edits.items() if not paths.is_covered(path, but)}
+        return self.store.variant(self.head, edits, "old tests, new code")
 
     def with_old_settings(self, purpose: Purpose) -> str:
-        return self.store.edit(self.head, self._settings(self.new, self.old, purpose))
+        edits = self._settings(self.new, self.old, purpose)
+        return self.store.variant(self.head, edits, f"the change with the old {purpose} settings")
 
     def with_behaviour_undone(self) -> str | None:
         """The new tree with all its names, but the old bodies or stubs. None if it changes no body."""
         edits = self.undoing(stubs=True)
-        return self.store.edit(self.head, edits) if edits else None
+        return self.store.variant(self.head, edits, "the new code stubbed out (tests should fail)") if edits else None
 
     def undoing(self, *, stubs: bool) -> Edits:
         """The edits that give the new source its old bodies and, with `stubs`, empty those that it has added."""

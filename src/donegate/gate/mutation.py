@@ -47,7 +47,7 @@ class _Trial:
     def run(self, observer: Observer, commit: str, timeout: float) -> SuiteRun:
         """Past the observer's memory, since what happens in a sealed workspace stands for no other run."""
         observer.build(commit)
-        observer.on_action(self.command)
+        observer.announce(self.command)
         return run_tests(observer.shell, self.command, timeout=timeout, only=self.only, log=observer.log)
 
     def loads_less(self, run: SuiteRun) -> bool:
@@ -150,7 +150,8 @@ def _try(observer: Observer, change: Change, mutant: _Mutant, trials: Sequence[_
         if not trial.passes_sealed or left < trial.clean.seconds:
             return "untried"
         try:
-            commit = observer.store.edit(change.head, {mutant.path: mutant.text})
+            purpose = f"a mutant of {mutant.path}:{mutant.line}, {mutant.description} (tests should fail)"
+            commit = observer.store.variant(change.head, {mutant.path: mutant.text}, purpose)
             run = trial.run(observer, commit, min(trial.patience, left))
         except SetupFailed:
             return "broken"

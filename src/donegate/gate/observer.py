@@ -18,7 +18,7 @@ from donegate.git.store import Store
 from donegate.languages.commands import STATIC, Commands, detect_commands
 from donegate.languages.runners.observe import run_tests
 from donegate.languages.runners.results import Selection, SuiteRun
-from donegate.system.process import Finished
+from donegate.system.process import Finished, known_secrets
 from donegate.workspace.workspace import Workspace
 
 SETTING_UP = "setting up"
@@ -49,6 +49,7 @@ class Observer:
     excuses: Excuses = field(default_factory=Excuses)
     isolates_tests: bool = False  # They run on a loopback of their own.
     in_hand: str = ""  # The commit that `on_action` is told about.
+    names: dict[str, str] = field(default_factory=dict)  # What commits are, besides the change and its variants.
     provisioning: Provisioning = field(default_factory=Provisioning)
     static_runs: dict[tuple[str, str, str], StaticRun] = field(default_factory=dict)  # By commit, name and command.
     stand_ins: dict[Slot, SuiteRun] = field(default_factory=dict)  # For bases that have not run. Never stored.
@@ -118,7 +119,7 @@ class Observer:
             return built
         if command in self.static_commands.values():
             return self._run(command)
-        self._announce(command)
+        self.announce(command)
         return self.despite_outage(partial(self.shell.run, command, timeout=self.timeout, log=self.log))
 
     def tests(
@@ -168,7 +169,10 @@ class Observer:
 
     def _observe(self, commit: str, command: str, only: Selection | None, timeout: float | None) -> SuiteRun:
         self.build(commit)
-        self._announce(command)
+        remarks = ["some of the tests"] if only is not None else []
+        if (self._identity(commit), command, only) in self._runs:
+            remarks.append("once more, to see whether the result holds")
+        self.announce(command, ", ".join(remarks))
         past_failures = command in self._failing_on_base
         observe = partial(
             run_tests,
@@ -231,14 +235,24 @@ class Observer:
         return self._trees[commit]
 
     def _run(self, command: str) -> Finished:
-        self._announce(command)
+        self.announce(command)
         return self.workspace.run(command, timeout=self.timeout, log=self.log)
 
-    def _announce(self, command: str) -> None:
+    @property
+    def name_in_hand(self) -> str:
+        return self.names.get(self.in_hand) or self.store.purposes.get(self.in_hand, "the change")
+
+    def announce(self, command: str, remark: str = "") -> None:
+        """Say on what the command is about to run. Many runs are meant to fail, and a log's reader has to know."""
         self.on_action(command)
-        self.log.parent.mkdir(parents=True, exist_ok=True)
-        with self.log.open("a", errors="replace") as log:
-            log.write(f"\n$ {command}    # on {(self._loaded or '')[:12]}\n")
+        heading = ", ".join(filter(None, [self.name_in_hand, remark]))
+        note_in_log(self.log, f"{self.in_hand[:7]}: {heading}\n$ {command}")
+
+
+def note_in_log(log: Path, text: str) -> None:
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("a", errors="replace") as file:
+        file.write(f"\n── {known_secrets().mask(text)}\n")
 
 
 def _is_clean(run: SuiteRun) -> bool:

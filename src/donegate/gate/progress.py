@@ -6,7 +6,6 @@ from collections.abc import Callable
 from types import TracebackType
 from typing import Self
 
-from donegate.gate.change import Change
 from donegate.gate.observer import SETTING_UP
 from donegate.system.text import one_line
 
@@ -55,17 +54,3 @@ class Progress:
         self._last_said = time.monotonic()
         minutes, seconds = divmod(int(self._last_said - self._started), 60)
         self._say(f"[{minutes}:{seconds:02}] {text}")
-
-
-def tree_name(change: Change, commit: str) -> str:
-    """What one of the trees that the gate makes from a change is, by how it differs from the two sides."""
-    if commit == change.base:
-        return "the base"
-    if commit == change.head:
-        return "the change"
-    tests = set(change.tests)
-    if tests.issuperset(change.store.changed(change.base, commit)):
-        return "new tests, old code"
-    if tests.issuperset(change.store.changed(change.head, commit)):
-        return "other tests, new code"
-    return "a variant of the change"

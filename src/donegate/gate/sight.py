@@ -126,8 +126,9 @@ def _end_of(output: str) -> str:
 
 def _notices_broken(observer: Observer, commit: str, run: SuiteRun, files: list[str]) -> bool:
     """Whether a command that names no tests behaves otherwise once they are all broken, and so does reach them."""
+    purpose = "test files broken on purpose (the command should notice)"
     try:
-        broken = observer.tests(observer.store.edit(commit, dict.fromkeys(files, NOT_A_PROGRAM)))
+        broken = observer.tests(observer.store.variant(commit, dict.fromkeys(files, NOT_A_PROGRAM), purpose))
     except SetupFailed:
         return True
     if broken.exit_code != run.exit_code:

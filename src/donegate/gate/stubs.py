@@ -19,6 +19,7 @@ def is_the_seals_fault(observer: Observer, head: str, command: str | None, only:
         with observer.workspace.sparing_listed_paths():
             observer.build(head)
             line = command or observer.commands.test or "true"
+            observer.announce(line, "sealed as stubs are, to see that the seal fails no test")
             sealed = run_tests(observer.shell, line, timeout=observer.timeout, only=only, log=observer.log)
     except SetupFailed:
         return True

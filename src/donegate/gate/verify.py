@@ -19,7 +19,7 @@ from donegate.gate.gate import commands_for, judge
 from donegate.gate.migrations import left_ahead
 from donegate.gate.mutation import TestRun, judge_mutants
 from donegate.gate.observer import Observer
-from donegate.gate.progress import Progress, tree_name
+from donegate.gate.progress import Progress
 from donegate.gate.provisioning import Provisioning
 from donegate.gate.reproof import reprove
 from donegate.gate.secrets.history import with_leaks
@@ -142,7 +142,8 @@ def verify(
             with workspaces.lease("gate") as workspace:
                 observer = Observer(store, workspace, config.verify, commands, timeout, folder / "results", log)
                 observer.provisioning = Provisioning.of(store, base, change.head)
-                observer.on_action = lambda action: progress.follow(action, tree_name(change, observer.in_hand))
+                observer.names[base] = "the base"
+                observer.on_action = lambda action: progress.follow(action, observer.name_in_hand)
                 known_failures = (*config.verify.known_failures, *options.known_failures)
                 observer.excuses = Excuses(allowed_earlier(folder), known_failures, options.allow_failing)
                 evaluation, proving, lacks_word = _observe(observer, change, tip, options)

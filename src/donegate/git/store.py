@@ -30,6 +30,7 @@ class Store:
         self.git = Git.bare(path)
         self.objects = Objects(self.git)
         self._trees = Trees(self.objects, self.git)
+        self.purposes: dict[str, str] = {}  # Of each `variant` that this process has made, by commit.
         # The gate checks the same few commits out again and again.
         self._pack_files = functools.lru_cache(maxsize=4)(functools.partial(_pack_files, self.git))
 
@@ -97,6 +98,13 @@ class Store:
         if parent:
             return self.commit(tree.id, parent)
         return commit
+
+    def variant(self, commit: str, changes: Mapping[str, str | Entry | None], purpose: str) -> str:
+        """An edit that is made only to run commands on. Their log says what it is for."""
+        edited = self.edit(commit, changes)
+        if edited != commit:
+            self.purposes[edited] = purpose
+        return edited
 
     def _as_entries(self, changes: Mapping[str, str | Entry | None], tree: CommitTree) -> dict[str, Entry | None]:
         """Each text becomes a blob, with the mode of the file that it replaces."""

@@ -71,7 +71,8 @@ class CommitInWorkspace:
     def _check_that_notices(self, document: SubtaskDocument, path: str) -> str | None:
         observer, attempt = self._observer, self._attempt
         original = observer.store.tree(attempt.base).entries.get(path)
-        undone = observer.store.edit(self._candidate, {path: original})
+        purpose = f"the change with {path} undone (a check should fail)"
+        undone = observer.store.variant(self._candidate, {path: original}, purpose)
         try:
             built = observer.build(undone)
         except SetupFailed:

@@ -100,6 +100,7 @@ class GreenRun:
         pristine = overlay(store, work.base, self.hidden.commit, work.old_tests_on_new_code(but=files), work.base)
         if not store.changed(candidate, pristine):
             return True
+        self.observer.names[pristine] = "the change without its edits to tests"
         self.observe(pristine)
         # A target that the task itself adds cannot be in the base's settings.
         return all(

@@ -32,12 +32,13 @@ def golden_files(suite: Comparison) -> set[str]:
         return set()
     old: Edits = {path: change.old.entries.get(path) for path in readers}
     mixed = change.old_tests_on_new_code()
-    tests = _that(suite, "failed", change.store.edit(mixed, old), tests)
+    tests = _that(suite, "failed", change.store.variant(mixed, old, "new code, old expected output (may fail)"), tests)
     tests = _that(suite, "passed", mixed, tests)
     if not tests:
         return set()
     new: Edits = {path: change.new.entries.get(path) for path in readers}
-    if _has_lost_rows(change, readers) or _that(suite, "failed", change.store.edit(change.base, new), tests):
+    on_old_code = change.store.variant(change.base, new, "old code, new expected output (may fail)")
+    if _has_lost_rows(change, readers) or _that(suite, "failed", on_old_code, tests):
         failing = {test.file for test in tests}
         return {
             path

@@ -53,7 +53,7 @@ class Lines:
             observer.build(commit)
         except SetupFailed:
             return None
-        observer.on_action(command)
+        observer.announce(command, "to see which lines the tests run")
         selection = Exactly(tests)
         run, files = run_measured(
             observer.shell, command, selection, self.source, timeout=self._seconds, log=observer.log

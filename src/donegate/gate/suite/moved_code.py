@@ -30,7 +30,8 @@ def wrong_where_moved(suite: Comparison, change: Change, unloadable: Collection[
             respelled = _respelled_tests(now, old, new)
             own = (test for test in unloadable if test.file == file and leaf(test.name) not in respelled)
             moved |= {test.id: replace(test, id=test.id.replace(file, now, 1), file=now) for test in own}
-    seen = suite.observe_mix(change.store.edit(change.head, edits), moved.values()) if moved else None
+    purpose = "old tests with the new imports, new code"
+    seen = suite.observe_mix(change.store.variant(change.head, edits, purpose), moved.values()) if moved else None
     return {old_id: seen.tests[test.id] for old_id, test in moved.items() if seen and seen.is_wrong(test)}
 
 

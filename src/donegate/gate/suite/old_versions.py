@@ -58,7 +58,7 @@ def _without_gone_names(change: Change, commit: str, stuck: list[TestResult]) ->
             edits[path] = trimmed[0]
             dropped = set(map(leaf, trimmed[1]))
             needy |= {test.id for test in stuck if test.file == path and leaf(test.name) in dropped}
-    return change.store.edit(commit, edits), needy
+    return change.store.variant(commit, edits, "old tests but for those of removed names, new code"), needy
 
 
 def _broken_by_the_cut(
@@ -68,7 +68,8 @@ def _broken_by_the_cut(
     cut = [path for path in change.store.changed(whole, trimmed) if path not in change.source]
     if not (tests and cut):
         return set()
-    base = change.store.edit(change.base, {path: change.store.tree(trimmed).read(path) for path in cut})
+    texts = {path: change.store.tree(trimmed).read(path) for path in cut}
+    base = change.store.variant(change.base, texts, "old tests but for those of removed names, old code")
     seen = suite.observe_mix(base, tests)
     return {test.id for test in tests if seen and seen.status(test) == "failed"}
 

@@ -98,7 +98,8 @@ class Removals:
             cut = {number for lines in deleted if is_whole(path, text, lines) for number in lines}
             if cut:
                 edits[path] = "\n".join(line for number, line in enumerate(text.split("\n"), 1) if number not in cut)
-        seen = self._suite.observe_altered(change.store.edit(change.base, edits), tests) if edits else None
+        purpose = "the base without the deleted lines (the removed tests should fail)"
+        seen = self._suite.observe_altered(change.store.variant(change.base, edits, purpose), tests) if edits else None
         return seen is not None and all(seen.status(test) == "failed" for test in tests)
 
     def are_taken_over(self, own: set[Place], red: Collection[TestResult]) -> bool:

@@ -128,7 +128,8 @@ def _hollow(suite: Comparison, *, truthy: bool) -> str | None:
         if hollow is None:
             return None
         edits[path] = undo_behaviour(path, change.old.read(path), hollow, functions=False) or hollow
-    return change.store.edit(change.head, edits) if any(suite.lines.functions.values()) else None
+    purpose = "the changed functions emptied (tests should fail)"
+    return change.store.variant(change.head, edits, purpose) if any(suite.lines.functions.values()) else None
 
 
 def _old_data(suite: Comparison) -> Edits:
@@ -142,12 +143,14 @@ def _reads_text(suite: Comparison, tests: Collection[TestResult]) -> bool:
     """Whether they pass where the changed files are no programs. Coverage does not see a copy that a build makes."""
     change, edits = suite.change, _old_data(suite)
     edits |= {path: NOT_A_PROGRAM + text for path in suite.lines.source if (text := change.new.read(path))}
-    seen = suite.observe_old(change.store.edit(change.head, edits), tests)
+    broken = change.store.variant(change.head, edits, "the source broken on purpose (tests should fail)")
+    seen = suite.observe_old(broken, tests)
     if seen is None or any(seen.status(test) != "passed" for test in tests):
         return False
     # They may be about a manifest, or about a file that is gone.
     old_code: Edits = {path: change.old.entries.get(path) for path in suite.lines.source if path in change.new.paths}
-    seen = suite.observe_old(change.store.edit(change.head, old_code), tests)
+    undone = change.store.variant(change.head, old_code, "the change with its old source (tests should fail)")
+    seen = suite.observe_old(undone, tests)
     return seen is not None and all(seen.status(test) != "passed" for test in tests)
 
 

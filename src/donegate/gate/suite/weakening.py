@@ -106,13 +106,13 @@ class Weakening:
         needy = [(test, edit) for test, edit in edits if _is_among(edit, on_old.needs_new_code)]
         needy = [(test, edit) for test, edit in needy if edit.part != "subject" and test.file not in change.source]
         if needy and (undoing := change.undoing(stubs=False)):
-            passing = self._passing(change.store.edit(change.head, undoing), [edit for _, edit in needy])
+            undone = change.store.variant(change.head, undoing, "edited tests, old function bodies (may fail)")
+            passing = self._passing(undone, [edit for _, edit in needy])
             tests = [test for test, edit in needy if edit in passing]
-            old = (
-                self._suite.observe_altered(change.store.edit(change.old_tests_on_new_code(), undoing), tests)
-                if tests
-                else None
-            )
+            old = None
+            if tests:
+                undone = change.store.variant(change.old_tests_on_new_code(), undoing, "old tests, old function bodies")
+                old = self._suite.observe_altered(undone, tests)
             steady += [edit for test, edit in needy if edit in passing and old and old.status(test) == "passed"]
         return steady
 
@@ -156,7 +156,8 @@ class Weakening:
         change = self._change
         commit, tree = (change.base, change.old) if on_base else (change.head, change.new)
         texts = {path: without(path, tree.read(path) or "", expectations) for path in {e.path for e in expectations}}
-        edited = change.store.edit(commit, texts)
+        side = "the base" if on_base else "the change"
+        edited = change.store.variant(commit, texts, f"{side} without the edited assertions")
         return change.between(edited, change.head) if on_base else change.between(change.base, edited)
 
 

@@ -107,6 +107,7 @@ class StepContext:
                 self.bookkeeping,
                 self.on_action,
                 Excuses(step.known_failures, self.config.verify.known_failures),
+                names=_names_of_commits(step, base),
                 provisioning=Provisioning.of(self.store, base, head),
             )
             yield observer
@@ -192,3 +193,10 @@ class StepContext:
         item, folder = progress.task.item, self.task_folder(progress)
         values |= {"is_built": self.new_names is not None, "new_names": self.new_names}
         return prompts.render(template, item=item, folder=folder, answers=progress.answers, **values)
+
+
+def _names_of_commits(step: Step, base: str) -> dict[str, str]:
+    names = {}
+    if hidden := step.progress.attempt.hidden:
+        names[hidden.commit] = "the base with the hidden checks (they should fail)"
+    return names | {base: "the base"}

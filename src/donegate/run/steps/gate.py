@@ -24,7 +24,7 @@ from donegate.gate.hidden.green import GreenRun
 from donegate.gate.hidden.red import red_by_chance
 from donegate.gate.hidden.users_checks import judge_users_checks
 from donegate.gate.leave import subjects_of
-from donegate.gate.observer import Observer, SetupFailed
+from donegate.gate.observer import Observer, SetupFailed, note_in_log
 from donegate.gate.outages import require_own_fault, says_unreachable
 from donegate.languages.commands import STATIC
 from donegate.languages.diagnostics import file_of
@@ -44,6 +44,13 @@ _EMPTY = "Your change is empty: the folder's files are as they were before the t
 
 
 def gate(context: StepContext, step: Step) -> Gated:
+    gated = _gated(context, step)
+    verdict = "The gate is green." if gated.is_green else "\n".join(["The gate is red:", *gated.feedback])
+    note_in_log(context.log(step), verdict)
+    return gated
+
+
+def _gated(context: StepContext, step: Step) -> Gated:
     a = step.progress.attempt
     if a.hidden and tampered(context.store, a.hidden):
         issue = "the hidden checks were changed after their red run"
