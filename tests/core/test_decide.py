@@ -188,6 +188,8 @@ class World:
     def write_checks_step(self, step, key, a):
         if not self.lucky():
             return e.ChecksRejected(key, "Unreadable.", calls=self.call(step))
+        if step.progress.may_be_declined and self.rarely():
+            return e.Declined(key, "no-task", "A legend.", calls=self.call(step))
         provable = self.lucky()
         checks = Checks((Intent("I1", "x"),), (Check("I1", "t"),) * provable, no_proof="" if provable else "docs")
         return e.ChecksWritten(key, checks, Hidden(self.new("checks"), {}), calls=self.call(step))

@@ -103,7 +103,8 @@ class NamedTask:
         if closed := self._close_landed(results):
             return closed
         self._require("held", "blocked", "dropped", "open")
-        if "manual" in self.task.item.tags and not (progress and progress.attempt.work):
+        is_manual = "manual" in self.task.item.tags or bool(progress and progress.unfit)
+        if is_manual and not (progress and progress.attempt.work):
             self._carry_out(self.task, e.DoneByHand(self.task.key))
             return f"{name} is done, on your word."
         if progress is None or not progress.attempt.work or not (progress.outcome or progress.attempt.accepted):

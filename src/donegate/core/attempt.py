@@ -241,8 +241,6 @@ def _prepared(attempt: Attempt, event: e.Prepared) -> Attempt:
 
 def _checks_written(attempt: Attempt, event: e.ChecksWritten) -> Attempt:
     attempt = _after_call_to_writer(attempt)
-    if attempt.disputes_finished_work:
-        attempt = replace(attempt, builds_since_gate=0)  # To judge that work again costs no round.
     return replace(
         _ungated(attempt),
         checks=event.checks,
@@ -257,6 +255,8 @@ def _checks_written(attempt: Attempt, event: e.ChecksWritten) -> Attempt:
 def _after_call_to_writer(attempt: Attempt) -> Attempt:
     """A review that has sent the checks back is used up. What it found in the work stays in `feedback`."""
     attempt = replace(attempt, writes=attempt.writes + 1)
+    if attempt.disputes_finished_work:
+        attempt = replace(attempt, builds_since_gate=0)  # To judge that work again costs no round.
     if attempt.review and attempt.review.on_checks:
         return replace(attempt, review=None, rewrites=attempt.rewrites + 1, rejections=())
     return attempt

@@ -79,8 +79,8 @@ def _advance(progress: Progress, land_unproven: e.LandUnproven) -> Step:
             return _after_preparing(progress, attempt.last)
         case e.ChecksWritten():
             return Step("red-run", progress)
-        case e.ChecksRejected():
-            return _after_bad_checks(progress, attempt.last)
+        case e.ChecksRejected() | e.Declined():
+            return _without_checks(progress, attempt.last)
         case e.RedSeen():
             return _after_checks_are_settled(progress)
         case e.Built():
@@ -118,10 +118,12 @@ def _after_preparing(progress: Progress, prepared: e.Prepared) -> Step:
     return Step("write-checks", progress)
 
 
-def _after_bad_checks(progress: Progress, rejection: e.ChecksRejected) -> Step:
+def _without_checks(progress: Progress, result: e.ChecksRejected | e.Declined) -> Step:
+    if isinstance(result, e.Declined):
+        return _block(progress, why.WriterDeclines(result.unfit, result.reason))
     rejections = progress.attempt.rejections
     if len(rejections) < CHECK_WRITES:
-        return Step("write-checks", progress, (rejection.reason,))
+        return Step("write-checks", progress, (result.reason,))
     if all(each.already_green for each in rejections) and not progress.attempt.rewrites:
         return _block(progress, why.MayBeDone())
     # The task goes on with no checks but the user's own, so it cannot be proven.

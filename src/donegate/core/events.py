@@ -46,6 +46,7 @@ Postponement = Literal[
     "undone",  # The task's own commit is no longer on the branch.
     "needs",  # Nor is that of a task that it needs.
 ]
+Unfit = Literal["no-task", "needs-person"]  # Why a check-writer declines a task.
 LandUnproven = Literal["declared", "always", "never"]
 CHECK_WRITER = "check-writer"  # The `assign_to` of a reviewer's finding about an intent or a check.
 
@@ -191,6 +192,13 @@ class ChecksWritten(Paid, frozen=True):
 class ChecksRejected(Paid, frozen=True):
     reason: str  # For the check-writer.
     already_green: bool = False
+
+
+class Declined(Paid, frozen=True):
+    """The check-writer finds that there is nothing here for a builder."""
+
+    unfit: Unfit
+    reason: str
 
 
 class RedSeen(TaskFact, frozen=True):
@@ -388,6 +396,7 @@ class Parked(TaskFact, frozen=True):
     by_bug: bool = False  # The same.
     brief: str = ""  # For the task's line, where the reason quotes a failure.
     is_found: bool = False  # The journal had lost it, so its branch is all that is left of the attempt.
+    unfit: Unfit | None = None  # The check-writer has declined it.
 
 
 class Delivered(TaskFact, frozen=True):
@@ -455,6 +464,7 @@ Event = (
     | Prepared
     | ChecksWritten
     | ChecksRejected
+    | Declined
     | RedSeen
     | Built
     | Gated

@@ -64,6 +64,8 @@ def _after_result(progress: Progress, event: e.Event) -> Progress:
             return replace(progress, ticked=False, marked=False)
         case e.Reopened():
             return _reopened(progress, event)
+        case e.Declined():
+            progress = replace(progress, was_declined=True)
     return replace(_with_outcome(progress, None), attempt=advanced(progress.attempt, event))
 
 

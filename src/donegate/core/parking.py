@@ -30,6 +30,7 @@ def parked_event(progress: Progress, state: Parking, reason: why.ParkingReason) 
         by_git=isinstance(reason, why.BranchKeptMoving | why.GitRefuses),
         by_budget=isinstance(reason, why.BudgetUsedUp),
         by_bug=is_bug,
+        unfit=reason.unfit if isinstance(reason, why.WriterDeclines) else None,
     )
 
 

@@ -6,6 +6,7 @@ A string in a reason is a name, or a quotation of an agent, of git or of the gat
 from msgspec import Struct
 
 from donegate.core.budget import Overrun
+from donegate.core.events import Unfit
 
 
 class Reason(Struct, frozen=True, tag=True):
@@ -51,6 +52,11 @@ class AwaitsDecision(Reason, frozen=True):
 
 class ManualStep(Reason, frozen=True):
     pass
+
+
+class WriterDeclines(Reason, frozen=True):
+    unfit: Unfit
+    words: str
 
 
 class BudgetUsedUp(Reason, frozen=True):
@@ -144,6 +150,7 @@ ParkingReason = (
     | DroppedByUser
     | AwaitsDecision
     | ManualStep
+    | WriterDeclines
     | BudgetUsedUp
     | Bug
     | RefusedToStart

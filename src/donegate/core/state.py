@@ -37,6 +37,7 @@ class Progress(Struct, frozen=True, kw_only=True):
     marked: bool = False  # Ticked in a file that shows it, so an open box is the user's doing.
     entries: tuple[str, ...] = ()  # What it has put in the run log.
     answers: tuple[tuple[str, str], ...] = ()  # Why it was parked, and what the user said.
+    was_declined: bool = False  # By a check-writer, at any time.
     calls: tuple[e.AgentCall, ...] = ()
     spent: Amounts = Amounts()  # Since it was last reopened.
     rested_at: float = 0.0  # When its latest step ended.
@@ -56,6 +57,18 @@ class Progress(Struct, frozen=True, kw_only=True):
     @property
     def is_held_by_git(self) -> bool:
         return isinstance(self.outcome, e.Parked) and self.outcome.by_git
+
+    @property
+    def unfit(self) -> e.Unfit | None:
+        """Why it is parked, if a check-writer has declined it."""
+        return self.outcome.unfit if isinstance(self.outcome, e.Parked) else None
+
+    @property
+    def may_be_declined(self) -> bool:
+        """Not once it has been worked on, nor once it has waited for the user, who has sent it on."""
+        if self.was_declined or {"manual", "decision"}.intersection(self.task.item.tags):
+            return False
+        return not (self.past or self.attempt.work or self.attempt.builds)
 
 
 class Setback(Struct, frozen=True):

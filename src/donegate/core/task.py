@@ -29,3 +29,4 @@ class Item(Struct, frozen=True, kw_only=True):
     implied: tuple[str, ...] = ()  # Those of `needs` that follow from the file's order alone.
     checks_cover: bool = False  # Whether `checks` leave no step or criterion without one.
     spec: str = ""  # What the documents beside the task file say of it.
+    place: str = ""  # The headings and the prose above it in the file. Only a run looks them up.

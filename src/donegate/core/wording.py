@@ -21,6 +21,10 @@ def parking_text(reason: why.ParkingReason, attempt: Attempt) -> str:  # noqa: C
             return "it is tagged (decision), so it waits for your answer"
         case why.ManualStep():
             return "it is a manual step, so it is yours to do"
+        case why.WriterDeclines("no-task", words):
+            return f"the check-writer takes it for no task: {words}"
+        case why.WriterDeclines(words=words):
+            return f"the check-writer says that it takes a person: {words}"
         case why.BudgetUsedUp(overrun):
             advice = f"A retry goes on with as much again; see [budget] task_{overrun.unit}"
             return f"its budget is used up: {_overrun_text(overrun)}. {advice}"

@@ -155,6 +155,10 @@ class _Advice:
             return f"{self._show(result)}, then: {accept} (or retry, or drop)"
         if result.branch:
             return None
+        if parked and parked.unfit == "no-task":
+            return f"If {result.id} is no task: {self._command('drop', result.id)}. To have it built: {retry}"
+        if parked and parked.unfit:
+            return f"Do {result.id} yourself, then: {accept}. To have it built: {retry}"
         if "manual" in view.task.item.tags:
             return f"Do {result.id} yourself, then: {accept}"
         if parked and parked.cause:

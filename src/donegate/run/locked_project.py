@@ -24,6 +24,7 @@ from donegate.run.project import Project
 from donegate.run.steps.context import StepContext
 from donegate.run.steps.record import has_to_wait
 from donegate.system import process
+from donegate.taskfiles.places import with_places
 from donegate.workspace.services.services import ServiceSetup
 from donegate.workspace.workspaces import Workspaces
 
@@ -76,7 +77,8 @@ class LockedProject:
             # There is no commit to revert here, so opening the box is all that the user can do.
             if task.item.state == "open" and task.key in landed and task.key in known and known[task.key].marked:
                 plain_folder.forget(self.project.root, landed.pop(task.key).commit)
-        self.begin([task for task in ours if is_workable(task, known.get(task.key), landed)], limits)
+        workable = [task for task in ours if is_workable(task, known.get(task.key), landed)]
+        self.begin(with_places(self.project.queue, workable), limits)
         for event in list(reconcile(self.journal.state, landed)):
             self.journal.record(event)
 

@@ -84,6 +84,8 @@ def _tell(entry: HistoryEntry, result: e.TaskFact, is_withheld: bool) -> None:
             entry.facts += [f"Needs no proof, it says: {checks.no_proof}"] if checks.no_proof else []
         case e.ChecksRejected():
             entry.tone, entry.facts = "red", ["Sent back" + ("." if is_withheld else f": {result.reason}")]
+        case e.Declined():
+            entry.facts = [f"Nothing for a builder, it says: {result.reason}"]
         case e.RedSeen():
             entry.facts = [f"{counted(sum(red.cause != 'guard' for red in result.reds), 'check')} seen red"]
         case e.Built():

@@ -9,7 +9,25 @@ from msgspec.structs import replace
 
 from donegate.agents.replies import json_reply
 from donegate.core.checks import GUARDED, Check, Checks
+from donegate.core.claims import says_nothing
+from donegate.core.events import Unfit
 from donegate.gate.hidden.intents import uncovered
+
+_UNFIT: dict[str, Unfit] = {"no_task": "no-task", "needs_person": "needs-person"}
+
+
+def read_unfit(text: str) -> tuple[Unfit, str] | None:
+    """Why the writer declines the task. One that gives checks as well has found something to build."""
+    reply = json_reply(text)
+    if not isinstance(reply, dict) or reply.get("checks"):
+        return None
+    for name, unfit in _UNFIT.items():
+        reason = reply.get(name)
+        if reason is True:
+            return unfit, "no reason given"
+        if isinstance(reason, str) and reason.strip() and not says_nothing(reason):
+            return unfit, reason
+    return None
 
 
 def read_checks(text: str, criteria: dict[str, str] | None = None, *, is_first: bool = True) -> Checks | str:

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from donegate.core.checks import Checks, Hidden
-from donegate.core.events import ChecksRejected, ChecksWritten, RedSeen
+from donegate.core.events import ChecksRejected, ChecksWritten, Declined, RedSeen
 from donegate.core.step import Step
 from donegate.gate.baseline import observe_base, observe_base_anew
 from donegate.gate.change import Change
@@ -16,7 +16,7 @@ from donegate.gate.hidden.extraction import extract
 from donegate.gate.hidden.intents import to_cover
 from donegate.gate.hidden.named_files import abandoned
 from donegate.gate.hidden.red import Rejection, red_run
-from donegate.gate.hidden.reply import read_checks
+from donegate.gate.hidden.reply import read_checks, read_unfit
 from donegate.gate.hidden.users_checks import in_builders_hands, with_users_checks
 from donegate.gate.observer import SetupFailed
 from donegate.gate.outages import require_own_fault, says_port_taken
@@ -29,8 +29,10 @@ from donegate.run.steps.turns import TURNS
 from donegate.workspace.hooks import Hooks
 from donegate.workspace.workspace import FilesRefused, Workspace
 
+_NOT_TO_DECLINE = "The user wants this task done, so it cannot be declined. Give its intents and checks."
 
-def write_checks(context: StepContext, step: Step) -> ChecksWritten | ChecksRejected:
+
+def write_checks(context: StepContext, step: Step) -> ChecksWritten | ChecksRejected | Declined:
     task, a = step.progress.task, step.progress.attempt
     item = task.item
     loose = (
@@ -56,10 +58,11 @@ def _with_users_checks(context: StepContext, step: Step, checks: Checks, commit:
     return with_users_checks(checks, item, context.store.tree(base), passes)
 
 
-def _ask(context: StepContext, step: Step, loose: list[str]) -> ChecksWritten | ChecksRejected:
+def _ask(context: StepContext, step: Step, loose: list[str]) -> ChecksWritten | ChecksRejected | Declined:
     key, a = step.key, step.progress.attempt
     criteria = to_cover(step.progress.task.item)
     draft = a.draft if a.draft and context.store.git.commit_id(a.draft) else a.base
+    may_decline = step.progress.may_be_declined and context.new_names is None
     prompt = context.prompt(
         "check-writer",
         step,
@@ -68,9 +71,15 @@ def _ask(context: StepContext, step: Step, loose: list[str]) -> ChecksWritten | 
         restored=context.store.changed(a.base, draft),
         criteria=criteria,
         loose=loose,
+        may_decline=may_decline,
+        is_overruled=step.progress.was_declined,
     )
     with checks_workspace(context, step, draft) as workspace:
         reply, call = context.ask("check-writer", step, workspace, prompt)
+        if unfit := read_unfit(reply.text):
+            if may_decline:
+                return Declined(key, *unfit, calls=(call,))
+            return ChecksRejected(key, _NOT_TO_DECLINE, calls=(call,))
         # The checks will run in another folder than the one that the writer knows.
         checks = read_checks(reply.text.replace(str(workspace.path), "."), criteria, is_first=not a.writes)
         if isinstance(checks, str):
