@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.github_server import GitHub
 from tests.support.queues import Queue
 from tests.support.repos import Repo
 
@@ -51,6 +52,15 @@ def isolated(tmp_path_factory, monkeypatch, path_without_agents):
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("DONEGATE_HOME", str(tmp_path_factory.mktemp("state")))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+
+
+@pytest.fixture
+def github(monkeypatch):
+    """The loopback GitHub, with `gh` pointed at it."""
+    with GitHub() as server:
+        for name, value in server.environment().items():
+            monkeypatch.setenv(name, value)
+        yield server
 
 
 @pytest.fixture

@@ -196,7 +196,8 @@ def test_a_run_opens_one_pull_request_with_its_receipts_and_moves_its_issues_to_
     first = queue.git("rev-parse", "HEAD~2")
     branch = f"donegate/run-{first[:7]}"
     assert on_remote(queue) == {"main": queue.start, branch: head(queue)}
-    assert (pull["head"], pull["base"], pull["title"]) == (f"acme:{branch}", "main", "Add double (#7), and 1 more task")
+    assert (pull["head"]["label"], pull["base"]["ref"]) == (f"acme:{branch}", "main")
+    assert pull["title"] == "Add double (#7), and 1 more task"
     assert first in pull["body"]
     assert pull["body"].count("red → green  python -m unittest") == 2
     assert "```text\nT2  Add twice for @everyone\n" in pull["body"]

@@ -150,7 +150,7 @@ def test_a_branch_keeps_its_one_pull_request_across_crashes_and_runs(landings, g
         run.land(key)
         assert run.wrap_up(crashing=True).pull_request == run.wrap_up().pull_request != ""
     ((pull,), (comment,)) = github.pulls, github.comments[1]
-    assert (pull["head"], pull["base"]) == ("acme:topic", "main")
+    assert (pull["head"]["label"], pull["base"]["ref"]) == ("acme:topic", "main")
     assert ["T1" in pull["body"], "T1" in comment["body"], "T2" in comment["body"]] == [True, False, True]
 
 
