@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from donegate.agents.protocol import Call
+from donegate.agents.readable_log import events_file
 from donegate.system.process import Folder
 from tests.support.agent_clis import DUMMY_KEY
 from tests.support.model_server import Fail, Hang, Run, Say
@@ -60,8 +61,11 @@ def test_it_works_in_its_workspace_and_replies(bench, kind, monkeypatch):
     assert reply.cost > 0 if kind in ("claude", "opencode") else reply.cost is None
     assert any(("Fertig ✓" if kind == "command" else command) in action for action in bench.actions)
     assert "STATUS: ready" in bench.log.read_text()
+    if kind != "command":
+        assert f"▸ Bash: {command}\n" in bench.log.read_text()
+        assert f"● Fertig ✓ {talk}\n" in bench.log.read_text()
     assert DUMMY_KEY in bench.server.tool_outputs[1]
-    for text in (bench.log.read_text(), *bench.actions):
+    for text in (*(path.read_text() for path in bench.log.parent.iterdir()), *bench.actions):
         assert DUMMY_KEY not in text
         assert "hunter2" not in text
 
@@ -289,7 +293,7 @@ def test_its_commands_have_the_path_git_loopback_and_scratch(bench, monkeypatch)
 @pytest.mark.parametrize("kind", ["claude"])
 def test_claude_can_search_and_edit(bench):
     bench.ask(Say("Done."))
-    tools = set(json.loads(bench.log.read_text().splitlines()[0])["tools"])
+    tools = set(json.loads(events_file(bench.log).read_text().splitlines()[0])["tools"])
     assert tools >= {"Bash", "Edit", "Write", "Read", "Glob", "Grep", "WebFetch", "WebSearch"}
     assert not tools & {"EnterWorktree", "SendMessage"}
 

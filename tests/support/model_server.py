@@ -26,7 +26,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Use:
-    """Have the agent call any of its tools. Only for Anthropic's API."""
+    """Have the agent call another of its tools. Codex's API is not served."""
 
     tool: str
     arguments: Mapping[str, object]
@@ -184,8 +184,7 @@ def _messages(model, request, headers):
     if isinstance(step, Fail | Hang):
         return step
     if isinstance(step, Run):
-        tool = "bash" if any(tool["name"] == "bash" for tool in request["tools"]) else "Bash"
-        step = Use(tool, {"command": step.command, "timeout": 600_000})
+        step = _shell_call(step.command, request["tools"])
     if isinstance(step, Use):
         block = {"type": "tool_use", "id": _fresh("toolu"), "name": step.tool, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)}
@@ -202,6 +201,13 @@ def _messages(model, request, headers):
         {"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": usage},
         {"type": "message_stop"},
     ]
+
+
+def _shell_call(command, tools):
+    (shell,) = (tool for tool in tools if tool["name"] in ("Bash", "bash", "run_shell_command"))
+    if "initial_wait" in shell["input_schema"]["properties"]:  # Copilot's.
+        return Use(shell["name"], {"command": command, "description": "Run a command", "initial_wait": 600})
+    return Use(shell["name"], {"command": command, "timeout": 600_000})
 
 
 def _responses(model, request, _headers):
@@ -236,7 +242,9 @@ def _gemini(model, request, _headers):
     if isinstance(step, Fail | Hang):
         return step
     if isinstance(step, Run):
-        part = {"functionCall": {"id": _fresh("call"), "name": "run_shell_command", "args": {"command": step.command}}}
+        step = Use("run_shell_command", {"command": step.command})
+    if isinstance(step, Use):
+        part = {"functionCall": {"id": _fresh("call"), "name": step.tool, "args": step.arguments}}
     else:
         part = {"text": step.text}
     answer = {

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from donegate.agents import claude, codex, gemini, opencode
 from donegate.agents.conversations import Conversation, ConversingProgram, Start
-from donegate.agents.event_stream import EventStream, Json
+from donegate.agents.event_stream import EventStream
+from donegate.agents.log_steps import Json
 from donegate.agents.protocol import Call, Failure, Reply
 from donegate.errors import UserError, require_extra
 from donegate.system.process import Access, Shell

@@ -12,9 +12,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from donegate.agents.conversations import Conversation, ConversingProgram, Start
-from donegate.agents.event_stream import EventStream, Json, tool_action
+from donegate.agents.event_stream import EventStream
 from donegate.agents.failures import USAGE_LIMIT
 from donegate.agents.limits import seconds_until
+from donegate.agents.log_steps import Json, tool_action
 from donegate.agents.login_copies import LoginCopy, kept_in_step, shared_folder
 from donegate.agents.own_folders import can_start_own_sandbox, guarded
 from donegate.agents.program import REPLY_KEPT, is_sandboxed, users_home

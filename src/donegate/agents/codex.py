@@ -4,7 +4,6 @@ import contextlib
 import functools
 import os
 import re
-import shlex
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -12,7 +11,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from donegate.agents.conversations import Conversation, ConversingProgram, Start
-from donegate.agents.event_stream import EventStream, Json
+from donegate.agents.event_stream import EventStream
+from donegate.agents.log_steps import Json, unwrapped
 from donegate.agents.own_folders import guarded
 from donegate.agents.program import is_sandboxed, users_home
 from donegate.agents.protocol import Call, Reply
@@ -179,7 +179,7 @@ class _Stream(EventStream):
                 self.text = text or self.text
                 return text
             case {"type": "command_execution", "status": "in_progress", "command": str(command)}:
-                return f"Bash: {_unwrapped(command)}"
+                return f"Bash: {unwrapped(command)}"
             case {"type": "file_change", "changes": changes}:
                 return f"Edit: {', '.join(Path(change['path']).name for change in changes)}"
             case {"type": "web_search", "query": query}:
@@ -187,12 +187,3 @@ class _Stream(EventStream):
             case {"type": "mcp_tool_call", "tool": str(tool)}:
                 return tool
         return None
-
-
-def _unwrapped(command: str) -> str:
-    """The line inside `bash -c '…'`."""
-    with contextlib.suppress(ValueError):
-        _, flag, line = shlex.split(command)
-        if flag in ("-c", "-lc"):
-            return line
-    return command

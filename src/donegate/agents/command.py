@@ -19,6 +19,7 @@ _SCRIPT = re.compile(r"[^-].*\.(?:py|[cm]?js|rb|pl|php)")
 
 class CommandAgent(Program):
     kind = "command"
+    prints_events = False
 
     def problem(self) -> str | None:
         return super().problem() or self._missing_script()

@@ -2,27 +2,19 @@
 
 import json
 from abc import ABC, abstractmethod
-from typing import Any
 
 from donegate.agents.conversations import Conversation
 from donegate.agents.failures import diagnose, unexplained
+from donegate.agents.log_steps import Json
 from donegate.agents.program import REPLY_KEPT
 from donegate.agents.protocol import Call, Failure, Reply
 from donegate.agents.tail import Tail
 from donegate.system.process import Finished
 
-Json = dict[str, Any]
-
-
 # How many errors in a row a CLI may retry. One 401 can be an expired token, which it renews.
 _PATIENCE = {"login": 2}
 _DEFAULT_PATIENCE = 12
 LONGEST_WAIT = 120.0  # Seconds that a CLI may wait before it retries.
-_SUBJECTS = ("command", "file_path", "filePath", "notebook_path", "pattern", "url", "query", "description", "skill")
-
-
-def tool_action(tool: str, arguments: Json) -> str:
-    return next((f"{tool}: {arguments[key]}" for key in _SUBJECTS if key in arguments), tool)
 
 
 class EventStream(ABC):
@@ -62,7 +54,7 @@ class EventStream(ABC):
         try:
             return self.handle(json.loads(line))
         except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
-            return None  # An event of a shape that this version does not know. The log has it.
+            return None  # An event of a shape that this version does not know. The file of events has it.
         finally:
             if before:  # Of a CLI's answer to being interrupted, only what it has spent counts.
                 self.text, self.complete, self.failure = before

@@ -11,7 +11,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from donegate.agents.conversations import Conversation, ConversingProgram, Start
-from donegate.agents.event_stream import EventStream, Json, tool_action
+from donegate.agents.event_stream import EventStream
+from donegate.agents.log_steps import Json, tool_action
 from donegate.agents.own_folders import can_start_own_sandbox, guarded
 from donegate.agents.program import users_home
 from donegate.agents.protocol import Call, Failure, Reply
@@ -127,8 +128,6 @@ class _Stream(EventStream):
             case {"type": "tool_use", "tool_id": str(name), "tool_name": str(tool)}:
                 self.model_answered()
                 self.tool_started(name)
-                if tool == "run_shell_command":
-                    tool = "Bash"
                 return tool_action(tool, event.get("parameters") or {})
             case {"type": "tool_result", "tool_id": str(name)}:
                 self.tool_ended(name)

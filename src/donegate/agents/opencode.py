@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from donegate.agents.conversations import Conversation, ConversingProgram, Start
-from donegate.agents.event_stream import LONGEST_WAIT, EventStream, Json, tool_action
+from donegate.agents.event_stream import LONGEST_WAIT, EventStream
+from donegate.agents.log_steps import Json, tool_action
 from donegate.agents.own_folders import guarded
 from donegate.agents.program import is_sandboxed, users_home
 from donegate.agents.protocol import Call, Failure, Reply

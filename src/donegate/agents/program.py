@@ -1,12 +1,13 @@
 """Finding an agent's program and running it once: the part that every kind shares."""
 
+import contextlib
 import dataclasses
 import os
 import shutil
 import tempfile
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Protocol
@@ -15,11 +16,13 @@ from msgspec.structs import replace
 
 from donegate.agents.logins import own_login
 from donegate.agents.protocol import Call, Failure, Reply
+from donegate.agents.readable_log import ReadableLog, events_file
 from donegate.agents.silence import Silence
 from donegate.agents.tail import Tail
 from donegate.config import FILE_NAME, AgentConfig
+from donegate.core.secrets import Secrets
 from donegate.system import process
-from donegate.system.process import Access, Finished, Shell, known_secrets
+from donegate.system.process import Access, Finished, Output, Shell, known_secrets
 from donegate.system.text import one_line, plain
 
 REPLY_KEPT = 2**20  # Of the end of an agent's last words.
@@ -47,6 +50,7 @@ class Program(ABC):
 
     kind: ClassVar[str]
     package: ClassVar[str] = ""  # On npm.
+    prints_events: ClassVar[bool] = True  # Otherwise its output is its log.
 
     name: str
     config: AgentConfig
@@ -138,32 +142,48 @@ class Program(ABC):
         login = own_login(self.kind, self.argv, model or "", environment)
         access = dataclasses.replace(access or Access(), readable=login)
         secrets = known_secrets(environment)
-        watcher = _Watcher(stream, call.silence, lambda action: on_action(one_line(secrets.mask(action), 100)))
         # The shell is named after the program's real path, since a sandbox shows of /tmp only what is named.
         shell_in_front = ("/bin/sh", "-c", 'exec "$@"', os.path.realpath(self.locate() or "sh"))
-        finished = shell.run(
-            [*shell_in_front, *launcher, *self.command(shell), *arguments],
-            timeout=call.timeout,
-            env=variables,
-            access=access,
-            stdin=call.prompt,
-            log=call.log,
-            on_line=watcher.on_stdout,
-            on_stderr=watcher.on_stderr,
-            watch=watcher.watch,
-        )
+        with self._logs(call.log, secrets, shell) as (as_printed, steps):
+            watcher = _Watcher(stream, steps, call.silence, lambda line: on_action(one_line(secrets.mask(line), 100)))
+            finished = shell.run(
+                [*shell_in_front, *launcher, *self.command(shell), *arguments],
+                timeout=call.timeout,
+                env=variables,
+                access=access,
+                stdin=call.prompt,
+                log=as_printed,
+                on_line=watcher.on_stdout,
+                on_stderr=watcher.on_stderr,
+                watch=watcher.watch,
+            )
         reply = stream.reply(finished, secrets.mask(watcher.stderr.text()).strip())
+        if steps:
+            reply = replace(reply, denied=tuple(steps.denied))
         if failure := reply.failure:
             failure = replace(failure, message=plain(secrets.mask(f"{self.name} {failure.message}")))
         return replace(reply, text=secrets.mask(reply.text), model=reply.model or model, failure=failure)
+
+    @contextlib.contextmanager
+    def _logs(self, log: Path, secrets: Secrets, shell: Shell) -> Iterator[tuple[Path, ReadableLog | None]]:
+        """The file for its output as it is printed, and what makes steps of that for `log`."""
+        if not self.prints_events:
+            yield log, None
+            return
+        with contextlib.closing(Output(log, Secrets({}))) as output:  # The steps come masked.
+            steps = ReadableLog(lambda text: output.add(text.encode(), 0), secrets, shell.path)
+            with contextlib.closing(steps):
+                yield events_file(log), steps
 
 
 class _Watcher:
     """Feeds a running program's output to its stream, and says when to end the program."""
 
-    def __init__(self, stream: Stream, silence_limit: float | None, show: Callable[[str], None]) -> None:
+    def __init__(
+        self, stream: Stream, steps: ReadableLog | None, silence_limit: float | None, show: Callable[[str], None]
+    ) -> None:
         self.stderr = Tail(_STDERR_KEPT)
-        self._stream, self._show = stream, show
+        self._stream, self._steps, self._show = stream, steps, show
         self._silence: Silence | None = None
         if silence_limit:
             self._silence = Silence(silence_limit, by_activity=stream.busy is None)
@@ -172,6 +192,8 @@ class _Watcher:
     def on_stdout(self, line: str) -> bool:
         if self._silence:
             self._silence.note_life()
+        if self._steps:
+            self._steps.read(line)
         action = self._stream.read(line)
         if action and (self._shown < _ACTIONS_IN_FULL or time.monotonic() > self._shown_at + 0.2):
             self._shown, self._shown_at = self._shown + 1, time.monotonic()
@@ -180,6 +202,8 @@ class _Watcher:
 
     def on_stderr(self, line: str) -> None:
         self.stderr.add(line)
+        if self._steps:
+            self._steps.read(line)
         self._stream.read_stderr(line)
 
     def watch(self, pid: int, printed: int) -> bool:

@@ -43,6 +43,7 @@ class Reply(Struct, frozen=True):
     failure: Failure | None = None
     tokens: int | None = None  # Read and written, cached ones included; None where the agent reports none.
     session: str | None = None  # With which a later call can go on with this conversation.
+    denied: tuple[str, ...] = ()  # The first few tool calls that its CLI refused, each in brief.
 
 
 class Agent(Protocol):

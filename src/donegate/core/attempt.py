@@ -48,6 +48,7 @@ class Attempt(Struct, frozen=True, kw_only=True):
     rewrites: int = 0  # How often the reviewer has sent the intents or the checks back.
     rounds_of_earlier_checks: int = 0
     concerns: tuple[Concern, ...] = ()
+    denials: tuple[Concern, ...] = ()
 
     work: str | None = None  # The commit that holds the builder's change, without the checks.
     continues_parked_work: bool = False
@@ -185,7 +186,8 @@ def advanced(attempt: Attempt, event: e.Event) -> Attempt:
     """Return the attempt as it is after the result of a step."""
     attempt = replace(attempt, last=event, merging=_is_merging_after(attempt, event))
     if isinstance(event, e.Paid) and not (isinstance(event, e.Built) and event.rival):
-        attempt = replace(attempt, concerns=joined(attempt.concerns, event.concerns))
+        concerns, denials = joined(attempt.concerns, event.concerns), joined(attempt.denials, event.denials)
+        attempt = replace(attempt, concerns=concerns, denials=denials)
     match event:
         case e.Prepared():
             return _prepared(attempt, event)

@@ -148,6 +148,7 @@ class Paid(TaskFact, frozen=True, kw_only=True):
 
     calls: tuple[AgentCall, ...] = ()
     concerns: tuple[Concern, ...] = ()
+    denials: tuple[Concern, ...] = ()  # Tool calls that an agent's CLI refused.
 
 
 class AgentUnavailable(Paid, frozen=True):

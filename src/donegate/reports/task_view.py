@@ -205,9 +205,17 @@ class TaskView:
         return tuple(map(_finding_text, review.findings))
 
     @property
+    def denials(self) -> tuple[Concern, ...]:
+        """What its agents were not allowed to do, if it is parked: that may be why."""
+        if self.parked:
+            return self._attempt.denials
+        return ()
+
+    @property
     def open_points(self) -> list[OpenPoint]:
         found = [(f"a concern of the {concern.role}", concern.text) for concern in self.concerns]
         found += [("an open finding", text) for text in self.open_findings]
+        found += [(f"a call that the {denial.role} was denied", denial.text) for denial in self.denials]
         return [OpenPoint(f"{self.id}:{number}", *point) for number, point in enumerate(found, 1)]
 
     # The gate

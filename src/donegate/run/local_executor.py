@@ -52,7 +52,7 @@ class LocalExecutor:
 
     def execute(self, step: Step, on_action: Callable[[str], None]) -> Event:
         shared = self.contexts[step.progress.task.repo]
-        context = dataclasses.replace(shared, on_action=on_action, calls=[], concerns=[])
+        context = dataclasses.replace(shared, on_action=on_action, calls=[], concerns=[], denials=[])
         try:
             event = _STEPS[step.name](context, step)
         except Unavailable as unavailable:
@@ -60,5 +60,6 @@ class LocalExecutor:
         except Exception as error:
             event = faulted(context, step, error)
         if isinstance(event, Paid):
-            return replace(event, calls=tuple(context.calls), concerns=tuple(context.concerns))
+            concerns, denials = tuple(context.concerns), tuple(context.denials)
+            return replace(event, calls=tuple(context.calls), concerns=concerns, denials=denials)
         return event

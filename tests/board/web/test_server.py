@@ -37,15 +37,18 @@ def test_without_the_extra_the_error_has_the_line_that_installs_it(tmp_path):
 
 
 def test_a_log_of_events_is_shown_as_what_was_said_and_done(tmp_path):
-    blocks = [{"type": "text", "text": "I will look."}, {"type": "tool_use", "id": "t1", "input": {"command": "ls"}}]
+    blocks = [
+        {"type": "text", "text": "I will look."},
+        {"type": "tool_use", "id": "t1", "name": "Bash", "input": {"command": "ls"}},
+    ]
     events = [
         {"type": "system", "session_id": "abc"},
         {"type": "assistant", "message": {"content": blocks}},
-        {"type": "item.completed", "item": {"command": "ls", "aggregated_output": "calc.py"}},
+        {"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": "t1", "content": "calc.py"}]}},
         {"findings": []},
     ]
     (tmp_path / "log").write_text("\n".join([*map(json.dumps, events), "{half a line"]))
-    assert log_text(tmp_path / "log") == 'I will look.\n▸ ls\ncalc.py\n{"findings": []}\n{half a line'
+    assert log_text(tmp_path / "log") == '● I will look.\n▸ Bash: ls\n    calc.py\n{"findings": []}\n{half a line'
     (tmp_path / "log").write_text("early\n" + "filler\n" * 200_000 + "late")
     text = log_text(tmp_path / "log")
     assert (text.startswith("[The start is in log.]"), text.endswith("late"), len(text) < 21_000) == (True,) * 3

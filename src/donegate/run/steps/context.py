@@ -64,6 +64,7 @@ class StepContext:
     on_action: Callable[[str], None] = lambda _: None
     calls: list[AgentCall] = field(default_factory=list)  # Of the step in hand, which has a context of its own.
     concerns: list[Concern] = field(default_factory=list)  # The same.
+    denials: list[Concern] = field(default_factory=list)  # The same.
 
     @property
     def bookkeeping(self) -> tuple[str, ...]:
@@ -167,13 +168,14 @@ class StepContext:
         text = self._without_keys(role, reply.text)
         if role not in ("check-writer", "planner"):  # Their replies hold commands, which must still run.
             text = self.leak_finder(step.progress.attempt.base).without_plain_passwords(text, prompt)
-        self._note_concerns(role, step, text, prompt)
+        concerns = read_concerns(text, prompt, has_report=role == "builder")
+        self.concerns.extend(self._for_the_user(role, step, words, prompt) for words in concerns)
+        self.denials.extend(self._for_the_user(role, step, words, prompt) for words in reply.denied)
         return replace(reply, text=text), self.calls[-1]
 
-    def _note_concerns(self, role: Role, step: Step, reply: str, prompt: str) -> None:
-        for text in read_concerns(reply, prompt, has_report=role == "builder"):
-            finder = self.leak_finder(step.progress.attempt.base or self.target.tip)
-            self.concerns.append(Concern(role, finder.without_plain_passwords(masked(text), prompt)))
+    def _for_the_user(self, role: Role, step: Step, text: str, prompt: str) -> Concern:
+        finder = self.leak_finder(step.progress.attempt.base or self.target.tip)
+        return Concern(role, finder.without_plain_passwords(masked(text), prompt))
 
     def leak_finder(self, base: str) -> LeakFinder:
         return LeakFinder(self.store, base, self.workspaces.private_files(), self.config.verify.made_up_keys)

@@ -2,7 +2,7 @@
 
 from donegate.system.process.abandoning import abandon, abandoned_when, pause
 from donegate.system.process.marks import hand_back, lasting_mark, spared_mark, take_over
-from donegate.system.process.output import KEPT_BYTES, LINE_BYTES, LOG_BYTES
+from donegate.system.process.output import KEPT_BYTES, LINE_BYTES, LOG_BYTES, Output
 from donegate.system.process.running import Finished, arguments, capture, nameless_file, run, user_environment
 from donegate.system.process.secrets import known_secrets, mask_also
 from donegate.system.process.shell import PROBES_FOLDER, Access, Folder, Options, Shell
@@ -16,6 +16,7 @@ __all__ = [
     "Finished",
     "Folder",
     "Options",
+    "Output",
     "Shell",
     "abandon",
     "abandoned_when",
