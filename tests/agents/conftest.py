@@ -31,8 +31,11 @@ class Bench:
         config = Config(run=RunConfig(agent="mine"), agents={"mine": AgentConfig(kind=self.kind, **settings)})
         return agent_for(config, "builder", self.repo.path)
 
-    def ask(self, *steps, shell=None, settings=(), **fields):
-        self.server.script = lambda _: steps
+    def ask(self, *steps, **options):
+        return self.play(lambda _: steps, **options)
+
+    def play(self, script, shell=None, settings=(), **fields):
+        self.server.script = script
         self.server.forget()
         call = replace(Call("builder", "T1", "standard", "Do it.", 120, self.log), **fields)
         shell = shell or Folder(self.repo.path, self.scratch)

@@ -15,7 +15,7 @@ from donegate.config import SandboxConfig
 from donegate.git.store import Store
 from donegate.system.home import home, state_folder
 from donegate.workspace.workspaces import Workspaces
-from tests.support.model_server import Say
+from tests.support.model_server import Fail, Say
 from tests.support.repos import write_files
 
 
@@ -73,11 +73,16 @@ class Tokens(BaseHTTPRequestHandler):
         if not self.path.endswith("/oauth/token"):
             return self.send_error(404)
         self.server.renewals.append(json.loads(body)["refresh_token"])
+        if self.server.renewals[-1] == "meets an outage":
+            return self.answer(503, {})
         if self.server.renewals != ["first"]:
-            return self.send_error(400)
+            return self.answer(400, {"error": "invalid_grant"})
         answer = {"access_token": "new", "refresh_token": "second", "expires_in": 28800, "scope": "user:inference"}
         time.sleep(3)  # Long enough for the other call to want a token too.
-        self.send_response(200)
+        return self.answer(200, answer)
+
+    def answer(self, status, answer):
+        self.send_response(status)
         self.send_header("content-type", "application/json")
         self.send_header("content-length", str(len(json.dumps(answer))))
         self.end_headers()
@@ -122,3 +127,16 @@ def test_two_calls_of_claude_code_renew_an_expired_login_once_and_it_is_saved(be
     saved = json.loads((bench.home / ".claude/.credentials.json").read_text())
     assert (renewals, saved["claudeAiOauth"]["refreshToken"]) == (["first"], "second")
     assert list(home().rglob("*credentials.json")) == []
+
+
+@pytest.mark.parametrize("kind", ["claude"])
+@pytest.mark.parametrize(
+    ("token", "expires", "expected"),
+    [("meets an outage", 1, "outage"), ("is refused", 1, "login"), ("is refused", 2**42, "login")],
+)
+def test_a_renewal_that_fails_ends_the_run_only_if_it_was_refused(bench, renewals, token, expires, expected):
+    login = {"accessToken": "old", "refreshToken": token, "expiresAt": expires, "scopes": ["user:inference"]}
+    write_files(bench.home, {".claude/.credentials.json": json.dumps({"claudeAiOauth": login})})
+    bench.allow_retries()
+    assert bench.ask(Fail(401, "OAuth token has expired.")).failure.kind == expected
+    assert token in renewals

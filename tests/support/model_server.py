@@ -100,6 +100,8 @@ class ModelServer:
     def next_step(self, conversation: str, said: list[str], request: dict) -> Step:
         """`said` is every text that the user's side has sent in this conversation."""
         prompts = [text for text in said if not text.lstrip().startswith(_ASIDES)]
+        if prompts[-1].startswith("[structured-output-enforce]"):  # Claude Code's reminder after a reply in words.
+            return Say("My reply is above.")
         key = (conversation, *prompts)
         with self._lock:
             if not self._steps.get(key):

@@ -3,14 +3,18 @@
 import contextlib
 import dataclasses
 import functools
+import inspect
 import json
 import os
 import re
-from collections.abc import Callable, Mapping
+import shlex
+import sys
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from donegate.agents import claude_writes
 from donegate.agents.conversations import Conversation, ConversingProgram, Start
 from donegate.agents.event_stream import EventStream
 from donegate.agents.failures import USAGE_LIMIT
@@ -19,16 +23,19 @@ from donegate.agents.log_steps import Json, tool_action
 from donegate.agents.login_copies import LoginCopy, kept_in_step, shared_folder
 from donegate.agents.own_folders import can_start_own_sandbox, guarded
 from donegate.agents.program import REPLY_KEPT, is_sandboxed, users_home
-from donegate.agents.protocol import Call, Reply
+from donegate.agents.protocol import Billing, Call, Failure, Reply
+from donegate.agents.replies import json_reply
 from donegate.core.restrictions import Restriction
 from donegate.errors import UserError
-from donegate.system.process import Shell
+from donegate.system.process import Finished, Shell
 
 _HOW_TO_LOG_IN = "Run `claude auth login`, or set ANTHROPIC_API_KEY."
 _ARGUMENTS = (
     *("-p", "--output-format", "stream-json", "--verbose"),
     *("--setting-sources", "user"),  # Otherwise the workspace's own hooks and MCP servers would run.
-    *("--permission-mode", "dontAsk"),  # Skipping permissions altogether is refused to root.
+    # What it would ask about is denied, unless `claude_writes` answers. Under dontAsk no hook is asked, and skipping
+    # permissions altogether would allow the user's MCP tools.
+    *("--permission-mode", "acceptEdits"),
     "--allowedTools=Bash,Edit,Write,Read,Glob,Grep,NotebookEdit,WebFetch,WebSearch,Task,TodoWrite,Skill",
     # These would take the work out of the workspace, past the end of the call, or to the user's other agents.
     "--disallowedTools=EnterWorktree,CronCreate,ScheduleWakeup,ListAgents,SendMessage",
@@ -45,7 +52,10 @@ _TRACES = (
     *("todos", "tasks", "plans", "debug", "paste-cache"),
 )
 _SCRATCH = ("backups", "history.jsonl")
-_WITHOUT_ITS_SANDBOX = '{"sandbox": {"enabled": false}}'
+_REPLY_TOOL = "StructuredOutput"
+_USE_THE_REPLY_TOOL = f"Where you are asked to end with a JSON block, pass that object to {_REPLY_TOOL} instead."
+_STAND_IN = "sonnet"  # For Opus, which has a weekly limit of its own.
+_SUBSCRIPTIONS = ("claude.ai", "oauth_token")  # As `claude auth status` names them.
 _KEYCHAINS = "Library/Keychains"  # On macOS its login is there, and a renewed token has to be saved.
 _LOGIN = ".credentials.json"
 _LOGIN_FOLDER = "CLAUDE_SECURESTORAGE_CONFIG_DIR"
@@ -59,36 +69,104 @@ class ClaudeCode(ConversingProgram):
     package = "@anthropic-ai/claude-code"
 
     def model(self, tier: str) -> str:
-        # The user has chosen that model for its price, or it is the only one behind their gateway.
-        if named := super().model(tier) or os.environ.get("ANTHROPIC_MODEL") or _own_model():
+        if named := self._users_model(tier):
             return named
         if tier == "fast":
             return "sonnet"
         return "opus"
 
+    def _users_model(self, tier: str) -> str | None:
+        """They have chosen it for its price, or it is the only one behind their gateway."""
+        return super().model(tier) or os.environ.get("ANTHROPIC_MODEL") or _own_model()
+
     def problem(self) -> str | None:
         if problem := super().problem():
             return problem
-        if not _may_have_login(os.environ) and '"loggedIn": false' in self.query("auth", "status"):
+        if not _may_have_login(os.environ) and self._login().get("loggedIn") is False:
             return f"Agent {self.name} is not logged in. {_HOW_TO_LOG_IN}"
         return None
+
+    def billing(self) -> Billing | None:
+        keys = [name for name in ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY") if os.environ.get(name)]
+        login = self._login(without=keys)
+        if login.get("authMethod") not in _SUBSCRIPTIONS or login.get("apiKeySource"):
+            return None
+        if keys:
+            return Billing.key_over_subscription(self.name, " and ".join(keys))
+        return Billing(
+            f"{self.name} runs on your subscription. Its dollars are what the API would charge, "
+            "and they count against [budget] all the same."
+        )
+
+    def _login(self, without: Collection[str] = ()) -> Json:
+        """The one that it would use, were these variables not set. Empty if it does not say."""
+        status = json_reply(self.query("auth", "status", without=without))
+        if isinstance(status, dict):
+            return status
+        return {}
+
+    def takes_schema(self) -> bool:
+        return True
+
+    def ask(self, shell: Shell, call: Call, on_action: Callable[[str], None]) -> Reply:
+        """Where it was only donegate that chose Opus, the end of that model's allowance does not stop the work."""
+        first = super().ask(shell, call, on_action)
+        if not (first.failure and first.failure.is_of_one_model) or self._users_model(call.tier):
+            return first
+        on_action(f"Opus is at its limit, so {_STAND_IN} stands in")
+        stand_in = dataclasses.replace(self, config=replace(self.config, standard=_STAND_IN))
+        reply = stand_in.ask(shell, call, on_action)
+        if _is_unusable(reply):
+            return first
+        if first.tokens:
+            cost = (first.cost or 0) + (reply.cost or 0)
+            return replace(reply, cost=cost, tokens=first.tokens + (reply.tokens or 0))
+        return reply
 
     def ask_once(self, shell: Shell, call: Call, conversation: Conversation, on_action: Callable[[str], None]) -> Reply:
         arguments = [*_ARGUMENTS, f"--model={self.model(call.tier)}"]
         arguments += map(_denial, call.restrictions)
-        has_own_settings = any(word.startswith("--settings") for word in self.argv)  # Ours would replace those.
-        if not can_start_own_sandbox(shell) and not has_own_settings:
-            arguments.append(f"--settings={_WITHOUT_ITS_SANDBOX}")
+        if not any(word.startswith("--settings") for word in self.argv):  # Ours would replace those.
+            arguments.append(f"--settings={json.dumps(_settings(shell))}")
+        if call.max_usd and not any(word.startswith("--max-budget-usd") for word in self.argv):
+            arguments.append(f"--max-budget-usd={call.max_usd}")
         if conversation.id:
             arguments.append(f"--resume={conversation.id}")
         elif not conversation.keep:
             arguments.append("--no-session-persistence")
+        advice = []
         # Leaving out the project's settings leaves out its instructions too.
         if files := [name for name in _INSTRUCTIONS if (shell.path / name).exists()]:
-            pointer = f"Before you start, read this project's instructions: {', '.join(files)}."
-            arguments += ["--append-system-prompt", pointer]
-        start = functools.partial(self.run, shell, call, on_action, _Stream(call, conversation), arguments)
-        return confined(shell, conversation, start)
+            advice.append(f"Before you start, read this project's instructions: {', '.join(files)}.")
+        if call.schema:
+            arguments.append(f"--json-schema={json.dumps(call.schema)}")
+            advice.append(_USE_THE_REPLY_TOOL)
+        if advice:
+            arguments += ["--append-system-prompt", "\n".join(advice)]
+        stream = _Stream(call, conversation)
+        reply = confined(shell, conversation, functools.partial(self.run, shell, call, on_action, stream, arguments))
+        # It does not tell why a renewal failed. But it drops a login whose renewal was refused.
+        if stream.ended_on_401(reply) and self._login().get("authMethod") == "claude.ai":
+            message = f"{self.name} cannot renew its login for now. If that lasts, run `claude auth login`."
+            return replace(reply, failure=Failure("outage", message))
+        return reply
+
+
+def _is_unusable(reply: Reply) -> bool:
+    """As is a model that the user's organisation has ruled out. That is no reason to end the run."""
+    return reply.failure is not None and reply.failure.kind == "login" and not reply.tokens
+
+
+def _settings(shell: Shell) -> Json:
+    """They are laid over the user's."""
+    # Isolated, since the workspace's environment is that of another Python.
+    answer = shlex.join(
+        [os.path.realpath(sys.executable), "-I", "-S", "-c", inspect.getsource(claude_writes), str(shell.path)]
+    )
+    settings: Json = {"hooks": {"PermissionRequest": [{"hooks": [{"type": "command", "command": answer}]}]}}
+    if not can_start_own_sandbox(shell):
+        settings["sandbox"] = {"enabled": False}
+    return settings
 
 
 def confined(shell: Shell, conversation: Conversation, start: Start) -> Reply:
@@ -162,6 +240,10 @@ class _Stream(EventStream):
         self._last_message = ""
         self._error_code = ""
         self._resets_at: float | None = None
+        self._is_opus_limit = False
+        self._status: int | None = None  # Of the last error.
+        self._has_schema = call.schema is not None
+        self._offered: object = None  # Its last input to the reply's tool.
         self._cwd = ""
         self._earlier_answers = ""
         self._answer_id: str | None = None  # Of its latest message, if that called no tool and so ended a turn.
@@ -173,7 +255,7 @@ class _Stream(EventStream):
                 self.session = event.get("session_id")
             case {"type": "system", "subtype": "api_retry", "error": code}:
                 status, wait = event.get("error_status"), event.get("retry_delay_ms", 0) / 1000
-                words = f"connection failed ({code})"
+                self._status, words = status, f"connection failed ({code})"
                 if status:
                     words = f"{status} {code}"
                 return self.retrying(self.diagnose(words, status, wait=wait))
@@ -183,6 +265,7 @@ class _Stream(EventStream):
                     self._resets_at = info.get("resetsAt")
                 else:
                     self._resets_at = None
+                self._is_opus_limit = info.get("status") == "rejected" and info.get("rateLimitType") == "seven_day_opus"
             case {"type": "assistant", "error": str(code)}:
                 self._error_code = code
             case {"type": "assistant", "message": message} if message.get("model") != "<synthetic>":
@@ -216,6 +299,8 @@ class _Stream(EventStream):
                 self.tool_started(block["id"], own=own)
                 if block["name"] in ("Task", "Agent"):  # A subagent's own events show whether it is alive.
                     self.tool_ended(block["id"])
+                if own and block["name"] == _REPLY_TOOL:
+                    self._offered = block["input"]
                 action = tool_action(block["name"], block["input"]).replace(f": {self._cwd}/", ": ", 1)
         return action
 
@@ -244,15 +329,38 @@ class _Stream(EventStream):
         is_error = event.get("is_error") or self._is_unflagged_limit(words)
         self.complete = has_ended and not is_error
         if self.complete:
-            if words:
-                self.text = self._earlier_answers + words
+            self.text = self._final_text(words, event.get("structured_output"))
+        elif event.get("subtype") == "error_max_structured_output_retries":
+            # The reply's reader allows more than its schema does, and says what else is wrong.
+            self.complete, self.text = True, self._final_text("", self._offered)
+        elif event.get("subtype") == "error_max_budget_usd":
+            self.failure = Failure("runaway", "was stopped, since this one call had used up `task_usd`.")
         elif has_ended:
+            self._status = event.get("api_error_status")
             wait = None
             if self._resets_at:
                 wait = seconds_until(self._resets_at)
-            self.failure = self.diagnose(words, event.get("api_error_status"), self._error_code, wait)
+            self.failure = self.diagnose(words, self._status, self._error_code, wait)
         elif self.failure is None:  # The result of an interruption must not hide the error that it cut short.
             self.failure = self.diagnose(words or event["subtype"])
+
+    def _final_text(self, words: str, structured: object) -> str:
+        if structured is not None:
+            return json.dumps(structured, ensure_ascii=False)
+        if self._has_schema and isinstance(json_reply(words), dict):
+            return words  # Reminded of the reply's tool, it may write its JSON a second time.
+        if words:
+            return self._earlier_answers + words
+        return self.text
+
+    def reply(self, finished: Finished, stderr: str) -> Reply:
+        reply = super().reply(finished, stderr)
+        if reply.failure and reply.failure.kind == "limit" and self._is_opus_limit:
+            return replace(reply, failure=replace(reply.failure, is_of_one_model=True))
+        return reply
+
+    def ended_on_401(self, reply: Reply) -> bool:
+        return reply.failure is not None and reply.failure.kind == "login" and self._status == 401
 
     def _is_unflagged_limit(self, words: str) -> bool:
         """Older versions of the CLI report a usage limit as if it were the model's answer."""

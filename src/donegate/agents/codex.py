@@ -2,11 +2,13 @@
 
 import contextlib
 import functools
+import json
 import os
 import re
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -15,7 +17,8 @@ from donegate.agents.event_stream import EventStream
 from donegate.agents.log_steps import Json, unwrapped
 from donegate.agents.own_folders import guarded
 from donegate.agents.program import is_sandboxed, users_home
-from donegate.agents.protocol import Call, Reply
+from donegate.agents.protocol import Billing, Call, Reply
+from donegate.agents.schemas import strict, without_nulls
 from donegate.languages.registry import all_of
 from donegate.system.process import LINE_BYTES, Shell
 from donegate.workspace.sandbox import package_caches, why_unavailable
@@ -64,17 +67,41 @@ class Codex(ConversingProgram):
             )
         return None
 
+    def billing(self) -> Billing | None:
+        if not os.environ.get("CODEX_API_KEY") or not self._uses_openai():
+            return None
+        if "ChatGPT" not in self.query("login", "status"):
+            return None
+        return Billing.key_over_subscription(self.name, "CODEX_API_KEY")
+
+    def takes_schema(self) -> bool:
+        """It sends the schema with each request. Another provider may then keep the model from calling any tool."""
+        return self._uses_openai()
+
+    def _uses_openai(self) -> bool:
+        settings = _own_settings()
+        if self.config.command or "profile" in settings:
+            return False
+        return bool(settings.get("model_provider", "openai") == "openai")
+
     def ask_once(self, shell: Shell, call: Call, conversation: Conversation, on_action: Callable[[str], None]) -> Reply:
         # Without --cd, a resumed conversation would go on in the folder in which it began.
         arguments = [*_ARGUMENTS, *self._sandbox(shell), f"--cd={shell.path}"]
         if model := self.model(call.tier):
             arguments.append(f"--model={model}")
+        if call.schema:
+            schema_file = conversation.folder / "reply-schema.json"
+            schema_file.unlink(missing_ok=True)
+            schema_file.write_text(json.dumps(strict(call.schema)))
+            arguments.append(f"--output-schema={schema_file}")
         if conversation.id:
             arguments += ["resume", conversation.id, "-"]
         elif not conversation.keep:
             arguments.append("--ephemeral")
         start = functools.partial(self.run, shell, call, on_action, _Stream(call, conversation), arguments)
         reply = confined(shell, conversation, start)
+        if call.schema and reply.text:
+            reply = replace(reply, text=_structured_text(reply))
         return _with_transcript(reply, conversation)
 
     def _sandbox(self, shell: Shell) -> list[str]:
@@ -111,12 +138,28 @@ def _folder(environment: Mapping[str, str]) -> Path:
     return Path(environment.get("CODEX_HOME") or users_home(environment) / ".codex")
 
 
+def _own_settings() -> dict[str, Any]:
+    try:
+        return tomllib.loads((_folder(os.environ) / "config.toml").read_text())
+    except (OSError, ValueError):
+        return {}
+
+
 def _own_model() -> str | None:
-    with contextlib.suppress(OSError, ValueError):
-        settings = tomllib.loads((_folder(os.environ) / "config.toml").read_text())
-        if isinstance(settings.get("model"), str) and "profile" not in settings:
-            return str(settings["model"])
+    settings = _own_settings()
+    if isinstance(settings.get("model"), str) and "profile" not in settings:
+        return str(settings["model"])
     return None
+
+
+def _structured_text(reply: Reply) -> str:
+    if reply.failure:
+        # Its remarks on the way have the schema's shape too, and would pass for its verdict.
+        return "It gave no final reply."
+    try:
+        return json.dumps(json.loads(reply.text, object_hook=without_nulls), ensure_ascii=False)
+    except (ValueError, RecursionError):
+        return reply.text
 
 
 def _with_transcript(reply: Reply, conversation: Conversation) -> Reply:

@@ -84,7 +84,20 @@ class ConversingProgram(Program):
     def ask_once(self, shell: Shell, call: Call, conversation: Conversation, on_action: Callable[[str], None]) -> Reply:
         """The reply's session is the CLI's own id."""
 
+    def takes_schema(self) -> bool:
+        """Whether `ask_once` passes `call.schema` on to the CLI."""
+        return False
+
     def ask(self, shell: Shell, call: Call, on_action: Callable[[str], None]) -> Reply:
+        """A schema is only a help, so a call that may have been refused for it is made again without."""
+        if call.schema and self.takes_schema():
+            reply = self._converse(shell, call, on_action)
+            if not _may_be_refusal(reply):
+                return reply
+            on_action("Trying again without a schema for its reply")
+        return self._converse(shell, replace(call, schema=None), on_action)
+
+    def _converse(self, shell: Shell, call: Call, on_action: Callable[[str], None]) -> Reply:
         """Go on with `call.session` if that works, else start afresh."""
         sessions = None
         if call.role == "builder":  # Every other role sees hidden checks.
@@ -131,6 +144,13 @@ class ConversingProgram(Program):
             shutil.rmtree(sessions / name, ignore_errors=True)
             return None
         return name
+
+
+def _may_be_refusal(reply: Reply) -> bool:
+    """Each provider and version refuses an option in words of its own, and before its model has answered."""
+    if reply.failure is None or reply.text or reply.tokens:
+        return False
+    return reply.failure.kind in ("crash", "login", "outage")
 
 
 @contextlib.contextmanager

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import functools
 import json
 import os
 import re
@@ -16,12 +15,24 @@ from donegate.agents.log_steps import Json, tool_action
 from donegate.agents.own_folders import can_start_own_sandbox, guarded
 from donegate.agents.program import users_home
 from donegate.agents.protocol import Call, Failure, Reply
+from donegate.core.secret_values import settings_in
 from donegate.system import disk
-from donegate.system.process import LINE_BYTES, Finished, Shell
+from donegate.system.process import LINE_BYTES, Access, Finished, Shell
 
 _ARGUMENTS = ("--output-format=stream-json", "--approval-mode=yolo", "--skip-trust")
 _TRACES = ("tmp", "history", "projects.json")
 _LOGINS = ("oauth_creds.json", "google_accounts.json", "mcp-oauth-tokens.json")
+_HOW_TO_LOG_IN = (
+    "Set GEMINI_API_KEY, in your environment or in .gemini/.env, "
+    "or run `gemini` and sign in with an organisation's account."
+)
+_LOGIN_VARIABLES = ("GEMINI_API_", "GOOGLE_")
+# Without one of these in a variable's name, an .env file or its settings, it has no way to log in.
+_LOGIN_CHOICE = re.compile(
+    r"selected(?:Auth)?Type|GEMINI_API_KEY|GOOGLE_GENAI_USE_|GOOGLE_GEMINI_BASE_URL|COMPUTE_ADC|CLOUD_SHELL"
+    r"|GEMINI_CLI_SYSTEM_"
+)
+_SYSTEM_FOLDERS = (Path("/etc/gemini-cli"), Path("/Library/Application Support/GeminiCli"))
 _NO_LOGIN = 41  # Its exit code.
 _RETRY = re.compile(r"Attempt \d+ failed with status (\d{3})\. Retrying")
 _LAST_ERROR = "Error when talking to Gemini API"
@@ -39,12 +50,43 @@ class Gemini(ConversingProgram):
             return "flash"
         return "pro"
 
+    def problem(self) -> str | None:
+        if problem := super().problem():
+            return problem
+        if not self.config.command and not _may_have_login(self.root):
+            return f"Agent {self.name} is not logged in. {_HOW_TO_LOG_IN}"
+        return None
+
     def ask_once(self, shell: Shell, call: Call, conversation: Conversation, on_action: Callable[[str], None]) -> Reply:
         arguments = [*_ARGUMENTS, f"--model={self.model(call.tier)}"]
         if conversation.id:  # Unlike --resume, this works in another folder too.
             arguments.append(f"--session-file={_transcript(conversation, conversation.id)}")
-        start = functools.partial(self.run, shell, call, on_action, _Stream(call, conversation), arguments)
+        stream, login = _Stream(call, conversation), _projects_login(self.root, shell.environment())
+
+        def start(variables: Mapping[str, str], access: Access) -> Reply:
+            return self.run(shell, call, on_action, stream, arguments, {**login, **variables}, access)
+
         return confined(shell, conversation, start)
+
+
+def _projects_login(root: Path, environment: Mapping[str, str]) -> dict[str, str]:
+    """From the checkout's `.gemini/.env`, which git ignores, so no workspace has it. The environment comes first.
+
+    A key in the project's `.env` is its application's, and is not spent on agents.
+    """
+    stated = settings_in(disk.read_text(root / ".gemini/.env"))
+    return {name: value for name, value in stated if name.startswith(_LOGIN_VARIABLES) and name not in environment}
+
+
+def _may_have_login(root: Path) -> bool:
+    """It has no command that tells."""
+    home = _home(os.environ)
+    files = [home / ".env", home / ".gemini/.env", home / ".gemini/settings.json", root / ".gemini/settings.json"]
+    for folder in _SYSTEM_FOLDERS:
+        files += folder.glob("*.json")
+    variables = {**_projects_login(root, os.environ), **os.environ}
+    names = [name for name, value in variables.items() if value]
+    return any(map(_LOGIN_CHOICE.search, [*names, *map(disk.read_text, files)]))
 
 
 def confined(shell: Shell, conversation: Conversation, start: Start) -> Reply:
@@ -111,7 +153,7 @@ def _answers(transcript: Path) -> tuple[int, str]:
 
 
 class _Stream(EventStream):
-    how_to_log_in = "Set GEMINI_API_KEY, or run `gemini` and sign in with an organisation's account."
+    how_to_log_in = _HOW_TO_LOG_IN
 
     def __init__(self, call: Call, conversation: Conversation) -> None:
         super().__init__(call, conversation)

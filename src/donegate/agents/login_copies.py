@@ -11,13 +11,18 @@ import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from donegate.system import disk
 from donegate.system.home import home
 
 _PAUSE = 0.1  # Seconds between two looks.
 _MOST_BYTES = 2**20
+
+
+class Exchanged(Protocol):
+    def exchange(self) -> None:
+        """Bring a login and its copy in step."""
 
 
 class LoginCopy(NamedTuple):
@@ -61,7 +66,7 @@ def shared_folder(real: Path) -> Iterator[Path]:
 
 
 @contextlib.contextmanager
-def kept_in_step(logins: Sequence[LoginCopy]) -> Iterator[None]:
+def kept_in_step(logins: Sequence[Exchanged]) -> Iterator[None]:
     """All the while, since the user's own sessions and other calls may renew the login too."""
     has_ended = threading.Event()
 
@@ -80,7 +85,7 @@ def kept_in_step(logins: Sequence[LoginCopy]) -> Iterator[None]:
         _exchange(logins)
 
 
-def _exchange(logins: Sequence[LoginCopy]) -> None:
+def _exchange(logins: Sequence[Exchanged]) -> None:
     with contextlib.suppress(OSError), (private_folder() / "exchange.lock").open("ab") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         for login in logins:

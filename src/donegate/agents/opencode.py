@@ -15,6 +15,7 @@ from typing import Any
 from donegate.agents.conversations import Conversation, ConversingProgram, Start
 from donegate.agents.event_stream import LONGEST_WAIT, EventStream
 from donegate.agents.log_steps import Json, tool_action
+from donegate.agents.opencode_account import console_login
 from donegate.agents.own_folders import guarded
 from donegate.agents.program import is_sandboxed, users_home
 from donegate.agents.protocol import Call, Failure, Reply
@@ -81,7 +82,11 @@ def confined(shell: Shell, conversation: Conversation, start: Start, *plugins: s
     folders = [data, state, _folder(environment, "CONFIG", ".config")]
     logins = [data / "auth.json", data / "mcp-auth.json"]
     empty = [*(data / name for name in _TRACES), *data.glob("*.db*"), state / "locks"]
-    with guarded(shell, folders, logins=logins, empty=empty) as access, _without_traces(shell, data) as elsewhere:
+    with (
+        console_login(data / (environment.get("OPENCODE_DB") or _DATABASE), conversation.folder / _DATABASE),
+        guarded(shell, folders, logins=logins, empty=empty) as access,
+        _without_traces(shell, data) as elsewhere,
+    ):
         variables |= elsewhere
         if plugins:
             variables |= _until_the_plugin_loads(environment, elsewhere)

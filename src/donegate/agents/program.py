@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Protocol
@@ -15,7 +15,7 @@ from typing import ClassVar, Protocol
 from msgspec.structs import replace
 
 from donegate.agents.logins import own_login
-from donegate.agents.protocol import Call, Failure, Reply
+from donegate.agents.protocol import Billing, Call, Failure, Reply
 from donegate.agents.readable_log import ReadableLog, events_file
 from donegate.agents.silence import Silence
 from donegate.agents.tail import Tail
@@ -89,6 +89,9 @@ class Program(ABC):
             return f"Agent {self.name}: {word} needs {one_line(interpreter)}, which is missing. Install that."
         return None
 
+    def billing(self) -> Billing | None:
+        return None
+
     def _why_not_found(self, word: str) -> str:
         fix = f"Install it with `npm install -g {self.package}`."
         if self.config.command:
@@ -102,13 +105,14 @@ class Program(ABC):
     def fix_command(self) -> str:
         return f"Correct `command` under [agents.{self.name}] in {FILE_NAME}."
 
-    def query(self, *arguments: str) -> str:
+    def query(self, *arguments: str, without: Collection[str] = ()) -> str:
         """What the stock CLI prints for a question about itself. Empty for a wrapper, which may bring its own login."""
         path = self.locate()
         if self.config.command or path is None or Path(_interpreter(path) or "node").name != "node":
             return ""
+        environment = {name: value for name, value in process.user_environment().items() if name not in without}
         with tempfile.TemporaryDirectory() as folder:
-            return process.run([str(path), *arguments], Path(folder), process.user_environment(), 10).output
+            return process.run([str(path), *arguments], Path(folder), environment, 10).output
 
     def command(self, shell: Shell) -> list[str]:
         """The configured command, as it must be spelled in that workspace."""
@@ -141,7 +145,7 @@ class Program(ABC):
         environment = shell.environment()
         login = own_login(self.kind, self.argv, model or "", environment)
         access = dataclasses.replace(access or Access(), readable=login)
-        secrets = known_secrets(environment)
+        secrets = known_secrets({**environment, **variables})
         # The shell is named after the program's real path, since a sandbox shows of /tmp only what is named.
         shell_in_front = ("/bin/sh", "-c", 'exec "$@"', os.path.realpath(self.locate() or "sh"))
         with self._logs(call.log, secrets, shell) as (as_printed, steps):

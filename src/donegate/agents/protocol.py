@@ -6,6 +6,7 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
+from donegate.agents.schemas import Schema
 from donegate.core.restrictions import Restriction
 from donegate.system.process import Shell
 
@@ -26,6 +27,8 @@ class Call(Struct, frozen=True):
     sessions: Path | None = None  # Where this task's builder keeps its conversations. None: keep none.
     follow_up: str = ""  # What a resumed conversation is told, in place of the prompt.
     restrictions: tuple[Restriction, ...] = ()  # The project's, from the user's checkout and never from a workspace.
+    schema: Schema | None = None  # Of a JSON reply, for a CLI that takes one. The reply is still text, to be checked.
+    max_usd: float | None = None  # Past this it is ended, as a runaway, where the CLI can do that.
 
 
 class Failure(Struct, frozen=True):
@@ -34,6 +37,7 @@ class Failure(Struct, frozen=True):
     kind: Literal["login", "limit", "outage", "timeout", "silent", "runaway", "crash"]
     message: str
     retry_after: float | None = None  # Seconds from now, where the agent states when its limit resets.
+    is_of_one_model: bool = False  # The limit does not hold for the account's other models.
 
 
 class Reply(Struct, frozen=True):
@@ -46,6 +50,18 @@ class Reply(Struct, frozen=True):
     denied: tuple[str, ...] = ()  # The first few tool calls that its CLI refused, each in brief.
 
 
+class Billing(Struct, frozen=True):
+    """What the user should know, before a run, about who pays for an agent's calls."""
+
+    text: str
+    is_warning: bool = False
+
+    @classmethod
+    def key_over_subscription(cls, agent: str, variable: str) -> "Billing":
+        text = f"{agent} will bill the key in {variable}, and not your subscription. To use that, unset {variable}."
+        return cls(text, is_warning=True)
+
+
 class Agent(Protocol):
     @property
     def name(self) -> str: ...
@@ -55,6 +71,9 @@ class Agent(Protocol):
 
     def problem(self) -> str | None:
         """Why it plainly cannot work, and the fix. Quick and free; in doubt the answer is None."""
+
+    def billing(self) -> Billing | None:
+        """None where there is nothing to tell, or no way to see it."""
 
     def model(self, tier: str) -> str | None:
         """The model that a call of this tier names. None leaves the choice to the program."""

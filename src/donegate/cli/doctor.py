@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from donegate.agents.choose import agent_for
-from donegate.agents.protocol import RUN_ROLES
+from donegate.agents.protocol import RUN_ROLES, Agent
 from donegate.cli.doctor_try import try_commands
 from donegate.cli.output import json_option, print_json, print_text
 from donegate.cli.requirement import Requirement
@@ -133,12 +133,16 @@ def _agents(config: Config, root: Path) -> Iterator[Requirement]:
     for name in config.run.fallback:
         roles.setdefault(name, []).append("fallback")
     for name, played in roles.items():
-        problem = agent_for(config, "builder", root, name).problem()
-        yield (
-            Requirement("agent", "missing", problem)
-            if problem
-            else Requirement("agent", "ok", f"{name} is installed: {', '.join(played)}")
-        )
+        yield _agent(agent_for(config, "builder", root, name), played)
+
+
+def _agent(agent: Agent, roles: list[str]) -> Requirement:
+    if problem := agent.problem():
+        return Requirement("agent", "missing", problem)
+    installed = f"{agent.name} is installed: {', '.join(roles)}"
+    if billing := agent.billing():
+        return Requirement("agent", "warning" if billing.is_warning else "ok", f"{installed}\n{billing.text}")
+    return Requirement("agent", "ok", installed)
 
 
 def _commands(commands: Commands, root: Path) -> Iterator[Requirement]:

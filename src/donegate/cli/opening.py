@@ -1,7 +1,9 @@
 """What `run` says before it starts."""
 
+import contextlib
 from collections.abc import Sequence
 
+from donegate.agents.protocol import Agent
 from donegate.cli.output import say
 from donegate.core.events import Landed
 from donegate.core.state import Progress
@@ -27,6 +29,17 @@ def introduce(parts: Sequence[LockedProject]) -> None:
     for notice in dict.fromkeys(part.context.workspaces.notice for part in parts):
         if notice:
             say(notice)
+    _tell_who_pays(parts)
+
+
+def _tell_who_pays(parts: Sequence[LockedProject]) -> None:
+    agents: dict[str, Agent] = {}
+    for part in parts:
+        with contextlib.suppress(UserError):  # That there is no agent is said once one is needed.
+            agents |= {agent.name: agent for agent in part.project.agents}
+    for agent in agents.values():
+        if billing := agent.billing():
+            say(billing.text)
 
 
 def explain_ticks(selected: Sequence[Progress]) -> None:

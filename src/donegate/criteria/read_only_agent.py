@@ -6,6 +6,7 @@ from pathlib import Path
 
 from donegate.agents.choose import agent_for
 from donegate.agents.protocol import Call, Reply, Role
+from donegate.agents.schemas import Schema
 from donegate.config import Config
 from donegate.errors import UserError
 from donegate.git.store import Store
@@ -25,12 +26,20 @@ class ReadOnlyAgent:
         self.name, self.log = self._agent.name, state_folder(root) / "logs" / f"{command}.log"
 
     def ask(
-        self, store: Store, commit: str, prompt: str, advice: str, on_action: Callable[[str], None] = lambda _: None
+        self,
+        store: Store,
+        commit: str,
+        prompt: str,
+        advice: str,
+        on_action: Callable[[str], None] = lambda _: None,
+        schema: Schema | None = None,
     ) -> Reply:
         """If the agent fails, that is a UserError which ends with `advice`."""
         self.log.parent.mkdir(parents=True, exist_ok=True)
         timeout, restrictions = self._config.run.agent_timeout, project_restrictions(self._root)
-        call = Call(self._role, self._command, "standard", prompt, timeout, self.log, restrictions=restrictions)
+        call = Call(
+            self._role, self._command, "standard", prompt, timeout, self.log, restrictions=restrictions, schema=schema
+        )
         workspaces = Workspaces(store, self._config.sandbox)
         with contextlib.closing(workspaces), workspaces.lease("build") as workspace:
             workspace.checkout(commit)

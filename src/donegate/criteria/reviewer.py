@@ -1,12 +1,22 @@
 """Asking the reviewer agent to attest a manual indicator."""
 
+import contextlib
+
+import msgspec
+
 from donegate.agents.replies import json_reply
+from donegate.agents.schemas import schema_of
 from donegate.criteria.measure import Attestation
 from donegate.criteria.read_only_agent import ReadOnlyAgent
 from donegate.criteria.working_tree import Snapshot, WorkingTree
 from donegate.errors import UserError
 from donegate.prompts import render
 from donegate.system.text import one_line
+
+
+class _Answer(msgspec.Struct, frozen=True):
+    holds: bool
+    evidence: str
 
 
 def ask_reviewer(name: str, tree: WorkingTree, now: Snapshot) -> Attestation:
@@ -16,10 +26,12 @@ def ask_reviewer(name: str, tree: WorkingTree, now: Snapshot) -> Attestation:
     agent = ReadOnlyAgent("reviewer", "evaluate", tree.root, tree.config)
     for again in (False, True):
         prompt = render("attest", criterion=name, again=again)
-        reply = agent.ask(tree.store, now.commit, prompt, "Mend that, or attest it yourself with --attest.")
-        match json_reply(reply.text):
-            case {"holds": bool(holds), "evidence": str(evidence)} if evidence.strip():
-                return Attestation(agent.name, agent=True, holds=holds, note=one_line(evidence, 1000))
+        advice = "Mend that, or attest it yourself with --attest."
+        reply = agent.ask(tree.store, now.commit, prompt, advice, schema=schema_of(_Answer))
+        with contextlib.suppress(msgspec.ValidationError):
+            answer = msgspec.convert(json_reply(reply.text), _Answer)
+            if answer.evidence.strip():
+                return Attestation(agent.name, agent=True, holds=answer.holds, note=one_line(answer.evidence, 1000))
     raise UserError(
         f"The reviewer {agent.name} twice gave no readable answer; see {agent.log}. Attest it yourself with --attest."
     )

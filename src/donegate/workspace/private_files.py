@@ -38,7 +38,8 @@ def read_private_files(root: Path, included: Iterable[str]) -> PrivateFiles:
 
 
 def _ignored_env_files(root: Path) -> list[str]:
-    names = [file.name for file in root.glob(".env*") if file.is_file()]
+    files = [*root.glob(".env*"), root / ".gemini/.env"]  # Gemini CLI is given the key in the last.
+    names = [file.relative_to(root).as_posix() for file in files if file.is_file()]
     if not names:
         return []
     return Git(root).fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *names)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from donegate import prompts
 from donegate.agents.choose import agent_for
 from donegate.agents.protocol import Call, Reply, Role
-from donegate.config import FILE_NAME, Config
+from donegate.config import FILE_NAME, Config, RunConfig
 from donegate.core.concerns import Concern
 from donegate.core.events import AgentCall, AgentUnavailable
 from donegate.core.rules import Rules
@@ -31,6 +31,7 @@ from donegate.git.store import Store
 from donegate.languages.commands import STATIC, detect_commands
 from donegate.plans.deep_plan import DeepPlan
 from donegate.replies.concerns import read_concerns
+from donegate.replies.shapes import SCHEMAS
 from donegate.reports.log_paths import log_folder, log_name
 from donegate.run.steps.turns import TURNS
 from donegate.system.process import known_secrets
@@ -150,12 +151,16 @@ class StepContext:
         log.parent.mkdir(parents=True, exist_ok=True)
         log.with_suffix(".prompt.md").write_text(known_secrets().mask(follow_up or prompt), errors="replace")
         call = Call(role, task.item.id, step.tier, prompt, run.agent_timeout, log, run.silence_timeout)
-        call = replace(call, restrictions=self.rules.restrictions)
+        call = replace(call, restrictions=self.rules.restrictions, schema=SCHEMAS.get(role))
+        # No call may spend more than its whole task. A lower cap would throw away a reply that is nearly paid for.
+        call = replace(call, max_usd=self.config.budget.task_usd)
         if role == "builder":
             sessions = self.state_folder / "conversations" / task.key
             call = replace(
                 call, max_tool_calls=run.max_tool_calls, session=step.session, sessions=sessions, follow_up=follow_up
             )
+        else:  # It cannot hand off, so a low setting does not hold for it.
+            call = replace(call, max_tool_calls=max(run.max_tool_calls, RunConfig().max_tool_calls))
         reply = agent.ask(workspace, call, self.on_action)
         failure = reply.failure
         paid = AgentCall(role, agent.name, reply.model, reply.cost, step.tier, reply.tokens)

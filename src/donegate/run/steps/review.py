@@ -13,6 +13,7 @@ from donegate.gate.change import Change
 from donegate.gate.hidden.evidence import evidence_files, with_files_of
 from donegate.gate.hidden.feedback import BuilderFeedback
 from donegate.languages.diagnostics import file_of
+from donegate.replies.shapes import StatedFinding
 from donegate.run.steps import omit
 from donegate.run.steps.consult import ask_about
 from donegate.run.steps.context import StepContext
@@ -117,8 +118,7 @@ def _findings(listed: object, only_checks: set[str]) -> list[_Found] | None:
     found = []
     for entry in listed:
         word, about, location, issue, remedy = (
-            clipped(plain(str(entry.get(name) or "")).strip(), _LONGEST)
-            for name in ("severity", "about", "location", "issue", "remediation")
+            clipped(plain(str(entry.get(name) or "")).strip(), _LONGEST) for name in StatedFinding.__struct_fields__
         )
         if word.startswith("<"):
             return None  # The prompt's own sample.
