@@ -30,8 +30,8 @@ class Trial:
         subprocess.run(["git", "clone", "-q", "--no-checkout", clones / project.name, self._path], check=True)
         path = os.pathsep.join([str(self._path / ".venv/bin"), os.environ["PATH"]])
         self._variables = os.environ | {"PATH": path, "DONEGATE_HOME": str(folder / "state")}
-        self._sh(f"git remote remove origin && git checkout -qB trial {project.commit} && {project.setup}")
         self._sh("git config user.name Benchmark && git config user.email benchmark@example.invalid")
+        self._sh(f"git remote remove origin && git checkout -qB trial {project.commit} && {project.setup}")
         agent = json.dumps(["sh", "-c", f'. {shlex.quote(str(folder))}/agent/"$DONEGATE_TASK-$DONEGATE_ROLE"'])
         files = {
             "donegate.toml": _CONFIG.format(agent=agent, settings=settings),

@@ -60,7 +60,8 @@ PROJECTS = {
     "ufo": RealProject(
         "unjs/ufo",
         "11308c0",
-        setup="pnpm install --frozen-lockfile",
+        # The pnpm on PATH is measured, and no other version is fetched.
+        setup="npm pkg delete packageManager && git commit -qam 'Unpin pnpm' && pnpm install --frozen-lockfile",
         source={"src/query.ts": "\nexport function $name(n: number): number {\n  return n * $factor;\n}\n"},
         test_file="test/$name.test.ts",
         header='import { expect, test } from "vitest";\nimport * as ufo from "../src";\n',
