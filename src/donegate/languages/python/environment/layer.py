@@ -106,7 +106,12 @@ class PythonLayer(Layer):
         if entries and interpreter.is_bare(self._folder):
             entries = [entry for entry in entries if not self._is_other_environment(Path(entry))]
         path = os.pathsep.join([str(self._startup), *entries])
-        return {"VIRTUAL_ENV": str(self._in_use(made)), "PYTHONPATH": path}
+        variables = {"VIRTUAL_ENV": str(self._in_use(made)), "PYTHONPATH": path}
+        if interpreter.is_bare(self._folder):
+            # Most installers of locks compile nothing, so each start would compile all that it imports. None of the
+            # user's packages is in reach, and a checkout removes the tree's bytecode.
+            variables["PYTHONDONTWRITEBYTECODE"] = ""
+        return variables
 
     def _is_other_environment(self, folder: Path) -> bool:
         return folder.is_absolute() and not folder.is_relative_to(self._workspace) and any(folder.glob("*.dist-info"))
