@@ -132,7 +132,7 @@ class ProjectCopy:
             if self._workspaces is None or setup != self._workspaces_setup:
                 self._set_up_git(request.settings, files)
                 self.store = Store.open(self._root, self._state)
-                self._workspaces = Workspaces(self.store, config.sandbox, services)
+                self._workspaces = Workspaces(self.store, config.sandbox, services, are_many=True)
                 self._workspaces_setup = setup
                 if self._workspaces.notice:
                     machine.say(self._workspaces.notice)

@@ -19,6 +19,7 @@ from donegate.languages.commands import STATIC, Commands, detect_commands
 from donegate.languages.runners.observe import run_tests
 from donegate.languages.runners.results import Selection, SuiteRun
 from donegate.system.process import Finished, known_secrets
+from donegate.workspace.environments.sharing import SharedFileEdited
 from donegate.workspace.workspace import Workspace
 
 SETTING_UP = "setting up"
@@ -58,6 +59,7 @@ class Observer:
     _loaded: str | None = None
     _built: Finished | None = None
     _cached: list[Slot] = field(default_factory=list)
+    _written: list[Slot] = field(default_factory=list)
     _trees: dict[str, str] = field(default_factory=dict)
     _runs: dict[tuple[str, str, Selection | None], SuiteRun] = field(default_factory=dict)
     _parts: dict[tuple[str, str], SuiteRun] = field(default_factory=dict)
@@ -204,6 +206,7 @@ class Observer:
         slot, result = self.slot(commit), Remembered(run, self.workspace.conditions())
         if slot not in self._presumed and slot.read() != result:
             slot.write(result)
+            self._written.append(slot)
 
     @contextlib.contextmanager
     def presuming(self, commit: str, run: SuiteRun) -> Iterator[None]:
@@ -219,6 +222,24 @@ class Observer:
         """The environment is at fault, so a run that looked clean may merely have skipped its tests."""
         for slot in self._cached:
             slot.path.unlink(missing_ok=True)
+
+    @contextlib.contextmanager
+    def on_unedited_packages(self) -> Iterator[None]:
+        """SharedFileEdited, in place of any other end, if what was seen within says nothing. None of it is kept."""
+        try:
+            yield
+        except Exception:
+            self._require_unedited_packages()
+            raise
+        self._require_unedited_packages()
+
+    def _require_unedited_packages(self) -> None:
+        try:
+            self.workspace.require_unedited_packages()
+        except SharedFileEdited:
+            for slot in self._written:
+                slot.path.unlink(missing_ok=True)
+            raise
 
     def slot(self, commit: str) -> Slot:
         of_folders = [table.setup for table in self.configured.folders.values()]

@@ -146,7 +146,8 @@ def verify(
                 observer.on_action = lambda action: progress.follow(action, observer.name_in_hand)
                 known_failures = (*config.verify.known_failures, *options.known_failures)
                 observer.excuses = Excuses(allowed_earlier(folder), known_failures, options.allow_failing)
-                evaluation, proving, lacks_word = _observe(observer, change, tip, options)
+                with observer.on_unedited_packages():
+                    evaluation, proving, lacks_word = _observe(observer, change, tip, options)
         finder = LeakFinder(store, base, workspaces.private_files(), config.verify.made_up_keys)
         evaluation = with_leaks(evaluation, finder, change.head, tip)
         if prover:

@@ -252,6 +252,7 @@ class Packages:
     never_included: tuple[str, ...] = ()  # Such folders that no listing of untracked files looks into.
     records: tuple[str, ...] = ()  # Files in such a folder that each install rewrites.
     caches: tuple[str, ...] = ()  # What tools keep among the packages. It can hold an earlier tree's results.
+    cache_endings: tuple[str, ...] = ()  # Of files there in which a tool keeps results by the content of its input.
     cached_in: tuple[str, ...] = ()  # The folders in which they do that on every run.
     programs: tuple[str, ...] = ()  # Folders that a workspace has on PATH, from its root.
     local_programs: tuple[str, ...] = ()  # Those that a command is taken to find in whichever folder it runs.

@@ -23,6 +23,7 @@ from donegate.run.steps import (
 )
 from donegate.run.steps.context import StepContext, Unavailable
 from donegate.run.steps.faults import faulted
+from donegate.workspace.environments.sharing import SharedFileEdited
 
 _STEPS: dict[StepName, Callable[[StepContext, Step], Event]] = {
     "survey": survey.survey,
@@ -45,6 +46,13 @@ _STEPS: dict[StepName, Callable[[StepContext, Step], Event]] = {
 }
 
 
+def _take(context: StepContext, step: Step) -> Event:
+    try:
+        return _STEPS[step.name](context, step)
+    except SharedFileEdited:
+        return _STEPS[step.name](context, step)
+
+
 @dataclasses.dataclass(frozen=True)
 class LocalExecutor:
     contexts: Mapping[str, StepContext]  # By a task's `repo`.
@@ -54,7 +62,7 @@ class LocalExecutor:
         shared = self.contexts[step.progress.task.repo]
         context = dataclasses.replace(shared, on_action=on_action, calls=[], concerns=[], denials=[])
         try:
-            event = _STEPS[step.name](context, step)
+            event = _take(context, step)
         except Unavailable as unavailable:
             event = unavailable.event
         except Exception as error:

@@ -129,7 +129,8 @@ def locked(project: Project) -> Iterator[LockedProject]:
             plain_folder.record_files(root)
         store = Store.open(root, folder)
         services = ServiceSetup.of(project.config, project.target.tip)
-        workspaces = stack.enter_context(contextlib.closing(Workspaces(store, project.config.sandbox, services)))
+        workspaces = Workspaces(store, project.config.sandbox, services, are_many=True)
+        stack.callback(workspaces.close)
         workspaces.salvage()
         context = StepContext(
             root=root,

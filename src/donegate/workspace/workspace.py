@@ -167,6 +167,9 @@ class Workspace:
             self._is_spoiled = True
         return done
 
+    def require_unedited_packages(self) -> None:
+        self._environment.require_unedited()
+
     def reset_services(self, log: Path | None = None) -> Finished | None:
         """The result, if `reset` fails. It may run the tree's migrations, so it is confined like any command."""
         self.services.ensure_up()

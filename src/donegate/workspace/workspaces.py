@@ -26,7 +26,10 @@ from donegate.workspace.workspace import Workspace
 class Workspaces:
     """Safe to share between threads, and with other processes. Each workspace has its services until `close`."""
 
-    def __init__(self, store: Store, sandbox: SandboxConfig, services: ServiceSetup | None = None) -> None:
+    def __init__(
+        self, store: Store, sandbox: SandboxConfig, services: ServiceSetup | None = None, *, are_many: bool = False
+    ) -> None:
+        """`are_many`: it pays for them to share their installed packages."""
         root, state = store.checkout.root, store.git.path.parent
         reason = 'its mode is "off"' if sandbox.mode == "off" else why_unavailable()
         if reason and sandbox.mode == "on":
@@ -39,7 +42,7 @@ class Workspaces:
         )
         self._folder = state.resolve() / "workspaces"
         self._store, self._name = store, os.urandom(8).hex().encode()
-        self._installed = CheckoutEnvironment(root.resolve(), self._folder)
+        self._installed = CheckoutEnvironment(root.resolve(), self._folder, shares_packages=are_many)
         self._mentions = Mentions(store)
         self._sandbox = None if reason else sandbox
         self.backend = None if reason else working_backend()

@@ -108,6 +108,7 @@ LANGUAGE = Language(
         never_included=("node_modules",),
         records=(".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml"),
         caches=(".cache", ".vite", ".vite-temp", ".vitest", ".tmp"),
+        cache_endings=(".tsbuildinfo",),
         cached_in=("node_modules",),
         programs=("node_modules/.bin",),
         local_programs=("node_modules/.bin",),

@@ -112,7 +112,8 @@ class StepContext:
                 names=_names_of_commits(step, base),
                 provisioning=Provisioning.of(self.store, base, head),
             )
-            yield observer
+            with observer.on_unedited_packages():
+                yield observer
             if turn.has_shared:
                 observer.discard_results()
             workspace.wipe(base)  # Without a sandbox, leave no hidden check lying about.

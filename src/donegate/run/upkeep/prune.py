@@ -14,6 +14,7 @@ from donegate.git.command import GitError
 from donegate.git.store import Store
 from donegate.reports.log_paths import log_folder
 from donegate.system import disk
+from donegate.workspace.environments.sharing import POOL
 from donegate.workspace.placement import room_apart
 
 _DAY = 86400
@@ -69,7 +70,8 @@ def _prune_by_size(state_folder: Path) -> None:
     workspaces = {folder: _changed_at(folder / "lock") for folder in in_pools if (folder / "lock").exists()}
     used_at = workspaces | {path: _changed_at(path) for path in _entries(state_folder / "results")}
     sizes = {path: _size(path) + _size(room_apart(path)) for path in used_at}
-    latest = max(workspaces, key=workspaces.__getitem__, default=None)
+    pool = state_folder / "workspaces" / POOL  # Its files go with the last workspace that has them.
+    latest = max(workspaces.keys() - {pool}, key=workspaces.__getitem__, default=None)
     excess = sum(sizes.values()) - CACHE_BYTES
     for path in sorted(used_at, key=used_at.__getitem__):
         if excess <= 0:
@@ -78,20 +80,22 @@ def _prune_by_size(state_folder: Path) -> None:
             if path not in workspaces:
                 disk.remove(path)
                 excess -= sizes[path]
-            elif path != latest and _empty_workspace(path):
+            elif path not in (latest, pool) and _empty_workspace(path):
                 excess -= sizes[path]
 
 
 def _size(top: Path | None) -> int:
-    """The bytes that it takes up on the disk. No link is followed."""
+    """The bytes that it takes up on the disk. No link is followed, and hard links each have their share."""
     total, pending = 0, [str(top)] if top else []
     while pending:
         path = pending.pop()
         with contextlib.suppress(OSError):
             status = os.lstat(path)
-            total += status.st_blocks * 512
             if stat.S_ISDIR(status.st_mode):
+                total += status.st_blocks * 512
                 pending += (f"{path}/{name}" for name in os.listdir(path))
+            else:
+                total += status.st_blocks * 512 // status.st_nlink
     return total
 
 

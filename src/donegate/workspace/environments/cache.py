@@ -13,7 +13,8 @@ from pathlib import Path
 import msgspec
 
 from donegate.system import disk, state_file
-from donegate.workspace.environments.packages import cache_names
+from donegate.workspace.environments.packages import is_cache
+from donegate.workspace.environments.sharing import PackagePool
 
 _PUT_AWAY = 3  # So many are kept besides the current one.
 
@@ -28,10 +29,12 @@ class EnvironmentParts(msgspec.Struct, frozen=True):
     built_from: str = ""
     time: int = 0  # When the set-up ended, in nanoseconds.
     fingerprint: str = ""
+    generation: str = ""  # Of the pool with which it shares files.
 
 
 class EnvironmentCache:
-    def __init__(self, private: Path, workspace: Path, layers: list[Path], home: Path) -> None:
+    def __init__(self, private: Path, workspace: Path, layers: list[Path], home: Path, pool: PackagePool) -> None:
+        self._pool = pool
         self._record, self._folder = private / "environment.json", private / "environments"
         self._workspace, self._layers, self._home = workspace, layers, home
         self.current = state_file.load(self._record, EnvironmentParts) or EnvironmentParts()
@@ -40,17 +43,21 @@ class EnvironmentCache:
         self.current = state
         state_file.save(self._record, state)
 
-    def mark_ready(self, key: str, commit: str) -> None:
+    def mark_ready(self, key: str, commit: str, generation: str) -> None:
         """Any later edit of the environment spoils it."""
         now = fingerprint(self._places(self.current))
-        self.save(msgspec.structs.replace(self.current, key=key, built_from=commit, fingerprint=now))
+        ready = msgspec.structs.replace(self.current, key=key, built_from=commit, fingerprint=now)
+        self.save(msgspec.structs.replace(ready, generation=generation or ready.generation))
 
     def spoil(self) -> None:
         """It serves for now, and never again: neither a later lease nor `bring_back` takes it."""
         self.save(msgspec.structs.replace(self.current, fingerprint=""))
 
     def is_untouched(self) -> bool:
-        return bool(self.current.key) and self.current.fingerprint == fingerprint(self._places(self.current))
+        state = self.current
+        if state.generation and not self._pool.is_intact(state.generation):
+            return False
+        return bool(state.key) and state.fingerprint == fingerprint(self._places(state))
 
     def discard(self) -> None:
         """The next checkout removes what it leaves in the tree."""
@@ -112,7 +119,7 @@ def fingerprint(places: Iterable[Path]) -> str:
         try:
             status = os.lstat(path)
             if stat.S_ISDIR(status.st_mode):
-                pending += [f"{path}/{name}" for name in sorted(os.listdir(path)) if name not in cache_names()]
+                pending += [f"{path}/{name}" for name in sorted(os.listdir(path)) if not is_cache(name)]
             else:
                 digest.update(os.fsencode(f"{path}\0{status.st_size} {status.st_mtime_ns}\0"))
         except OSError:

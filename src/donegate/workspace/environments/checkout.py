@@ -20,6 +20,7 @@ from donegate.languages.installation import Installation, Layer, Needs, Subproje
 from donegate.languages.registry import all_of, any_of
 from donegate.system import disk
 from donegate.system.file_tree import PathTest, Tree
+from donegate.workspace.environments.sharing import POOL, PackagePool
 
 _SURVEY_SECONDS = 20
 
@@ -60,7 +61,8 @@ class _Taken(NamedTuple):
 class CheckoutEnvironment:
     """Safe to share between threads."""
 
-    def __init__(self, root: Path, folder: Path) -> None:
+    def __init__(self, root: Path, folder: Path, *, shares_packages: bool = False) -> None:
+        self.pool = PackagePool(folder / POOL, root, takes_files=shares_packages)
         self.root, self._git, self._record = root, Git(root), folder / "made-for"
         self._lock = threading.Lock()
         self._last: _Taken | None = None

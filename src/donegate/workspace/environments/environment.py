@@ -44,7 +44,8 @@ class Environment:
         self._layers = checkout.layers(self._path, self.folder)
         self.home = private / "home"  # What the set-up has added to the home. Only a sandbox shows it.
         places = [place for layer in self._layers for place in layer.places()]
-        self._cache = EnvironmentCache(private, self._path, places, self.home)
+        self._cache = EnvironmentCache(private, self._path, places, self.home, checkout.pool)
+        self._generations: set[str] = set()  # Of the pool, with which a prepared tree has shared files in this lease.
         self._is_new = False  # A layer has just been made, and nothing has run.
 
     @cached_property
@@ -137,6 +138,15 @@ class Environment:
 
     def prepare(self, tree: CommitTree, commands: Commands, shell: Shell, how: Preparation) -> Finished | None:
         """Make the environment fit the tree. The result is the set-up's, if that had to run."""
+        done = self._prepare(tree, commands, shell, how)
+        self._generations.add(self._cache.current.generation)
+        return done
+
+    def require_unedited(self) -> None:
+        """SharedFileEdited if the packages that were used in this lease may have changed under its commands."""
+        self._checkout.pool.require_intact(filter(None, self._generations))
+
+    def _prepare(self, tree: CommitTree, commands: Commands, shell: Shell, how: Preparation) -> Finished | None:
         declared = self._survey.dependencies(self._path, tree.select(self._survey.deciding))
         needs, is_configured = self._checkout.needs(self._path, tree, commands), "setup" in commands.configured
         needed = is_configured or how.always or declared != self._survey.made_for
@@ -161,8 +171,16 @@ class Environment:
                 self._install_tools(needs, shell, how)
             for layer in self._layers:
                 layer.verify(shell, tree)
-            self._cache.mark_ready(key, tree.commit)
+            generation = self._checkout.pool.share(self._installed_packages(), self._private)
+            self._cache.mark_ready(key, tree.commit, generation)
         return done
+
+    def _installed_packages(self) -> list[Path]:
+        """Whatever else a set-up has made may be meant to be written, as a database is."""
+        names = all_of(lambda language: language.packages.folders.values())
+        folders = [path for path in self.dependencies() if path.name in names]
+        folders += [folder for layer in self._layers for folder in layer.places() if folder in layer.read_only()]
+        return [folder for folder in folders if not folder.is_symlink()]
 
     def _install_tools(self, needs: Needs, shell: Shell, how: Preparation) -> None:
         """The set-up may be the user's, or another tree's than the commands, and so know nothing of a linter."""
@@ -213,7 +231,11 @@ class Environment:
         copied = tuple(folder for folder in earlier.copied if (self._path / folder).exists())
         self._cache.save(
             EnvironmentParts(
-                copied=copied, made=tuple(sorted(made)), built=tuple(sorted(built)), time=disk.now(self._private)
+                copied=copied,
+                made=tuple(sorted(made)),
+                built=tuple(sorted(built)),
+                time=disk.now(self._private),
+                generation=earlier.generation,
             )
         )
         return done

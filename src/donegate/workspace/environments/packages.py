@@ -18,6 +18,16 @@ def cache_names() -> tuple[str, ...]:
     return all_of(lambda language: language.packages.caches)
 
 
+def is_cache(name: str) -> bool:
+    """Whether an entry among the packages is a tool's to write."""
+    return name in cache_names() or name.endswith(_cache_endings())
+
+
+@functools.cache
+def _cache_endings() -> tuple[str, ...]:
+    return all_of(lambda language: language.packages.cache_endings)
+
+
 def copy_packages(checkout: Path, workspace: Path, folder: str) -> None:
     """Copy, never link: an edit must not reach the user's, and a monorepo's links must lead into the workspace."""
     source, target = (checkout / folder).resolve(), workspace / folder
