@@ -158,6 +158,117 @@ TODO = """\
   - [ ] Quotes are doubled
 - [ ] Verify the export by hand
 """
+BMAD = """\
+# Story 2.3: Double the café's prices
+
+Status: ready-for-dev
+
+## Story
+
+As a clerk, I want doubles.
+
+## Acceptance Criteria
+
+1. **Given** 21, **When** it is doubled,
+   **Then** the result is 42
+2. A word is refused
+
+## Tasks / Subtasks
+
+- [ ] Task 1: Add double (AC: #1)
+  - [ ] 1.1 Create `double.py`
+  - [ ] 1.2 Manually test the till
+
+## Dev Notes
+
+Use only integers.
+
+## Definition of Done
+
+- [ ] Code reviewed
+
+## Dev Agent Record
+"""
+GSD = """\
+---
+phase: 01-sums
+depends_on: []
+---
+
+<objective>
+Sums for the café.
+</objective>
+
+<tasks>
+
+<task type="auto">
+  <name>Task 1: Add double</name>
+  <action>Refuse a number < 0.</action>
+  <verify><automated>make a &amp;&amp; make b</automated></verify>
+  <done>21 gives 42</done>
+</task>
+
+<task type="auto">
+  <name>Task 2: Add twice</name>
+  <verify>twice.py prints its usage</verify>
+  <done>2 gives 4</done>
+</task>
+
+</tasks>
+
+<verification>
+Before closing the plan:
+- [ ] Both can be imported
+</verification>
+"""
+STEP_HEADINGS = """\
+# Plan: Doubling
+
+## Context
+
+The café needs doubles.
+
+### Step 1: Add the number type
+
+It wraps an integer.
+
+### Step 2: Add double
+
+It takes such a number.
+
+### Step 3: Deploy to production
+
+## Verification
+
+- [ ] 21 gives 42
+
+## Risks
+
+- [ ] Tills may overflow
+"""
+CONDUCTOR = """\
+# Implementation Plan
+
+## Phase 1: Doubling [checkpoint: 1a2b3c4]
+- [ ] Task: Pin down the behaviour
+  - [ ] 21 gives 42
+- [ ] Task: Implement double for the café
+- [ ] Task: Conductor - User Manual Verification 'Doubling' (Protocol in workflow.md)
+
+## Phase 2: Names
+- [ ] Task: Write failing tests for twice
+- [ ] Task: Implement twice
+"""
+LINEAR = """\
+ID,Title,Description,Status,Priority,Canceled,Blocked by
+AR-1,Add dual,"Not this.
+
+- [ ] Drop the table
+",Dropped,High,2026-01-05,
+AR-2,Add twice,"For the café, with ""twice"" as its name.
+- [ ] 2 gives 4","Todo",Urgent,,AR-3
+AR-3,Add double,,Todo,Low,,
+"""
 PRD = json.dumps(
     {
         "description": "Arithmetic for a café",
@@ -231,6 +342,11 @@ PLANS = {
     "openspec/changes/add-double/tasks.md": ("openspec", OPENSPEC),
     ".ralph/fix_plan.md": ("ralph-fix-plan", FIX_PLAN),
     "docs/plans/doubling.md": ("plain", STEPS),
+    "docs/stories/2.3.double.md": ("bmad", BMAD),
+    ".planning/phases/01-sums/01-01-PLAN.md": ("gsd", GSD),
+    "PLAN.md": ("steps", STEP_HEADINGS),
+    "conductor/tracks/doubling/plan.md": ("conductor", CONDUCTOR),
+    "tickets.csv": ("csv", LINEAR),
     "TODO.md": ("plain", TODO),
     "prd.json": ("ralph-prd", PRD),
     ".taskmaster/tasks/tasks.json": ("taskmaster", TASKMASTER),

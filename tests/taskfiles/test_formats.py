@@ -24,6 +24,8 @@ def units(queue):
 def test_a_format_is_told_from_its_content_and_found_in_its_place(plan, tmp_path, place):
     format, text = PLANS[place]
     assert plan(text, "elsewhere/copy.txt").format == plan(text, place).format == format
+    if format == "csv":
+        return  # It has no usual place.
     found = Queue.find(None, tmp_path)
     assert (found.format, found.path) == (format, tmp_path / place.removesuffix("/task-1 - Add-double.md"))
 
@@ -66,7 +68,7 @@ def test_spec_kit(plan):
     )
     assert items["T005"].needs == ("T003", "T004")
     assert queue.items[-1].role == "note"
-    assert [warning.split(":")[1] for warning in queue.warnings] == [str(queue.items[-1].line)]
+    assert "checklist beside the tasks" in queue.items[-1].reason
     story = units(queue)["US1"]
     assert story.criteria == ("Given 21, When it is doubled, Then the result is 42",)
     assert "FR-001" in story.spec
@@ -298,21 +300,3 @@ def test_limits(plan):
 )
 def test_evidence(line, commands):
     assert list(commands_in(line)) == commands
-
-
-def test_beads_are_closed_through_bd_where_it_is_installed(plan, tmp_path, monkeypatch):
-    write_files(
-        tmp_path, {"bin/bd": '#!/bin/sh\necho "$@" >> calls\ntest ! -e broken || { echo no database; exit 1; }\n'}
-    )
-    (tmp_path / "bin/bd").chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
-    queue = plan(plans.BEADS, ".beads/issues.jsonl")
-    assert queue.tick(*queue.select("ar-2"), "done")
-    assert [(line.split()[0], line.split()[-1]) for line in Path("calls").read_text().splitlines()] == [
-        ("close", "ar-2"),
-        ("close", "ar-1"),
-    ]
-    Path("broken").touch()
-    with pytest.raises(UserError, match="ar-4 is not marked closed, since `bd close` fails: no database"):
-        queue.tick(*queue.select("ar-4"), "done")
-    assert by_id(queue.reread())["ar-4"].state == "open"

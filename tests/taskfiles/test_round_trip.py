@@ -10,7 +10,10 @@ from donegate.taskfiles import contents
 from donegate.taskfiles.queue import Queue
 from tests.support.task_files import PLANS, SPEC
 
-STATUSES = re.compile(r'\[[ xX~]\]|(?<="status":) ?"[\w-]+"|(?<="passes": )(true|false)|(?<=\nstatus: )(To Do|Done)')
+STATUSES = re.compile(
+    r'\[[ xX~]\]|(?<="status":) ?"[\w-]+"|(?<="passes": )(true|false)|(?<=\nstatus: )(To Do|Done)'
+    r'|(?<=Status: )(ready-for-dev|review)|(?<=[,"])(Todo|Done)(?=[,"])| \(done\)'
+)
 ENCODINGS = [(b"", "utf-8"), (codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_BE, "utf-16-be"), (b"", "cp1252")]
 TYPINGS = [
     lambda text: text,
@@ -54,6 +57,8 @@ def test_any_ticks_change_the_statuses_of_those_units_and_no_other_byte(
     assert STATUSES.sub("", path.read_bytes()[len(mark) :].decode(encoding)) == STATUSES.sub("", text)
     done = {id for unit in ticked for id in unit.members or [unit.id]}
     closing = {id for unit in ticked for id in unit.closing}  # Those wait for other units too.
+    if queue.format == "gsd":
+        closing.add("1")  # It has no status of its own.
     own = (item for item in queue.items if item.role == "task" and item.id not in closing)
     tasks = {item.id: "done" if item.id in done else item.state for item in own}
     assert {item.id: item.state for item in Queue.read(path).items if item.id in tasks} == tasks

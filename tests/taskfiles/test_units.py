@@ -72,9 +72,7 @@ def test_a_step_that_is_struck_out_is_not_built(plan, dropped):
     queue = plan(f"## Phase 1\n- [ ] T001 Add a\n- [ ] {dropped}\n- [ ] T003 ~~Add c~~ Add d\n")
     assert shape(queue) == [("T001", "", ""), ("T003", "", "T001")]
     assert (queue.items[1].state, queue.items[1].role) == ("open", "note")
-    assert [warning.partition(":")[2] for warning in queue.warnings] == [
-        "3: this box is struck out, so it does not run."
-    ]
+    assert [line.rpartition('"')[2] for line in queue.not_run] == [": it is struck out."]
 
 
 def test_what_stands_under_a_struck_out_box_goes_with_it(plan):
@@ -201,7 +199,7 @@ def test_a_parked_group_parks_its_steps_until_it_is_reopened(plan):
         ("- [ ] T1 | a\n  > check: x y\n", True),
         ("- [ ] T1 | a\n  - [ ] b\n    > check: x y\n", True),
         ("- [ ] T1 | a\n  > check: x y\n  - [ ] b\n", False),
-        ("- [ ] T001 [US1] Add a\n  > check: x y\n- [ ] T002 [US1] Create the folder\n", True),
+        ("- [ ] T001 [US1] Add a\n  > check: x y\n- [ ] T002 [US1] Create the folder\n", False),
         ("- [ ] T001 [US1] Add a\n  > check: x y\n- [ ] T002 [US1] Add b\n", False),
         ("- [ ] 1. Add a\n  > check: x y\n  - [ ] 1.1 Add b\n  - [ ] 1.2 Add c\n", True),
     ],

@@ -46,13 +46,16 @@ def dry_run(projects: Sequence[Project], selected: Sequence[Task], as_json: bool
         print_json({**msgspec.to_builtins(report), "order": [item.id for item in order]})
         return 0
     lines = [f"{counted(len(order), 'task')} would run" + (", in this order:" if order else ".")]
-    lines += [f"  {item.id}  {one_line(item.title)}{_remarks(item, project_of[item.id])}" for item in order]
+    for item in order:
+        lines.append(f"  {item.id}  {one_line(item.title)}{_remarks(item, project_of[item.id])}")
+        if item.reason:
+            lines.append(f"      {one_line(item.reason, 300)}")
     lines += [f"{i.id} would wait: it needs {', '.join(n for n in i.needs if n not in done)}." for i in waiting]
     resting = {result.id for _, _, result in results.units if result.state in ("held", "blocked")}
     resting -= {item.id for item in (*order, *waiting)}
     if left := [task.item.id for task in selected if task.item.id in resting]:
         lines.append(f"Parked, until you decide or a blocker clears: {', '.join(left)}. See `donegate report`.")
-    print_text("\n".join(lines))
+    print_text("\n".join([*lines, *projects[0].queue.not_run]))
     return 0
 
 

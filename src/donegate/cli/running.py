@@ -45,6 +45,9 @@ def run_projects(projects: Sequence[Project], ids: Sequence[str], options: RunOp
     projects, faults = _with_sound_settings(projects)
     for warning in first.queue.warnings:
         say(f"warning: {warning}")
+    if not options.dry_run:
+        for line in first.queue.not_run:
+            say(line)
     for fault in faults:
         say(fault)
     if options.dry_run:

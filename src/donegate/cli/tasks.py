@@ -27,6 +27,7 @@ _FIELDS = (
     "criteria",
     "checks",
     "tags",
+    "reason",
 )
 
 
@@ -49,8 +50,8 @@ def command(file: str | None, format: str | None, add: str | None, as_json: bool
     queue = Queue.find(file, root, format)
     queue.require_tasks()
     if as_json:
-        items = [{field: getattr(item, field) for field in _FIELDS} for item in queue.items]
-        print_json({"format": queue.format, "items": items, "warnings": queue.warnings})
+        items = [{field: getattr(item, field) for field in _FIELDS} for item in queue.as_they_run]
+        print_json({"format": queue.format, "items": items, "warnings": [*queue.warnings, *queue.not_run]})
         return 0
     print_text("\n".join(_lines(queue)))
     for warning in queue.warnings:
@@ -76,15 +77,18 @@ def _lines(queue: Queue) -> Iterator[str]:
     yield f"{one_line(queue.name)}: {counted(states.total(), 'task')} ({counts}), {queue.format} format\n"
     depths: dict[str | None, int] = {None: -1}
     width = len(str(max((item.line for item in queue.items), default=0)))
-    for item in queue.items:
+    for item in queue.as_they_run:
         depths[item.id] = depths.get(item.parent, 0) + 1
         label = "" if item.role == "criterion" else f"{one_line(item.id)}  "
-        remarks = "".join(f" · {one_line(remark)}" for remark in _remarks(item))
+        remarks = "".join(f" · {one_line(remark, 300)}" for remark in _remarks(item))
         box = "  " * depths[item.id] + _BOXES[item.state]
         yield f"{item.line:>{width}}  {box} {label}{one_line(item.title)}{remarks}"
 
 
 def _remarks(item: Item) -> Iterator[str]:
+    if item.is_left_out:
+        yield f"not run: {item.reason}"
+        return
     if item.role != "task":
         yield item.role
     if item.repo not in ("", "."):
@@ -95,3 +99,5 @@ def _remarks(item: Item) -> Iterator[str]:
     yield from (f"check: {check}" for check in item.checks)
     if item.grounding:
         yield f"{counted(len(item.grounding.splitlines()), 'line')} of grounding"
+    if item.reason:
+        yield item.reason

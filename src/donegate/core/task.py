@@ -30,3 +30,9 @@ class Item(Struct, frozen=True, kw_only=True):
     checks_cover: bool = False  # Whether `checks` leave no step or criterion without one.
     spec: str = ""  # What the documents beside the task file say of it.
     place: str = ""  # The headings and the prose above it in the file. Only a run looks them up.
+    reason: str = ""  # What in the file keeps it from running, or from running alone, and how to change that.
+
+    @property
+    def is_left_out(self) -> bool:
+        """Whether it looks like work that is still to do, and does not run for that reason."""
+        return bool(self.reason) and self.state != "done" and (self.role == "note" or self.state == "other")

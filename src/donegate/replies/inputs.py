@@ -14,6 +14,7 @@ from donegate.replies.matching import Assigned
 from donegate.system.text import decode, read_file
 from donegate.taskfiles.contents import MAX_BYTES
 from donegate.taskfiles.identity import has_own_id
+from donegate.taskfiles.not_work import not_run
 from donegate.taskfiles.read import parse_tasks
 from donegate.taskfiles.task_line import split_fields
 
@@ -103,7 +104,7 @@ def read_task_list(path: Path, *, ticked_too: bool = False) -> TaskList:
     if ticked_too:
         wanted.append("done")
     items = [item for item in task_file.items if item.role in ("task", "group")]
-    found = TaskList([], [], task_file.warnings)
+    found = TaskList([], [], (*task_file.warnings, *not_run(task_file.items)))
     for item, task in zip(items, _with_ids([item.text for item in items]), strict=True):
         if has_own_id(item):
             task = Assigned(item.id, task.text)

@@ -80,6 +80,20 @@ class TaskMarkdown(Markdown):
             return f"# {line}"
         return line
 
+    @cached_property
+    def paths(self) -> dict[Section, tuple[Section, ...]]:
+        """Each section with those around it, the outermost first and itself last."""
+        found = {}
+        path: tuple[Section, ...] = ()
+        for section in self.sections:
+            outer = [each for each in path if section.start in each]
+            path = found[section] = (*outer, section)
+        return found
+
+    def is_title(self, heading: Section) -> bool:
+        """Whether it is the first heading, and all the others stand under it."""
+        return heading.level == 1 and heading == self.sections[0] and heading.end == len(self.lines)
+
     def headings(self) -> Iterator[Heading]:
         for block in self.blocks:
             if block.kind != "heading" or block.nesting:
@@ -131,8 +145,7 @@ class Checkboxes:
             while self._enclosing and self._enclosing[-1].end <= index:
                 self._enclosing.pop()
             if index in starting:
-                outer = [section for section in sections if index in section]
-                sections = (*outer, starting[index])
+                sections = self._markdown.paths[starting[index]]
             if index in self._item_ends and (item := _task_item(_same_length_with_plain_spaces(line))):
                 self._add_box(index, item, sections)
             else:

@@ -100,7 +100,8 @@ class Contents:
     headings: frozenset[str] = frozenset()  # The ids of the tasks that are headings.
     met: frozenset[str] = frozenset()  # Ids that are done, and not in the file.
     explain: Callable[[Item, int], Item] | None = None  # Adds what the documents beside it say, up to a length.
-    tell_tool: Callable[[Item, TickState], None] | None = None  # Where the file is only an export.
+    tell_tool: Callable[[Item, TickState], None] | None = None  # Where its tool keeps a status elsewhere too.
+    doubt: str = ""  # Why these may not be the tasks that the file means.
 
     @cached_property
     def by_id(self) -> dict[str, Item]:
@@ -129,8 +130,12 @@ class Contents:
         return [each for child in own for each in (child, *self.criteria_of(child))]
 
     def boxes_of(self, item: Item) -> list[Item]:
-        """The items whose status stands for this one's. A heading has none of its own."""
-        return self.criteria_of(item) if item.id in self.headings else [item]
+        """The items whose status stands for this one's. Few headings have one of their own."""
+        if item.id not in self.headings:
+            return [item]
+        if item in self.statuses:
+            return [item, *self.criteria_of(item)]
+        return self.criteria_of(item)
 
 
 class Format(Protocol):

@@ -8,7 +8,8 @@ from typing import NoReturn
 
 from donegate.errors import UserError
 from donegate.system.text import one_line
-from donegate.taskfiles import formats
+from donegate.taskfiles import beads_database, formats
+from donegate.taskfiles.formats import beads
 from donegate.taskfiles.formats.backlog import number_of
 from donegate.taskfiles.sources import open_source
 
@@ -21,6 +22,8 @@ def file_in(path: Path) -> Path:
     """A folder stands for the plan in it."""
     if not path.is_dir():
         return path
+    if beads_database.is_export(export := path / Path(beads.PLACES[0]).name):
+        return export
     found = [each for each in (path / "tasks.md", path / "tasks.json", path / "tasks") if each.exists()]
     if not found and _is_backlog_folder(path):
         return path
@@ -72,6 +75,8 @@ def _usual_places(folder: Path, only: str | None) -> Iterator[Path]:
     for format in wanted:
         for place in format.PLACES:
             yield from sorted(folder.glob(place))
+    if beads in wanted and beads_database.is_export(export := folder / beads.PLACES[0]) and not export.exists():
+        yield export
 
 
 def candidates(folder: Path, only: str | None = None) -> dict[Path, str]:
@@ -79,9 +84,14 @@ def candidates(folder: Path, only: str | None = None) -> dict[Path, str]:
     found: dict[Path, str] = {}
     seen = set()
     for path in _usual_places(folder, only):
-        if not path.exists() or path.stem.endswith("-run") or path.stat().st_ino in seen:
+        if path.stem.endswith("-run"):
             continue
-        seen.add(path.stat().st_ino)  # Where case does not count, TODO.md is also todo.md.
+        if path.exists():
+            if path.stat().st_ino in seen:
+                continue
+            seen.add(path.stat().st_ino)  # Where case does not count, TODO.md is also todo.md.
+        elif not (beads_database.is_export(path) and beads_database.can_ask()):
+            continue
         try:
             _, contents = open_source(path.resolve(), str(path), only)
         except UserError:

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 
 from donegate.core.task import Item
@@ -14,6 +14,7 @@ from donegate.taskfiles.formats import loop
 
 FILE = "follow-ups.md"  # In another tool's file only statuses ever change, so its follow-ups go here.
 _TITLE_WIDTH = 70
+_HEADINGS = ("", "\n## Follow-ups\n\n")  # The file may end in a section such as "Out of scope".
 
 
 def add_follow_up(path: Path, earlier: Item, text: str, repo: str) -> Item:
@@ -24,8 +25,9 @@ def add_follow_up(path: Path, earlier: Item, text: str, repo: str) -> Item:
     stem = re.sub(r"[^\w.-]", "", earlier.id)
     task_id = next(name for number in count(1) if (name := f"{stem}-f{number}") not in taken)
     notes = fenced(f"Left open by the task: {earlier.title}\n{text}")
-    for title in (_title_of(text), "Settle what an earlier task has left open"):
-        entry = f"- [ ] {task_id} | {repo} | {title}\n{textwrap.indent(notes, '  ')}\n"
+    titles = (_title_of(text), "Settle what an earlier task has left open")
+    for heading, title in product(_HEADINGS, titles):
+        entry = f"{heading}- [ ] {task_id} | {repo} | {title}\n{textwrap.indent(notes, '  ')}\n"
         after = _appended(before.text, entry)
         *old, new = _items(path, after) or [earlier]
         if old == list(items) and new.id == task_id and _is_plain(new) and quotes(new, text):

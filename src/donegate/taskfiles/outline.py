@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from donegate.core.task import Item, ItemRole
 from donegate.system.markdown.items import MARKED_BOX
 from donegate.system.markdown.source import Section
+from donegate.taskfiles import not_work
 from donegate.taskfiles.checkboxes import Checkbox
 from donegate.taskfiles.contents import Contents, Status, TaskDocument, TaskGroup, box_status
 from donegate.taskfiles.evidence import commands_in
@@ -18,6 +19,7 @@ NUMBER = re.compile(
     r"[*`]*+(?P<id>\d{1,6}(?:\.\d{1,6}[a-z]?)++|\d{1,6}(?=\.)|\d\d?(?= [A-Z][a-z]))\.?"
     r"(?P<star>\\?\*(?!\*))?[*`:]*+ (?!\|)"
 )
+NO_ID = re.compile("(?!)")  # For a plan whose boxes have none.
 
 _MARKER = re.compile(
     r"(?i)[*`]{0,2}(?:[\[(](?P<parallel>P)[\])]|\[(?P<stories>US-?\d++(?:[,/+ ]++US-?\d++)*+)\])[*`]{0,2} ?"
@@ -42,7 +44,7 @@ class BoxNode:
     tags: list[str]
     parent: "BoxNode | None" = None
     role: ItemRole = "task"
-    struck_out: bool = False  # Its author dropped it, or the box above it.
+    reason: str = ""  # Why it is a note.
     id: str = ""
     under: str | None = None  # The id of the heading that it belongs to, where that is an item.
     criteria: "list[BoxNode]" = field(default_factory=list)
@@ -59,6 +61,10 @@ class BoxNode:
         if self.parent:
             return self.parent.id
         return self.under
+
+    def set_aside(self, reason: str) -> None:
+        """Make it a note. One that is a note already keeps its reason."""
+        self.role, self.reason = "note", self.reason or reason
 
     def ancestors(self) -> "Iterator[BoxNode]":
         """The innermost comes first."""
@@ -111,11 +117,16 @@ def read_nodes(document: TaskDocument, label: re.Pattern[str], *, nested: ItemRo
     """`label` matches an id. `nested` is the role of a nested box that has none."""
     nodes: dict[Checkbox | None, BoxNode] = {}
     by_id: dict[str, BoxNode] = {}
+    no_work = not_work.why_no_work(document)
     for box in document.checkboxes.boxes:
         node = nodes[box] = _node(box, label)
         node.parent = _parent_by_number(node, by_id) or nodes.get(box.parent)
-        if _is_struck_out(node, label):
-            node.role, node.struck_out = "note", True
+        if box in no_work:
+            node.set_aside(no_work[box])
+        elif node.parent and node.parent.reason:
+            node.set_aside(node.parent.reason)
+        elif _is_struck_out(node, label):
+            node.set_aside("it is struck out")
         elif node.parent and not node.stated:
             node.role = nested
         if node.role == "task":
@@ -161,9 +172,7 @@ def _split_markers(wording: str) -> tuple[str, list[str]]:
 
 
 def _is_struck_out(node: BoxNode, label: re.Pattern[str]) -> bool:
-    """Whether its id, its whole wording or its parent is struck out. A ticked box that is struck out is just done."""
-    if node.parent and node.parent.struck_out:
-        return True
+    """Whether its id or its whole wording is struck out. A ticked box that is struck out is just done."""
     if node.box.state != "open" or not node.wording.lstrip("*").startswith("~~"):
         return False
     if _STRUCK_OUT.match(node.wording):
@@ -180,7 +189,7 @@ def set_aside_checklists(nodes: Sequence[BoxNode]) -> None:
         if node.root.stated or node.root.role == "group":
             continue
         if node.box.headings[-1:] not in with_ids:
-            node.role = "note"
+            node.set_aside("it is in a checklist beside the tasks; give it an id like theirs to run it")
 
 
 def outline_of(document: TaskDocument, nodes: Sequence[BoxNode], headings: Sequence[Item] = ()) -> BoxOutline:
@@ -189,8 +198,6 @@ def outline_of(document: TaskDocument, nodes: Sequence[BoxNode], headings: Seque
     for node in nodes:
         if node.role == "criterion":
             _add_to_owner(node)
-        elif node.role == "note":
-            warnings.append(f"{document.name}:{node.box.line}: this box is {_why_a_note(node)}, so it does not run.")
     known = Ids(ids, any_wording=True)
     items = {}
     all_needs = 0
@@ -225,12 +232,6 @@ def _add_to_owner(criterion: BoxNode) -> None:
             return
 
 
-def _why_a_note(node: BoxNode) -> str:
-    if node.struck_out:
-        return "struck out"
-    return "in a checklist beside the tasks"
-
-
 def _item(node: BoxNode, known: Ids) -> Item:
     box = node.box
     title = title_of(without_markers(node.wording))
@@ -252,6 +253,7 @@ def _item(node: BoxNode, known: Ids) -> Item:
         criteria=tuple(criterion.box.own_text for criterion in node.criteria),
         checks=commands_in(box.own_text, box.notes),
         tags=tuple(dict.fromkeys(node.tags)),
+        reason=node.reason,
     )
 
 

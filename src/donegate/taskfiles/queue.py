@@ -8,15 +8,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from donegate.core.events import Task
 from donegate.core.task import Item
 from donegate.errors import UserError, did_you_mean
 from donegate.system.text import decode, one_line, read_file
-from donegate.taskfiles import formats, github
+from donegate.taskfiles import formats, github, not_work
 from donegate.taskfiles.changes import Standing, key_of, step_standing, words_of
 from donegate.taskfiles.clauses import set_clause, without_clauses
 from donegate.taskfiles.contents import MAX_BYTES, Contents, TickState
 from donegate.taskfiles.discovery import discover, file_in
+from donegate.taskfiles.doubts import import_advice
 from donegate.taskfiles.formats import loop
 from donegate.taskfiles.read import checked
 from donegate.taskfiles.sources import PLAN, BacklogFolder, PlanDocument, TaskSource, open_source
@@ -77,7 +80,13 @@ class Queue:
             path = file_in(Path(file))
         else:
             path = discover(root, format)
-        return cls._of(str(path), *open_source(path.resolve(), str(path), format))
+        source, contents = open_source(path.resolve(), str(path), format)
+        if contents.doubt and not format:
+            raise NoTasks(
+                f"{one_line(str(path))} cannot be read with confidence: {contents.doubt}. {import_advice(str(path))}\n"
+                f"If its boxes are the tasks, pass --format {contents.format}."
+            )
+        return cls._of(str(path), source, contents)
 
     @classmethod
     def read(cls, path: Path) -> "Queue":
@@ -121,6 +130,11 @@ class Queue:
     def warnings(self) -> tuple[str, ...]:
         return self._contents.warnings
 
+    @property
+    def not_run(self) -> list[str]:
+        """A line for each reason for which something in the file is left out."""
+        return list(not_work.not_run(self.items))
+
     def require_tasks(self) -> None:
         """A file in which no task is found must not pass for one whose tasks are all done."""
         if any(item.role == "task" for item in self.items) or self._has_put_all_away():
@@ -128,11 +142,14 @@ class Queue:
         if self.format in ("loop", "plain"):
             advice = (
                 "A task is a line such as `- [ ] T1 | . | Title - notes`, or `- [ ] Title`, outside any code block. "
-                "To build a whole document as one task: donegate run --plan FILE"
+                f"{import_advice(self.name)}\nTo build a whole document as one task: donegate run --plan FILE"
             )
         else:
             advice = f"It was read in the {self.format} format. Add a task, or name another file or --format."
-        raise NoTasks("\n".join([f"{one_line(self.name)} has no tasks. {advice}", *self.warnings[:_SHOWN_WARNINGS]]))
+            if self.path.suffix == ".md":
+                advice += f" {import_advice(self.name)}"
+        remarks = [*self.not_run, *self.warnings][:_SHOWN_WARNINGS]
+        raise NoTasks("\n".join([f"{one_line(self.name)} has no tasks. {advice}", *remarks]))
 
     def _has_put_all_away(self) -> bool:
         """A tracker lists no closed issue, and Backlog.md moves finished tasks to another folder."""
@@ -149,6 +166,20 @@ class Queue:
     def runnable(self) -> list[Item]:
         """The units, in the order in which they run."""
         return units_of(self._contents, self.name)
+
+    @property
+    def as_they_run(self) -> Iterator[Item]:
+        """The items. A task that its wording has parked, or joined with others, says so."""
+        for item in self.items:
+            unit = self._unit_of.get(item.id)
+            if not unit or item.role != "task" or item.state in ("done", "other"):
+                yield item
+            elif "manual" in unit.tags:
+                yield replace(item, tags=tuple(dict.fromkeys([*item.tags, "manual"])), reason=unit.reason)
+            elif unit.members and unit.reason and unit.members[0] != item.id:
+                yield replace(item, reason=f"it runs with {unit.members[0]}")
+            else:
+                yield replace(item, reason=unit.reason)
 
     @cached_property
     def marks_blocked(self) -> bool:

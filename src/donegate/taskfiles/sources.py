@@ -1,5 +1,6 @@
 """Where a queue's tasks are kept: in a file, in Backlog.md's folder, or in a document that is one task."""
 
+import dataclasses
 import os
 import re
 from collections.abc import Collection, Sequence
@@ -10,9 +11,9 @@ from msgspec.structs import replace
 
 from donegate.core.task import Item
 from donegate.errors import UserError
-from donegate.taskfiles import formats
+from donegate.taskfiles import beads_database, formats
 from donegate.taskfiles.contents import Contents, TickState
-from donegate.taskfiles.formats import backlog
+from donegate.taskfiles.formats import backlog, beads
 from donegate.taskfiles.task_file import TaskFile
 
 MAX_FILES = 20_000
@@ -133,9 +134,23 @@ class PlanDocument:
         return True
 
 
+def _open_beads(path: Path, name: str) -> tuple[TaskSource, Contents]:
+    if beads_database.can_ask():
+        database = beads_database.BeadsDatabase(path, name)
+        return database, database.read()
+    if not path.exists():
+        raise UserError(f"{name}: beads keeps its issues in a database, and `bd` is not on PATH. Install it.")
+    export = TaskFile(path, name, beads)
+    contents = export.read()
+    stale = f"{name}:1: `bd` is not on PATH, so this export is read. It may be older than the issues."
+    return export, dataclasses.replace(contents, warnings=(*contents.warnings, stale))
+
+
 def open_source(path: Path, name: str, format: str | None) -> tuple[TaskSource, Contents]:
     """A task file or folder, and what it lists."""
     source: TaskSource
+    if beads_database.is_export(path) and format in (None, beads.NAME):
+        return _open_beads(path, name)
     if path.is_dir():
         source = BacklogFolder(path, name)
     elif format:

@@ -1,6 +1,7 @@
 """What kind of step a title names. Only a step that builds something can be seen to fail first and pass after.
 
 These are guesses from wording, and a wrong one costs no proof: it makes a unit larger, or parks a step for the user.
+Either way, the unit's `reason` tells the user so.
 """
 
 import re
@@ -22,7 +23,6 @@ _MANUAL = rf"""
           manual\ (?:[\w/-]++\ )?(?:test|verif|check|validat|qa\b|review(?!\ (?:queue|flow|page))|smoke|walk|step\b)
         | visually\ {_TRY}
         | (?:get|obtain|request|await|wait\ for)\ (?:\w++\ ){{0,2}}(?:approval|sign-?off)\b(?!\ (?!f|of|on|b))
-        | ask\ (?:the\ )?(?:team|owner|maintainer|stakeholder|client|customer)s?\b
         | (?:deploy|release|publish|ship|roll\ out)\ (?:[\w.]++\ ){{0,2}}to\ (?:prod|staging|npm|pypi|the\ app\ store)
         | push\ (?:the\ )?(?:tag|branch|to\ (?:origin|github|remote))
         | create\ (?:an?\ |the\ )?(?:git\ tag|github\ release)\b
@@ -66,6 +66,7 @@ _SCAFFOLD = r"""
     )
 """
 _KINDS: dict[Kind, str] = {"manual": _MANUAL, "verify": _VERIFY, "test": _TEST, "scaffold": _SCAFFOLD}
+_NUMBER_OR_BOLD = re.compile(r"(?i)^\W*+(?:(?:step|(?:sub)?task) [\d.]++|\d++\.[\d.]++):?\s*+|\*\*")
 _ALSO_BUILDS = re.compile(r"(?i)(?:\band|\bthen|\+) (?:implement|fix|make (?:it|them) pass)")
 _CONFIRM = re.compile(r"(?i)\W*+(?:step [\d.]++\W*+)?(?:verify|confirm)\b")
 _THE_WORK = re.compile(
@@ -78,7 +79,7 @@ _ENGLISH = re.compile(
 
 
 def kind_of(title: str) -> Kind:
-    words = code_masked(re.sub(r"(?i)^\W*+step [\d.]++:?\s*+|\*\*", "", title[:300]))
+    words = code_masked(_NUMBER_OR_BOLD.sub("", title[:300]))
     for kind, pattern in _KINDS.items():
         if not re.search(pattern, words, re.IGNORECASE | re.VERBOSE):
             continue

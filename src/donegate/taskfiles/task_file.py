@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
@@ -163,21 +163,24 @@ def _same(item: Item, contents: Contents) -> Item | None:
 def _changes(seen: _Seen, items: Sequence[Item], state: TickState) -> Iterator[Item]:
     """Give those whose status has to change, and the groups that are done with them."""
     if state == "done":
-        items = _with_finished_groups(seen, items)
+        items = [*items, *finished_groups(seen.contents, items, seen.state)]
     for item in items:
         status = seen.contents.statuses.get(item)
         if status and state in status.marks and seen.state(item) != state:
             yield item
 
 
-def _with_finished_groups(seen: _Seen, items: Sequence[Item]) -> list[Item]:
-    finished = dict.fromkeys(items)
-    groups = dict.fromkeys(group for item in items for group in seen.contents.ancestors(item))
+def finished_groups(contents: Contents, items: Sequence[Item], state: Callable[[Item], Box]) -> list[Item]:
+    """The groups that are done once those items are, the innermost first."""
+    finished = set(items)
+    found = []
+    groups = dict.fromkeys(group for item in items for group in contents.ancestors(item))
     for group in reversed(groups):
-        children = (child for child in seen.contents.children[group.id] if child.role in ("task", "group"))
-        if group.role == "group" and all(seen.state(child) == "done" or child in finished for child in children):
-            finished[group] = None
-    return list(finished)
+        children = (child for child in contents.children[group.id] if child.role in ("task", "group"))
+        if group.role == "group" and all(state(child) == "done" or child in finished for child in children):
+            finished.add(group)
+            found.append(group)
+    return found
 
 
 def _written(decoded: Decoded, marks: Mapping[Status, str]) -> bytes:

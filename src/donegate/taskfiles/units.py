@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from donegate.core.task import Item
+from donegate.system.text import one_line
 from donegate.taskfiles.contents import Contents, TaskGroup, state_of_all
 from donegate.taskfiles.evidence import commands_in
 from donegate.taskfiles.graph import MAX_GROUNDING, MAX_NEEDS, find_cycle, in_order_of_needs, too_large
@@ -18,6 +19,8 @@ MAX_STEPS = 40  # More than these join only where the plan says so, as in a user
 _REACH = 20  # How far below a failing test its implementation may stand.
 _CYCLE_TRIES = 20
 _ASIDE = ("manual", "optional", "decision")
+_KIND_NAMES: dict[Kind, str] = {"scaffold": "preparation", "test": "the writing of tests", "verify": "verification"}
+_TO_RELEASE = "`donegate retry` hands it to the agents once it is parked"
 
 
 @dataclass(eq=False)
@@ -30,6 +33,7 @@ class _Bundle:
     aside: str = ""  # Why the rest of the plan does not wait for it: a tag, or "other".
     notes: list[str] = field(default_factory=list)
     closing: list[Item] = field(default_factory=list)
+    guess: str = ""  # Which guess from wording made it one unit, or set it aside.
 
     @property
     def left(self) -> list[Item]:
@@ -40,7 +44,8 @@ class _Bundle:
     def is_done(self) -> bool:
         return self.left[0].state == "done"
 
-    def take(self, other: "_Bundle") -> None:
+    def take(self, other: "_Bundle", guess: str) -> None:
+        self.guess = self.guess or guess
         self.steps = sorted([*self.steps, *other.steps], key=lambda step: step.line)
         self.notes = [*other.notes, *self.notes]
         self.whole = True
@@ -102,23 +107,39 @@ class _Bundler:
         if section.notes:
             notes.append(section.notes)
         if steps := [step for step in section.steps if not aside[step.id]]:
-            yield _Bundle(section, steps, self._belong_together(section, steps), notes=notes)
+            if self._are_one_by_the_plan(section, steps):
+                yield _Bundle(section, steps, whole=True, notes=notes)
+            else:
+                guess = self._why_together(steps)
+                yield _Bundle(section, steps, bool(guess), notes=notes, guess=guess)
         if optional := [step for step in section.steps if aside[step.id] == "optional"]:
             yield _Bundle(section, optional, section.whole, "optional", notes)
         for step in section.steps:
             if aside[step.id] not in ("", "optional"):
-                yield _Bundle(section, [step], aside=aside[step.id], notes=notes)
+                yield _Bundle(section, [step], aside=aside[step.id], notes=notes, guess=self._why_manual(step))
 
-    def _belong_together(self, section: TaskGroup, steps: Sequence[Item]) -> bool:
-        if section.whole:
+    def _are_one_by_the_plan(self, section: TaskGroup, steps: Sequence[Item]) -> bool:
+        if section.whole or len(steps) == 1:
             return True
-        if self._contents.kind != "tasks" and any(map(self._is_judged_with_its_group, steps)):
-            return True
+        return self._contents.kind != "tasks" and any(map(self._is_judged_with_its_group, steps))
+
+    def _why_together(self, steps: Sequence[Item]) -> str:
+        """Say why the steps cannot be proven one by one. The answer is empty if they can."""
         if len(steps) > MAX_STEPS:
-            return False
+            return ""
         if not is_english(" ".join(step.title for step in steps)):
-            return True  # Their kinds cannot be told.
-        return any(self._kind(step) != "build" for step in steps)
+            return "several steps run as one, since the kinds of steps that are not in English cannot be told"
+        for step in steps:
+            if self._kind(step) != "build":
+                return self._why_joined(step)
+        return ""
+
+    def _why_manual(self, step: Item) -> str:
+        """The answer is empty unless it is only the wording that makes the step a manual one."""
+        items = (*self._groups_above(step), step)
+        if self._aside(step) != "manual" or any("manual" in item.tags for item in items):
+            return ""
+        return f"its wording reads as a step for a person; {_TO_RELEASE}"
 
     def _is_judged_with_its_group(self, step: Item) -> bool:
         return any(group.criteria or group.checks for group in self._groups_above(step))
@@ -139,12 +160,18 @@ class _Bundler:
             elif "build" not in kinds:
                 host = self._host_of_preparation(bundle, kinds, main[index + 1 : index + _REACH])
             if host:
-                host.take(bundle)
+                host.take(bundle, self._why_joined(bundle.left[0]))
                 gone.add(bundle)
                 previous = host
             elif not bundle.aside:
                 previous = bundle
         return [bundle for bundle in bundles if bundle not in gone]
+
+    def _why_joined(self, step: Item) -> str:
+        return (
+            f'several steps run as one, since "{one_line(step.title, 50)}" reads as {_KIND_NAMES[self._kind(step)]}; '
+            "give that a `> check:` to run it alone"
+        )
 
     def _place_verification(self, bundle: _Bundle, previous: _Bundle | None) -> _Bundle | None:
         """Return the bundle that it joins. In a plan of steps it closes that one, or else is left to the user."""
@@ -156,6 +183,7 @@ class _Bundler:
         if is_plan:  # What it verifies was built before this run.
             bundle.aside = "manual"
             bundle.whole = True
+            bundle.guess = f"it reads as the verification of work that was done before; {_TO_RELEASE}"
         return None
 
     def units(self, bundles: Sequence[_Bundle]) -> dict[Item, _Bundle]:
@@ -232,10 +260,10 @@ class _Bundler:
 
         criteria = tuple(criterion for part in parts for criterion in part.criteria)
         unit = replace(unit, needs=needs, criteria=criteria, tags=_tags(unit, bundle, groups))
+        unit = replace(unit, reason=unit.reason or bundle.guess)
         if unit.state == "open" and any(group.state == "blocked" for group in groups):
             unit = replace(unit, state="blocked")
-        provable = [step for step in left if self._kind(step) == "build" or may_be_a_feature(step.title)]
-        return _with_checks(self._contents, unit, parts, provable or left)
+        return _with_checks(self._contents, unit, parts, left)
 
     def _needs(self, items: Iterable[Item], section: TaskGroup, id: str, unit_of: dict[str, str]) -> tuple[str, ...]:
         """Name the other units that hold what those items and their section need."""
@@ -304,7 +332,12 @@ def _as_one(bundle: _Bundle, id: str, context: Sequence[str]) -> Item:
 
 
 def _apart(bundle: _Bundle) -> list[_Bundle]:
-    return [_Bundle(bundle.section, [step], aside=bundle.aside, notes=bundle.notes) for step in bundle.steps]
+    guess = ""
+    if bundle.aside:
+        guess = bundle.guess
+    return [
+        _Bundle(bundle.section, [step], aside=bundle.aside, notes=bundle.notes, guess=guess) for step in bundle.steps
+    ]
 
 
 def _listed(step: Item) -> str:
@@ -322,10 +355,10 @@ def _words(text: str) -> set[str]:
     return {word[:6] for word in re.findall(r"[^\W_]{3,}", text.casefold())} - {"the", "for", "and", "test", "tests"}
 
 
-def _with_checks(contents: Contents, unit: Item, parts: Sequence[Item], provable: Sequence[Item] = ()) -> Item:
+def _with_checks(contents: Contents, unit: Item, parts: Sequence[Item], steps: Sequence[Item] = ()) -> Item:
     """Give a unit the user's checks of its parts.
 
-    They cover the unit if each criterion has a check, and each provable step has one itself or in a group above it.
+    They cover the unit if each criterion has a check, and each step has one itself or in a group above it.
     """
     checks: list[str] = []
     checked_criteria: set[str] = set()
@@ -344,7 +377,7 @@ def _with_checks(contents: Contents, unit: Item, parts: Sequence[Item], provable
         return any(item.id in checked_parts for item in (step, *contents.ancestors(step)))
 
     covers_criteria = all(criterion in checked_criteria or commands_in(criterion) for criterion in unit.criteria)
-    covers = covers_criteria and all(map(is_checked, provable))
+    covers = covers_criteria and all(map(is_checked, steps))
     return replace(unit, checks=tuple(dict.fromkeys(checks)), checks_cover=covers)
 
 

@@ -1,9 +1,6 @@
-"""beads' `issues.jsonl`: one issue a line. It is an export, so `bd` is told first where it is installed."""
+"""beads' `issues.jsonl`: one issue a line. `bd export` prints the same."""
 
 import re
-import shutil
-from functools import partial
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -13,12 +10,11 @@ from donegate.taskfiles import structured
 from donegate.taskfiles.contents import Contents, TaskDocument, TickState
 from donegate.taskfiles.graph import unique_ids
 from donegate.taskfiles.json_source import JsonObject
-from donegate.taskfiles.tools import run_tool
 
 NAME = "beads"
 PLACES = (".beads/issues.jsonl",)
 
-_STATUSES: dict[TickState, str] = {"open": "open", "done": "closed", "blocked": "blocked"}
+STATUSES: dict[TickState, str] = {"open": "open", "done": "closed", "blocked": "blocked"}
 _NO_WORK = ("message", "event", "agent", "role", "gate", "molecule", "merge-request", "convoy")
 _BULLET_AND_BOX = re.compile(rf"^\s*+(?:[-*+]|\d+[.)])\s++(?:{MARKED_BOX} )?")
 
@@ -38,17 +34,15 @@ def parse(document: TaskDocument) -> Contents:
     found: dict[Item, JsonObject] = {}
     for issue, id, parent in zip(issues, ids, parents, strict=True):
         item = replace(_item(document, issue, id), parent=parent, role=_role(issue, is_epic=id in epics))
+        if item.role == "note":
+            item = replace(item, reason=f'its type is "{issue.text("issue_type")}", which is no work')
         found[item] = issue
-    tell_tool = None
-    if document.path.parent.name == ".beads" and shutil.which("bd"):
-        tell_tool = partial(_tell, document.path.parent.parent)
     return Contents(
         format=NAME,
         items=tuple(found),
-        statuses={item: structured.json_status(document, issue, "status", _STATUSES) for item, issue in found.items()},
+        statuses={item: structured.json_status(document, issue, "status", STATUSES) for item, issue in found.items()},
         warnings=tuple(warnings),
         sections=structured.singly(sorted(found, key=lambda item: structured.rank_of(found[item].text("priority")))),
-        tell_tool=tell_tool,
     )
 
 
@@ -75,11 +69,3 @@ def _linked(issue: JsonObject, kind: str) -> tuple[str, ...]:
 
 def _parents(issue: JsonObject) -> tuple[str, ...]:
     return (*_linked(issue, "parent-child"), issue.text("id").rpartition(".")[0])
-
-
-def _tell(folder: Path, item: Item, state: TickState) -> None:
-    if state == "done":
-        change = ["close", "--reason", "Done through donegate"]
-    else:
-        change = ["update", "--status", state]
-    run_tool(["bd", *change, "--", item.id], folder, f"{item.id} is not marked {_STATUSES[state]}")

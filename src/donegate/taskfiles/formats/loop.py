@@ -1,11 +1,12 @@
 """The loop format: `- [ ] ID | repo | Title - notes`, or a plain `- [ ] Title`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
 from donegate.core.task import Item, ItemRole
+from donegate.taskfiles import not_work
 from donegate.taskfiles.checkboxes import Checkbox
 from donegate.taskfiles.contents import Contents, TaskDocument, box_status
 from donegate.taskfiles.evidence import commands_in
@@ -35,6 +36,7 @@ class _Node:
     parent: "_Node | None"
     id: str = ""
     role: ItemRole = "task"
+    reason: str = ""  # Why it is a note.
     descendants: "list[_Node]" = field(default_factory=list)
     criteria: "list[_Node]" = field(default_factory=list)
 
@@ -56,7 +58,7 @@ def recognises(document: TaskDocument) -> bool:
 
 
 def parse(document: TaskDocument) -> Contents:
-    name, nodes = document.name, _outline(document.checkboxes.boxes)
+    name, nodes = document.name, _outline(document.checkboxes.boxes, not_work.why_no_work(document))
     namer = Namer({node.fields.id for node in nodes})
     for node in nodes:
         node.id = node.fields.id or namer.after(node.fields.wording, node.parent_id)
@@ -71,12 +73,15 @@ def parse(document: TaskDocument) -> Contents:
     )
 
 
-def _outline(boxes: Sequence[Checkbox]) -> list[_Node]:
+def _outline(boxes: Sequence[Checkbox], no_work: Mapping[Checkbox, str]) -> list[_Node]:
     """A nested box with an id is a task, and makes the boxes around it groups. Other nested boxes are criteria."""
     nodes: dict[Checkbox | None, _Node] = {}
     for box in boxes:
         node = nodes[box] = _Node(box, split_fields("\n".join(box.text)), nodes.get(box.parent))
-        if node.fields.id:
+        is_met = box.state == "done" and node.fields.id  # Another task may need it.
+        if box in no_work and not is_met:
+            node.role, node.reason = "note", no_work[box]
+        elif node.fields.id:
             for ancestor in node.ancestors():
                 ancestor.role = "group"
                 ancestor.descendants.append(node)
@@ -143,6 +148,7 @@ def _item(node: _Node, group: Item | None, needs: tuple[str, ...]) -> Item:
         criteria=tuple(criterion.box.own_text for criterion in node.criteria),
         checks=commands_in(node.box.own_text, node.box.notes),
         tags=tags_of(node.fields.wording),
+        reason=node.reason,
     )
 
 

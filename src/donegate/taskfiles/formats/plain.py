@@ -7,16 +7,15 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from donegate.core.task import Box, Item, ItemRole
-from donegate.system.markdown.items import MARKED_BOX
+from donegate.core.task import Item
 from donegate.system.markdown.source import Section
-from donegate.taskfiles import outline, specs, structured
+from donegate.taskfiles import heading_tasks, not_work, outline, specs, structured
 from donegate.taskfiles.contents import Contents, TaskDocument, TaskGroup, state_of_all
+from donegate.taskfiles.doubts import doubt_about
 from donegate.taskfiles.evidence import commands_in
 from donegate.taskfiles.graph import unique_ids
 from donegate.taskfiles.needs import Ids
 from donegate.taskfiles.outline import BoxNode
-from donegate.taskfiles.step_kinds import kind_of
 from donegate.taskfiles.task_line import tags_of, without_markers
 
 NAME = "plain"
@@ -30,13 +29,14 @@ _TASK_HEADING = re.compile(
     r"\W*+(?:(?i:(?P<word>task|(?:user )?story)) #?(?P<number>[A-Z]{0,3}\d++(?:\.\d++)*+[a-z]?)"
     r"|(?P<id>(?:US|TASK|T)-?\d++))\**+(?: ?[:.)–—-] ?| |$)(?P<title>.*)"
 )
-_BULLET_AND_BOX = re.compile(rf"(?m)^([ \t]*+(?:[-*+]|\d++[.)])\s++){MARKED_BOX} ++")
 _CRITERIA = re.compile(r"(?im)^[#*_ ]*+(?:acceptance|success) criteria")
-_FINISHED = re.compile(r"✅|\b(?:DONE|COMPLETED?)\b|\((?:done|completed?)\)")
-_FINISHED_STATUS = re.compile(r"(?im)^[^\w\n]*+status[^\w\n]*+(?:done|completed?)[^\w\n]*+$")
 _PHASE = re.compile(r"(?i)\W*+(?:phase|milestone|stage) \d")
-_PRIORITY = re.compile(r"(?i)\b(?:(critical|urgent|high|medium|low)[ -]priority|priority\W{0,2}(\w+))|^\W*+(p\d)\b")
+_PRIORITY = re.compile(
+    r"(?i)\b(?:(critical|urgent|high|medium|low)[ -]priority"
+    r"|priority\W{0,2}(p?\d++|critical|urgent|(?:high|low)(?:est)?|medium|normal)\b)|^\W*+(p\d)\b"
+)
 _OPTIONAL = re.compile(r"(?i)\W*+(?:optional|nice[ -]to[ -]have|stretch)\b|.*\(optional\)")
+_ON_A_CHECKLIST = "which says what has to hold in the end; move it from there to run it"
 
 
 def recognises(document: TaskDocument) -> bool:
@@ -51,14 +51,14 @@ def parse(document: TaskDocument) -> Contents:
     heads = dict(zip(heads, ids, strict=True))
     under_heads = [node for node in nodes if _task_heading_above(node, heads)]
     is_plan = bool(heads) and len(under_heads) * 2 >= len(nodes)
-    boxes = _give_roles(nodes, heads, is_plan)
+    boxes = _give_roles(document, nodes, heads, is_plan)
 
     known = Ids(ids, any_wording=True)
     added = {heading: _task(document, heading, heads[heading], own, known) for heading, own in boxes.items()}
     found = outline.outline_of(document, nodes, list(added.values()))
     places = _places(found, added, boxes)
 
-    is_ranked = any(_PRIORITY.search(heading.title) for heading in document.markdown.sections)
+    is_ranked = any(_PRIORITY.search(heading.title) for heading in document.markdown.sections if heading not in heads)
     in_order = is_plan and not is_ranked
     kind: Literal["list", "steps"] = "list"
     if in_order or any(map(_phase, places.values())):
@@ -66,6 +66,10 @@ def parse(document: TaskDocument) -> Contents:
     opening = ""
     if is_plan:
         opening = "\n".join(document.markdown.lines[: next(iter(heads)).start])
+    doubt = ""
+    if not heads:
+        doubt = doubt_about(document, [node.box for node in nodes if node.role == "task"])
+    checklist = [f"- {node.box.own_text}" for node in nodes if node.reason.endswith(_ON_A_CHECKLIST)]
     return Contents(
         format=NAME,
         items=tuple(sorted([*added.values(), *found.items.values()], key=lambda item: item.line)),
@@ -74,7 +78,8 @@ def parse(document: TaskDocument) -> Contents:
         sections=tuple(_sections(places, in_order)),
         kind=kind,
         headings=frozenset(ids),
-        explain=_explainer(document, opening),
+        explain=_explainer(document, {"the top of the plan": opening, "its closing checklist": "\n".join(checklist)}),
+        doubt=doubt,
     )
 
 
@@ -98,36 +103,28 @@ def _task_heading_above(node: BoxNode, heads: dict[Section, str]) -> Section | N
     return None
 
 
-def _give_roles(nodes: Sequence[BoxNode], heads: dict[Section, str], is_plan: bool) -> dict[Section, list[BoxNode]]:
+def _give_roles(
+    document: TaskDocument, nodes: Sequence[BoxNode], heads: dict[Section, str], is_plan: bool
+) -> dict[Section, list[BoxNode]]:
     """Set the role of each box by its heading. Returns the boxes that are ticked with each heading that is a task."""
-    boxes: dict[Section, list[BoxNode]] = {heading: [] for heading in heads}
+    under: dict[Section, list[BoxNode]] = {heading: [] for heading in heads}
+    checklists = not_work.closing_checklists(document)
     for node in nodes:
-        if node.struck_out:
-            continue
         if heading := _task_heading_above(node, heads):
-            node.role, node.under, node.stated = _role_under_a_task(node), heads[heading], None
-            if node.root.role == "criterion":
-                boxes[heading].append(node)
+            under[heading].append(node)
+        elif node.box in checklists and not node.root.stated:
+            node.set_aside(f'it stands under "{checklists[node.box]}", {_ON_A_CHECKLIST}')
         elif is_plan:
-            node.role = "note"
+            node.set_aside("it stands beside the plan's tasks; move it under one to have it built")
         if any(_OPTIONAL.match(above.title) for above in node.box.headings):
             node.tags.append("optional")
-    return boxes
+    return {heading: heading_tasks.adopt(own, heads[heading]) for heading, own in under.items()}
 
 
-def _role_under_a_task(node: BoxNode) -> ItemRole:
-    """A step that only a person can take is a task of its own, so that it is not ticked along with the others."""
-    if node.parent:
-        return "criterion"
-    if "manual" in node.tags or kind_of(node.wording) == "manual":
-        return "task"
-    return "criterion"
-
-
-def _explainer(document: TaskDocument, opening: str) -> Callable[[Item, int], Item]:
+def _explainer(document: TaskDocument, own: dict[str, str]) -> Callable[[Item, int], Item]:
     @cache
     def spec(limit: int) -> str:
-        texts = {"the top of the plan": opening}
+        texts = dict(own)
         if document.path.name == "tasks.md":
             for name in ("spec.md", "requirements.md", "proposal.md"):
                 texts[name] = "\n".join(specs.read_spec(document.path.with_name(name)).lines)
@@ -163,27 +160,23 @@ def _task(document: TaskDocument, heading: Section, id: str, boxes: Sequence[Box
     tags = tags_of(heading.title)
     if _OPTIONAL.match(title):
         tags += ("optional",)
-    states = {node.box.state for node in boxes} or {_state_in_words(heading.title, text)}
+    if boxes:
+        state, reason = state_of_all({node.box.state for node in boxes}), ""
+    else:
+        state, reason = heading_tasks.state_in_words(document.markdown, heading)
     return Item(
         id=id,
         title=title or heading.title,
-        state=state_of_all(states),
+        state=state,
         needs=tuple(need for need in known.stated(heading.title, text.split("\n")) if need != id),
         line=heading.line,
         text=heading.title,
-        grounding=_BULLET_AND_BOX.sub(r"\1", text),  # A tick must not change it.
+        grounding=heading_tasks.without_boxes(text),
         criteria=_criteria(heading, text, boxes),
         checks=commands_in(text),
         tags=tags,
+        reason=reason,
     )
-
-
-def _state_in_words(title: str, text: str) -> Box:
-    if _FINISHED.search(title) or _FINISHED_STATUS.search(text):
-        return "done"
-    if re.fullmatch("~~[^~]++~~", title):
-        return "other"
-    return "open"
 
 
 def _criteria(heading: Section, text: str, boxes: Sequence[BoxNode]) -> tuple[str, ...]:
