@@ -57,13 +57,14 @@ def test_any_ticks_change_the_statuses_of_those_units_and_no_other_byte(
     assert STATUSES.sub("", path.read_bytes()[len(mark) :].decode(encoding)) == STATUSES.sub("", text)
     done = {id for unit in ticked for id in unit.members or [unit.id]}
     closing = {id for unit in ticked for id in unit.closing}  # Those wait for other units too.
+    unrecorded = set()
     if queue.format == "gsd":
-        closing.add("1")  # It has no status of its own.
-    own = (item for item in queue.items if item.role == "task" and item.id not in closing)
+        unrecorded.add("1")  # It has no status of its own.
+    own = (item for item in queue.items if item.role == "task" and item.id not in closing | unrecorded)
     tasks = {item.id: "done" if item.id in done else item.state for item in own}
     assert {item.id: item.state for item in Queue.read(path).items if item.id in tasks} == tasks
     assert queue.is_only_ticked(path, mark + text.encode(encoding), path.read_bytes(), ticked)
-    assert queue.is_only_ticked(path, mark + text.encode(encoding), path.read_bytes(), []) == (not ticked)
+    assert queue.is_only_ticked(path, mark + text.encode(encoding), path.read_bytes(), []) == (done <= unrecorded)
 
 
 @pytest.mark.parametrize("place", PLANS)
