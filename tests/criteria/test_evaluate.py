@@ -112,12 +112,13 @@ def reviewed(make_repo, reply):
 
 @pytest.mark.parametrize("holds", [True, False])
 def test_the_reviewer_agent_judges_a_copy_and_its_word_is_kept(make_repo, holds):
-    repo = reviewed(make_repo, json.dumps({"holds": holds, "evidence": "draft.txt:1 shows it"}))
+    repo = reviewed(make_repo, json.dumps({"holds": holds, "evidence": "draft.txt:1 shows it", "concerns": "A draft."}))
     assert passes(repo.path, review=True) == holds
     assert repo.read("draft.txt") == "draft"
     (result,) = evaluate("c.toml", folder=repo.path).indicator_results["functionality"]
     assert result.status == ("PASS" if holds else "FAIL")
     assert "attested by the reviewer agent a" in result.actual
+    assert "Concerns\n! A draft." in repo.donegate("evaluate", "c.toml", "--format", "text").stdout
     assert "draft.txt:1 shows it" in result.evidence
     assert passes(repo.path, attest=WORD)
 

@@ -55,6 +55,14 @@ def test_gates_send_drafts_back_and_a_parked_question_resumes(queue):
     assert queue.git("status", "--porcelain", "calc.py") == ""
 
 
+def test_the_planners_concerns_are_passed_on(queue):
+    queue.script("plan", planner=says("## Concerns\n- calc.py doubles already.\n\n## Questions\n- Who doubles?"))
+    queue.write({"answers.txt": "It is tedious\n"})
+    result = queue.donegate("plan", GOAL, "--answers", "answers.txt", "--json")
+    assert (result.json["concerns"], result.json["question"]) == (["calc.py doubles already."], "Who doubles?")
+    assert "calc.py doubles already." in result.stderr
+
+
 def test_answers_by_phase_need_nobody_but_the_choice_stays_the_users(queue):
     queue.script("plan", planner=[says("## Questions\n1. Why?"), *DRAFTS])
     with pytest.raises(Unanswered, match="Which one"):

@@ -1,6 +1,7 @@
 """What `answer`, `retry`, `accept` and `drop` share: whether the task allows that decision, and what to say of it."""
 
 import os
+import re
 import shlex
 import sys
 from dataclasses import dataclass
@@ -16,8 +17,10 @@ from donegate.errors import UserError
 from donegate.gate.receipts import what_fails
 from donegate.git.gitdir import Checkout
 from donegate.git.store import Store
+from donegate.journal.accepted_needs import keep_needs, with_accepted_needs
 from donegate.journal.database import read_state
 from donegate.journal.inbox import DecisionEvent, UserDecision
+from donegate.plans.answers import is_yes
 from donegate.reports.actions import run_command
 from donegate.reports.result import Result
 from donegate.reports.results import Results
@@ -68,7 +71,7 @@ class NamedTask:
     def result(self) -> Result:
         return result_of(self.project.reread(), self.task)
 
-    def reopen(self, answer: str = "") -> str:
+    def reopen(self, answer: str = "", *, is_run_next: bool = False) -> str:
         progress = self.progress
         if answer and progress and progress.urgent:
             return self.accept()
@@ -79,11 +82,27 @@ class NamedTask:
         base, work = self._users_work()
         if not work and progress and progress.task.key != self.task.key:  # The line was reworded since.
             base, work = progress.attempt.base or None, progress.attempt.work
+        on_needs = self._settle_offered_needs(answer)
         self._carry_out(self.task, e.Reopened(self.task.key, answer, base, work))
         news = f"{self.task.item.id} is open again"
         if answer:
             news += ", with your answer"
-        return f"{news}. {self._taker()} takes it up."
+        if is_run_next:
+            return f"{news}.{on_needs}"
+        return f"{news}.{on_needs} {self._taker()} takes it up."
+
+    def _settle_offered_needs(self, answer: str) -> str:
+        """Keep them if the answer starts with a yes, and say which way it went."""
+        parked = self.progress.outcome if self.progress else None
+        if not isinstance(parked, e.Parked) or not parked.offered_needs:
+            return ""
+        ids = ", ".join(parked.offered_needs)
+        if not (is_yes(answer) or re.match(r"(?i)\W*yes\b", answer)):
+            return f" It does not wait for {ids}."
+        folder = self.project.state_folder
+        keep_needs(folder, self.task.key, parked.offered_needs)
+        (self.task,) = with_accepted_needs(folder, [self.task], self.project.queue.runnable)
+        return f" It waits for {ids}."
 
     def _taker(self) -> str:
         if self.is_handed_over:

@@ -36,10 +36,11 @@ def command(goal: str, answers: Path | None, as_tasks: bool, check: bool, as_jso
     path = plan_file(folder, goal)
     # A finished plan is split as it stands, whatever gate it may not pass.
     splits_as_is = as_tasks and path.exists() and not locate.find_status(read_text(path), "planning")
+    concerns: list[str] = []
     if not (check or splits_as_is):
         user = Answers.read(answers, _prompt if sys.stdin.isatty() else None)
         try:
-            PlanningConversation(folder, path, user, say).lead(goal)
+            PlanningConversation(folder, path, user, say, concerns).lead(goal)
         except Unanswered as unanswered:
             question = unanswered.question
     tasks, stage, problems = [], None, []
@@ -52,7 +53,8 @@ def command(goal: str, answers: Path | None, as_tasks: bool, check: bool, as_jso
         stage, problems = stages.STAGES[1], false.problems
     name, phase = os.path.relpath(path), stage.name if stage else None
     if as_json:
-        print_json({"plan": name, "phase": phase, "question": question, "problems": problems, "tasks": tasks})
+        standing = {"plan": name, "phase": phase, "question": question, "problems": problems, "tasks": tasks}
+        print_json({**standing, "concerns": concerns})
     else:
         print_text(_summary(shlex.quote(name), phase, question, problems, tasks))
     return int(phase is not None)

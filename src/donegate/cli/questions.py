@@ -1,4 +1,4 @@
-"""After the end report, on a terminal: asking about what waits for the user. No lock is held meanwhile."""
+"""Before a run and after it, on a terminal: asking about what waits for the user. No lock is held meanwhile."""
 
 import select
 import sys
@@ -12,6 +12,7 @@ from donegate.errors import UserError
 from donegate.reports.end_text import EndReport
 from donegate.reports.result import Result
 from donegate.run.project import Project
+from donegate.system.text import plain
 
 _PATIENCE = 60  # Seconds for the first reply: a terminal may have been left open for the night.
 
@@ -27,16 +28,24 @@ def ask_about(project: Project, report: EndReport, wanted: Collection[str]) -> b
         question = "Type your answer, or accept, retry or drop"
         if result.urgent_steps:
             question = "Have you seen to it? Type yes"
-        click.echo(f"\n{task_id}: {question}. Enter leaves it for later.\n> ", err=True, nl=False)
-        if not select.select([sys.stdin], [], [], patience)[0] or not (line := sys.stdin.readline()):
-            say("\nLeft for later.")
+        line = typed_reply(f"\n{task_id}: {question}.", patience)
+        if line is None:
             break
         patience = None
         try:
-            goes_on |= bool(line.strip()) and _act(NamedTask.of(project.reread(), task_id), result, line.strip())
+            goes_on |= bool(line) and _act(NamedTask.of(project.reread(), task_id), result, line)
         except UserError as error:
             say(str(error))
     return goes_on
+
+
+def typed_reply(question: str, patience: float | None) -> str | None:
+    """None: nobody is there."""
+    click.echo(f"{plain(question)} Enter leaves it for later.\n> ", err=True, nl=False)
+    if not select.select([sys.stdin], [], [], patience)[0] or not (line := sys.stdin.readline()):
+        say("\nLeft for later.")
+        return None
+    return line.strip()
 
 
 def _act(task: NamedTask, result: Result, reply: str) -> bool:

@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 
@@ -12,6 +12,7 @@ from donegate.cli.cluster import workers_at
 from donegate.cli.dry_run import dry_run
 from donegate.cli.opening import explain_ticks, introduce
 from donegate.cli.output import print_json, print_text, say
+from donegate.cli.preflight import preflight
 from donegate.cli.questions import ask_about
 from donegate.core.budget import Amounts
 from donegate.core.events import Task
@@ -34,6 +35,7 @@ class RunOptions:
     as_json: bool = False
     temporal: str | None = None
     allow_failing: bool = False
+    preflight: bool = False
 
 
 def run_projects(projects: Sequence[Project], ids: Sequence[str], options: RunOptions) -> int:
@@ -43,6 +45,9 @@ def run_projects(projects: Sequence[Project], ids: Sequence[str], options: RunOp
     repos = {task.repo for task in selected if task.item.state != "done"}
     projects = [p for p in projects if p is first or str(p.root) in repos or p.has_spent]
     projects, faults = _with_sound_settings(projects)
+    if options.preflight:
+        preflight(projects, selected, _limits(projects[0], options), may_ask=not options.as_json)
+        return run_projects(first.reread().family, ids, replace(options, preflight=False))
     for warning in first.queue.warnings:
         say(f"warning: {warning}")
     if not options.dry_run:

@@ -8,6 +8,7 @@ import click
 
 from donegate.cli.output import json_option, print_json, print_text, say
 from donegate.core.task import Box, Item
+from donegate.errors import UserError
 from donegate.git.command import find_root
 from donegate.system.text import counted, one_line
 from donegate.taskfiles.queue import FORMATS, Queue
@@ -37,13 +38,18 @@ _FIELDS = (
     "--format", type=click.Choice(FORMATS), metavar="FORMAT", help="Read FILE as this. Default: told from the file."
 )
 @click.option("--add", metavar="ID:N", help="Make a task of this concern or open finding of a landed task.")
+@click.option("--import", "imports", is_flag=True, help="Have the planner turn FILE, any text, into a new task file.")
 @json_option
-def command(file: str | None, format: str | None, add: str | None, as_json: bool) -> int:
+def command(file: str | None, format: str | None, add: str | None, imports: bool, as_json: bool) -> int:
     """Show how FILE was read: its tasks, their state and what they need.
 
     The default is loop-tasks.md, or else the one plan that the repository has.
     With --add, it is the file of the last run.
     """
+    if imports:
+        if not file or format or add is not None:
+            raise UserError("--import takes one document, and neither --format nor --add: donegate tasks FILE --import")
+        return _import(Path(file), as_json)
     if add is not None:
         return _add(add, file, as_json)
     root = None if file and Path(file).is_file() else find_root(Path.cwd())  # A file can be read without git.
@@ -69,6 +75,23 @@ def _add(label: str, file: str | None, as_json: bool) -> int:
     else:
         print_text(news)
     return 0
+
+
+def _import(document: Path, as_json: bool) -> int:
+    from donegate.cli.imported import summary
+    from donegate.plans.importing.command import import_document
+
+    imported = import_document(document, say)
+    queue = Queue.read(imported.file) if imported.file else None
+    if as_json:
+        items = [{field: getattr(item, field) for field in _FIELDS} for item in (queue.items if queue else ())]
+        file = imported.file and str(imported.file)
+        found = {"file": file, "uncovered": imported.uncovered, "concerns": imported.concerns}
+        print_json({"format": "loop", "items": items, "warnings": [], **found})
+    else:
+        listed = [*_lines(queue), ""] if queue else []
+        print_text("\n".join([*listed, *summary(document, imported)]))
+    return 0 if queue else 1
 
 
 def _lines(queue: Queue) -> Iterator[str]:

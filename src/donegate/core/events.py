@@ -176,6 +176,14 @@ class Surveyed(TaskFact, frozen=True):
     not_run: tuple[str, ...] = ()  # Files with tests that the command leaves out.
 
 
+class PlannerPaid(Paid, frozen=True):
+    """For reading the queue, with whatever result. It stands in one task's name, but counts only against the run."""
+
+
+class Preflighted(Paid, frozen=True):
+    """The planner has read the task. If it has a question, the task was parked just before."""
+
+
 class Prepared(Paid, frozen=True):
     base: str
     has_runner: bool
@@ -398,6 +406,8 @@ class Parked(TaskFact, frozen=True):
     brief: str = ""  # For the task's line, where the reason quotes a failure.
     is_found: bool = False  # The journal had lost it, so its branch is all that is left of the attempt.
     unfit: Unfit | None = None  # The check-writer has declined it.
+    by_planner: bool = False  # With a question from `--preflight`, before any work.
+    offered_needs: tuple[str, ...] = ()  # The ids that a yes to that question has it wait for.
 
 
 class Delivered(TaskFact, frozen=True):
@@ -462,6 +472,8 @@ Event = (
     | AgentUnavailable
     | Faulted
     | Surveyed
+    | PlannerPaid
+    | Preflighted
     | Prepared
     | ChecksWritten
     | ChecksRejected

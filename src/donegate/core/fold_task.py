@@ -1,11 +1,14 @@
 """How an event changes what is known of its task. What it changes in the attempt is in `attempt.py`."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from donegate.core import events as e
 from donegate.core.attempt import Attempt, advanced
 from donegate.core.budget import Amounts
 from donegate.core.claims import urgent_steps
+from donegate.core.concerns import Concern, joined
 from donegate.core.fold_batch import as_batched
 from donegate.core.state import Outcome, Progress
 
@@ -21,6 +24,10 @@ def progressed(progress: Progress, event: e.Event) -> Progress:
             return replace(progress, urgent=(), steps_done=progress.steps_done or event.all_steps)
         case e.Postponed():
             return replace(progress, running=None)
+        case e.PlannerPaid():
+            return replace(progress, calls=progress.calls + event.calls)
+        case e.Preflighted():
+            return replace(_with_concerns(progress, event.concerns), is_preflighted=True)
 
     if progress.running:
         progress = replace(progress, rested_at=event.at)
@@ -63,7 +70,8 @@ def _after_result(progress: Progress, event: e.Event) -> Progress:
         case e.Unticked():
             return replace(progress, ticked=False, marked=False)
         case e.Reopened():
-            return _reopened(progress, event)
+            of_planner = (concern for concern in progress.attempt.concerns if concern.role == "planner")
+            return _with_concerns(_reopened(progress, event), of_planner)  # They are of the task, not of an attempt.
         case e.Declined():
             progress = replace(progress, was_declined=True)
     return replace(_with_outcome(progress, None), attempt=advanced(progress.attempt, event))
@@ -80,6 +88,10 @@ def _with_outcome(progress: Progress, outcome: Outcome | None) -> Progress:
         marked=False,
         has_unsaved_work=False,
     )
+
+
+def _with_concerns(progress: Progress, concerns: Iterable[Concern]) -> Progress:
+    return replace(progress, attempt=replace(progress.attempt, concerns=joined(progress.attempt.concerns, concerns)))
 
 
 def _landed(progress: Progress, event: e.Landed) -> Progress:

@@ -37,6 +37,7 @@ class Progress(Struct, frozen=True, kw_only=True):
     marked: bool = False  # Ticked in a file that shows it, so an open box is the user's doing.
     entries: tuple[str, ...] = ()  # What it has put in the run log.
     answers: tuple[tuple[str, str], ...] = ()  # Why it was parked, and what the user said.
+    is_preflighted: bool = False
     was_declined: bool = False  # By a check-writer, at any time.
     calls: tuple[e.AgentCall, ...] = ()
     spent: Amounts = Amounts()  # Since it was last reopened.

@@ -64,7 +64,8 @@ def evaluate(
             record.carry(before.identity, after.identity)
         iteration = 1 if reset else record.failures + 1
         record.failures = iteration if evaluation.verdict == "FAIL" else 0
-    return conclude(evaluation, iteration)
+    concerns = (text for name in manual if name in valid for text in valid[name].concerns)
+    return conclude(evaluation, iteration, tuple(dict.fromkeys(concerns)))
 
 
 def _attestations(people: Mapping[str, str], manual: Sequence[str]) -> dict[str, Attestation]:

@@ -28,6 +28,7 @@ class Attestation(Struct, frozen=True):
     agent: bool = False
     holds: bool = True
     note: str = ""
+    concerns: tuple[str, ...] = ()  # What else the agent wants the user to know.
 
 
 def measure(

@@ -48,7 +48,7 @@ class Iteration(Struct, frozen=True):
     focus: str
 
 
-class EvaluationResult(Struct, frozen=True):
+class EvaluationResult(Struct, frozen=True, omit_defaults=True):
     """The verdict on a deliverable. Its fields are those of `donegate evaluate --json`."""
 
     overall_verdict: Verdict
@@ -57,9 +57,10 @@ class EvaluationResult(Struct, frozen=True):
     feedback: dict[Severity, tuple[Feedback, ...]]
     next_action: NextAction
     iteration: Iteration
+    concerns: tuple[str, ...] = ()  # The reviewer's own words, which bear on no verdict.
 
 
-def conclude(evaluation: Evaluation, iteration: int) -> EvaluationResult:
+def conclude(evaluation: Evaluation, iteration: int, concerns: tuple[str, ...] = ()) -> EvaluationResult:
     results = {
         category: tuple(
             Measured(r.indicator, r.status, r.evidence, r.target, r.actual)
@@ -81,9 +82,8 @@ def conclude(evaluation: Evaluation, iteration: int) -> EvaluationResult:
     summary = Summary(total - failed, failed, f"{rate:g}%")
     focus = _FOCUS[min(iteration, MAX_ITERATIONS) - 1]
     action = _next_action([item for items in feedback.values() for item in items], summary, iteration)
-    return EvaluationResult(
-        evaluation.verdict, results, summary, feedback, action, Iteration(iteration, MAX_ITERATIONS, True, focus)
-    )
+    counted = Iteration(iteration, MAX_ITERATIONS, True, focus)
+    return EvaluationResult(evaluation.verdict, results, summary, feedback, action, counted, concerns)
 
 
 def _next_action(feedback: list[Feedback], summary: Summary, iteration: int) -> NextAction:

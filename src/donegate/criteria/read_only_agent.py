@@ -9,7 +9,9 @@ from donegate.agents.protocol import Call, Reply, Role
 from donegate.agents.schemas import Schema
 from donegate.config import Config
 from donegate.errors import UserError
+from donegate.gate.secrets.scanner import masked
 from donegate.git.store import Store
+from donegate.replies.concerns import read_concerns
 from donegate.rules.claude_settings import project_restrictions
 from donegate.system.home import state_folder
 from donegate.system.text import one_line
@@ -17,9 +19,9 @@ from donegate.workspace.workspaces import Workspaces
 
 
 class ReadOnlyAgent:
-    def __init__(self, role: Role, command: str, root: Path, config: Config) -> None:
+    def __init__(self, role: Role, command: str, root: Path, config: Config, agents_from: Path | None = None) -> None:
         """`command` is the one of donegate's that asks. An agent that plainly cannot work is refused here."""
-        self._agent = agent_for(config, role, root)
+        self._agent = agent_for(config, role, agents_from or root)
         if problem := self._agent.problem():
             raise UserError(problem)
         self._role, self._command, self._root, self._config = role, command, root, config
@@ -47,3 +49,7 @@ class ReadOnlyAgent:
         if reply.failure:
             raise UserError(f"The {self._role} {self.name} failed: {one_line(reply.failure.message, 500)} {advice}")
         return reply
+
+
+def concerns_in(reply: Reply, prompt: str) -> tuple[str, ...]:
+    return tuple(map(masked, read_concerns(reply.text, prompt, has_report=False)))

@@ -3,13 +3,15 @@
 import hashlib
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
 
+from donegate.core.claims import says_nothing
 from donegate.errors import UserError
+from donegate.gate.secrets.scanner import masked
 from donegate.plans import from_plan, stages, titles, tracking
 from donegate.plans.answers import Answers, Unanswered, is_yes
 from donegate.plans.document import SubtaskDocument
@@ -27,6 +29,7 @@ DRAFTS = 3  # That fail the gate in a row, before the user is asked to help.
 ROUNDS = 3  # Of questions in one phase, after which the planner has to draft.
 _VERSION = 1
 _STUCK = "The planner's draft does not pass."
+_RESUMES = "What was agreed is kept, and the same command goes on from here."
 _WHY = "Why is this needed, and what happens if it is not done?"
 _CHOOSE = "Which one do you choose, and why? Give its number and your reason, or say what to look at instead."
 _ABSENT = "(Nobody is there to answer. Decide from what was said, and flag what you assume.)"
@@ -75,6 +78,7 @@ class PlanningConversation:
     path: Path
     answers: Answers
     say: Callable[[str], None]
+    concerns: list[str] = field(default_factory=list)  # The planner's, as it has raised them.
 
     def lead(self, goal: str) -> None:
         """To the end of the last phase. Raises Unanswered where the user is needed and is not there."""
@@ -130,7 +134,8 @@ class PlanningConversation:
                 rejected=draft,
             )
             reply = self.planner.ask(prompt)
-            asked = _questions_in(reply)
+            self._pass_on_concerns(reply)
+            asked = _listed_under(reply, "questions")
             if asked and talk.rounds < ROUNDS:
                 talk.questions = asked[:3]
                 talk.rounds += 1
@@ -141,6 +146,14 @@ class PlanningConversation:
                 talk.draft = draft
                 return
         talk.questions = [f"{_STUCK} {' '.join(problems[:5])} What should it do?"]
+
+    def _pass_on_concerns(self, reply: PlanMarkdown) -> None:
+        """At once, since they may bear on the user's next answer."""
+        in_json = (concern.text for concern in self.planner.concerns)
+        for text in (*map(masked, _listed_under(reply, "concerns")), *in_json):
+            if text not in self.concerns and not says_nothing(text):
+                self.concerns.append(text)
+                self.say(f"The planner's concern: {text}")
 
     def _settle(self, stage: Stage) -> bool:
         """Put the draft to the user. True once it is in the plan file."""
@@ -235,7 +248,7 @@ class PlanningConversation:
 
     @cached_property
     def planner(self) -> Planner:
-        return Planner(self.folder.tree, self.say)
+        return Planner.of(self.folder.tree, "plan", self.say, _RESUMES)
 
     @property
     def _talk_file(self) -> Path:
@@ -250,8 +263,8 @@ class PlanningConversation:
         state_file.save(self._talk_file, self._talk)
 
 
-def _questions_in(reply: PlanMarkdown) -> list[str]:
-    listed = reply.body(reply.find(r"^\W*questions"))
+def _listed_under(reply: PlanMarkdown, heading: str) -> list[str]:
+    listed = reply.body(reply.find(rf"^\W*{heading}"))
     items = re.findall(r"(?m)^ ?(?:[-*]|\d+[.)]) +(.+(?:\n  +\S.*)*)", listed)
     return [one_line(item, 1000) for item in items]
 

@@ -21,6 +21,8 @@ def as_text(result: EvaluationResult) -> str:
     for number, (severity, item) in enumerate(steps, 1):
         lines.append(f"{number}. {one_line(item.remediation, 500)}")
         lines.append(f"   {severity} · {item.assign_to} · {item.location} · {item.issue}")
+    if result.concerns:
+        lines += ["", "Concerns", *(f"! {concern}" for concern in result.concerns)]
     width = min(max(len(row.indicator) for _, row in _rows(result)), 40)
     for category, rows in result.indicator_results.items():
         lines += ["", category.capitalize()] if rows else []
@@ -57,6 +59,8 @@ def as_markdown(result: EvaluationResult) -> str:
             f"{_code(item.remediation)}"
             for item in items
         ]
+    if result.concerns:
+        lines += ["", "### Concerns", "", *(f"- {code_span(concern)}" for concern in result.concerns)]
     lines += ["", "| Status | Category | Indicator | Target | Actual | Evidence |", "|---|---|---|---|---|---|"]
     for category, row in _rows(result):
         cells = (_code(cell).replace("|", "\\|") for cell in (row.indicator, row.target, row.actual, row.evidence))

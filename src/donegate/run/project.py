@@ -26,6 +26,7 @@ from donegate.git.branches import TargetBranch
 from donegate.git.command import Git, find_root
 from donegate.git.parked import recovered, unmerged_branches, work_branches
 from donegate.git.plain_folder import git_folder, history_of
+from donegate.journal.accepted_needs import with_accepted_needs
 from donegate.journal.database import all_folders, read_runs, read_state
 from donegate.journal.moved import follow_move
 from donegate.reports.end_report import report_on
@@ -110,7 +111,8 @@ class Project:
     @cached_property
     def tasks(self) -> tuple[Task, ...]:
         own = (task for task in self.queue.tasks(self.root) if self._places[task.item.repo][0] == self.root)
-        return tuple(replace(task, repo=str(self.root)) for task in own)
+        placed = (replace(task, repo=str(self.root)) for task in own)
+        return with_accepted_needs(self.state_folder, placed, self.queue.runnable)
 
     @cached_property
     def all_tasks(self) -> tuple[Task, ...]:
