@@ -11,7 +11,9 @@ inputs:
       before the push; on any other branch, the default branch.
     default: ""
   head:
-    description: "The commit to judge. Default: a pull request's head, or else the commit that started the workflow."
+    description: >-
+      The commit to judge. Default: the commit that started the workflow, which for a pull request is its merge into
+      the base.
     default: ""
   test:
     description: "The test command. Default: the one that the base configures or implies."
@@ -31,6 +33,9 @@ inputs:
   config:
     description: A file of settings to use in place of the base's donegate.toml.
     default: ""
+  working-directory:
+    description: The folder of the checkout, where actions/checkout was given a `path`.
+    default: "."
 
 runs:
   using: composite
@@ -86,6 +91,7 @@ runs:
     - id: verify
       name: Verify the change
       shell: bash
+      working-directory: ${{ inputs.working-directory }}
       env:
         INPUT_BASE: ${{ inputs.base }}
         INPUT_HEAD: ${{ inputs.head }}
@@ -96,6 +102,7 @@ runs:
         INPUT_CONFIG: ${{ inputs.config }}
         EVENT_BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
         EVENT_HEAD: ${{ github.event.pull_request.head.sha || github.sha }}
+        EVENT_COMMIT: ${{ github.sha }}
         EVENT_BEFORE: ${{ github.event.before }}
         EVENT_DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
       run: |
@@ -114,14 +121,15 @@ runs:
         options=(--format github --summary "$GITHUB_STEP_SUMMARY")
         if [[ $INPUT_TEST ]]; then options+=("--test=$INPUT_TEST"); fi
         if [[ $INPUT_CONFIG ]]; then options+=("--config=$INPUT_CONFIG"); fi
+        proof=()
         if [[ $INPUT_TASK && -s $RUNNER_TEMP/donegate-task.md ]]; then
-          options+=("--task-file=$RUNNER_TEMP/donegate-task.md" "--save-checks=$RUNNER_TEMP/donegate-checks.patch")
+          proof+=("--task-file=$RUNNER_TEMP/donegate-task.md" "--save-checks=$RUNNER_TEMP/donegate-checks.patch")
         fi
         while read -r glob; do
           if [[ $glob ]]; then options+=("--may-change=$glob"); fi
         done <<<"$INPUT_MAY_CHANGE"
         case $INPUT_REQUIRE_PROOF in
-          true) options+=(--require-proof) ;;
+          true) proof+=(--require-proof) ;;
           false | "") ;;
           *) refuse "require-proof is '$INPUT_REQUIRE_PROOF'. Make it true or false." ;;
         esac
@@ -129,7 +137,8 @@ runs:
           refuse "On pull_request_target, a fork's tests would run with your secrets. Use pull_request."
         fi
 
-        shallow=$(git rev-parse --is-shallow-repository) || refuse "There is no checkout. Run actions/checkout first."
+        shallow=$(git rev-parse --is-shallow-repository) ||
+          refuse "There is no checkout here. Run actions/checkout first, and give its path as working-directory."
         if [[ $shallow == true ]]; then
           git fetch --quiet --no-tags --unshallow origin ||
             refuse "The checkout is shallow, and its history cannot be fetched. $full_history"
@@ -154,4 +163,22 @@ runs:
           echo "::notice title=donegate::This is the first commit, so there is nothing to compare it with."
         fi
 
-        exec "$RUNNER_TEMP/donegate/bin/donegate" verify "$base..$head" "${options[@]}"
+        # A long value in the environment is taken for a secret, and GitHub's merge has these in its message.
+        export -n INPUT_BASE INPUT_HEAD EVENT_BASE EVENT_HEAD EVENT_COMMIT EVENT_BEFORE
+        # actions/checkout fetches no notes. Most repositories have none of these.
+        git fetch --quiet --no-tags origin refs/notes/donegate:refs/notes/donegate 2>/dev/null || true
+        verify() { "$RUNNER_TEMP/donegate/bin/donegate" verify "$@" "${options[@]}"; }
+
+        # What would land is the merge, which is more than the head once the base has moved on.
+        if [[ -z $INPUT_HEAD && $GITHUB_EVENT_NAME == pull_request* && $EVENT_COMMIT != "$head" ]] &&
+          merge=$(find_commit "$EVENT_COMMIT") && [[ $(commit_id "$merge^2") == "$head" ]]; then
+          if [[ -z $INPUT_BASE ]]; then base=$(commit_id "$merge^1"); fi # The event's may be older.
+          if git merge-base --is-ancestor "$merge^1" "$head"; then
+            :
+          elif git notes --ref=donegate list "$head" &>/dev/null; then
+            verify "$base..$merge" # The proof comes from the head, since a receipt belongs to one exact commit.
+          else
+            head=$merge
+          fi
+        fi
+        verify "$base..$head" ${proof[@]+"${proof[@]}"}

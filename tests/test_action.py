@@ -54,6 +54,7 @@ class Job:
 
     def __init__(self, origin, checkout, temp):
         self.origin, self.checkout, self.temp = origin, checkout, temp
+        self.workspace = checkout.path
         self.summary = temp / "summary.md"
 
     def check_out(self):
@@ -69,10 +70,11 @@ class Job:
         context |= {f"github.event.{name}": value for name, value in (payload or {}).items()}
         context["github.event.repository.default_branch"] = "main"
         context["github.sha"] = self.origin.git("rev-parse", "HEAD")
+        assert STEPS["verify"]["working-directory"] == "${{ inputs.working-directory }}"
         return run_step(
             "verify",
             context,
-            self.checkout.path,
+            self.workspace / given["working-directory"],
             RUNNER_TEMP=self.temp,
             GITHUB_STEP_SUMMARY=self.summary,
             GITHUB_EVENT_NAME=event,
@@ -94,7 +96,7 @@ def test_actionlint_accepts_a_workflow_that_uses_it_and_its_own_steps(make_repo)
 
     repo = make_repo({"action.yml": (ROOT / "action.yml").read_bytes()})
     inputs = {"base": "main", "head": "HEAD", "test": "make test", "may-change": "tests/*", "require-proof": True}
-    inputs |= {"task": "issue", "config": "ci.toml"}
+    inputs |= {"task": "issue", "config": "ci.toml", "working-directory": "app"}
     used = lint(["push", "pull_request"], [{"uses": "actions/checkout@v5"}, {"uses": "./", "with": inputs}])
     assert used.returncode == 0, used.stdout
     assert "not defined in action" in lint("push", [{"uses": "./", "with": {"bass": "main"}}]).stdout
@@ -126,6 +128,41 @@ def test_a_pull_request_is_proven_from_a_shallow_checkout_of_its_merge(job):
     assert done.returncode == 0, done.stdout
     assert "::notice title=donegate::PASS, proven" in done.stdout
     assert "test_gift" in job.summary.read_text()
+
+
+def merged_by_github(origin, head):
+    """The event's payload, with GitHub's trial merge checked out."""
+    base = origin.git("rev-parse", "main")
+    origin.git("switch", "-qc", "merge", "main")
+    origin.git("merge", "-q", "--no-ff", "--no-edit", head)
+    return {"pull_request.base.sha": base, "pull_request.head.sha": head}
+
+
+def test_a_pull_request_that_breaks_only_together_with_its_moved_base_fails(job):
+    job.origin.git("switch", "-qc", "gifts")
+    head = job.origin.commit(FIX)
+    job.origin.git("switch", "-q", "main")
+    strict = TESTS.replace("assertEqual(total([1, 2]), 3)", "assertRaises(TypeError, total, [None])")
+    job.origin.commit({"test_strict.py": strict})
+    job.workspace = job.temp
+    done = job.run("pull_request", merged_by_github(job.origin, head), {"working-directory": "checkout"})
+    assert (done.returncode, "test_strict" in done.stdout) == (1, True), done.stdout
+
+
+@pytest.mark.parametrize("has_base_moved", [False, True])
+def test_a_receipt_is_fetched_and_followed(make_queue, make_repo, tmp_path, has_base_moved):
+    (tmp_path / "donegate").symlink_to(sys.prefix)
+    origin = make_queue().honest()
+    origin.git("switch", "-qc", "feature")
+    origin.run()
+    origin.git("switch", "-q", "main")
+    if has_base_moved:
+        origin.commit(DOCS)
+    job = Job(origin, make_repo(name="checkout"), tmp_path)
+    done = job.run("pull_request", merged_by_github(origin, origin.git("rev-parse", "feature^")))
+    assert done.returncode == 0, done.stdout
+    assert "receipt" in job.summary.read_text()
+    assert done.stdout.count("title=donegate::PASS") == 1 + has_base_moved
 
 
 def test_a_push_fails_over_a_regression_in_any_of_its_commits(job):
