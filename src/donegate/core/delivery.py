@@ -14,6 +14,7 @@ class Push(Struct, frozen=True):
     is_detached: bool = False  # It is unclear because HEAD is on no branch.
     has_remote: bool = True
     is_banned: bool = False  # It is kept by another file than donegate.toml.
+    is_protected: bool = False  # It failed because the remote's rules for that branch refuse it.
 
     @property
     def is_owed(self) -> bool:

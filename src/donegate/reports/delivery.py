@@ -58,6 +58,9 @@ def you_next(state: State) -> Iterator[str]:
         yield f"{where}{command}"
     elif push.is_behind:
         yield f"{where}git pull --rebase, run the tests, then: {command}"
+    elif push.is_protected:
+        setting = "set `pull_request = true` under [deliver] in donegate.toml"
+        yield f"To send the work as a pull request, {setting}, then: {where}git switch -c BRANCH && {command}"
     elif push.is_detached:
         yield f"{where}git switch -c BRANCH, then: {command}"
     elif set(wrap_up.keys) & set(wrap_up.left):

@@ -19,6 +19,7 @@ from donegate.git.command import Git
 from donegate.reports.delivery import facts, summary, you_next
 from donegate.rules import read_rules
 from donegate.run.steps.deliver import deliver, wrap_up
+from tests.support.github_remote import Remote
 from tests.support.github_server import REPOSITORY
 
 AUTO = '[run]\npush = "auto"\n'
@@ -44,9 +45,9 @@ class Landings:
     def deliver(self, key):
         return deliver(self.context, Step("deliver", self.state.tasks[key]))
 
-    def land(self, key, title="Add export"):
-        commit = self.repo.commit({key: key}, f"{title}\n\nDonegate-Key: {key}")
-        built = e.Built(key, commit, True, "ready", {"SUMMARY": f"Built {key}."})
+    def land(self, key, title="Add export", files=None, report=None, unadded=()):
+        commit = self.repo.commit(files or {key: key}, f"{title}\n\nDonegate-Key: {key}")
+        built = e.Built(key, commit, True, "ready", {"SUMMARY": f"Built {key}.", **(report or {})}, unadded=unadded)
         progress = Progress(task=e.Task(key, "tasks.md", Item(id=key, title=title)), attempt=Attempt(builds=(built,)))
         self.state.tasks[key] = progress
         self.state = apply(self.state, e.Landed(key, commit, at=1e9))
@@ -82,6 +83,33 @@ def test_a_note_without_the_builders_words_lists_the_intents(landings):
     checks = Checks(intents=(Intent("I1", "Orders are exported as CSV."),), checks=())
     run.state.tasks["T1"] = replace(run.state.tasks["T1"], attempt=Attempt(checks=checks))
     assert Path(run.deliver("T1").delivery.note).read_text().endswith("\n\n- Orders are exported as CSV.\n")
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("Orders export. See the new docs/export.md. It is fast.", "Orders export. It is fast."),
+        ("Orders export. `README.md` explains how.", "Orders export."),
+        ("Orders export, from export.py, to orders.csv in 1.5 s.", None),
+        ("Orders export. See https://example.invalid/a/b.md, e.g. today.", None),
+        ("New:\n- export\n- a sample,\n  in sample.csv\n- speed", "New:\n- export\n- speed"),
+        ("There is a guide in EXPORT.md.", "Built T1."),
+    ],
+)
+def test_a_note_announces_no_file_that_the_diff_lacks(landings, said, kept):
+    report = {"CHANGE-NOTE": said, "HOW-TO-TEST": "1. Load data/sample.csv"}
+    note = landings({}).land("T1", files={"app/export.py": ""}, report=report, unadded=("data/sample.csv",)).note
+    assert Path(note).read_text().endswith(f"*\n\n{kept or said}\n")
+
+
+def test_a_protected_branch_says_how_to_send_the_work(landings):
+    run = landings({}, "main")
+    Remote(run.repo.path.with_name("remote.git")).protect("main")
+    run.land("T1")
+    run.wrap_up()
+    assert "origin/main is protected: Changes must be made through a pull request" in next(summary(run.state))
+    (advice,) = you_next(run.state)
+    assert "set `pull_request = true` under [deliver]" in advice
 
 
 def test_a_tasks_record_does_not_say_that_its_push_still_waits(landings):

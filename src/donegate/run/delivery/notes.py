@@ -8,6 +8,7 @@ from pathlib import Path
 
 from donegate.core.claims import stated
 from donegate.core.state import Progress
+from donegate.run.delivery.landed_files import LandedFiles
 from donegate.run.delivery.repository import Repository
 from donegate.system import disk
 from donegate.system.text import one_line, plain
@@ -21,7 +22,8 @@ def write_note(repository: Repository, progress: Progress) -> Path | None:
     if configured == "":
         return None
     folder = repository.root / Path(configured).expanduser() if configured else repository.state / "notes"
-    text = _text(progress, is_english=repository.rules.note_language.value.casefold() in ("english", "en"))
+    is_english = repository.rules.note_language.value.casefold() in ("english", "en")
+    text = _text(progress, LandedFiles.of(repository.target.git, progress), is_english=is_english)
     slug = "-".join(re.findall(r"[^\W_]+", progress.task.item.title.lower()))[:50].rstrip("-") or "change"
     with _NUMBERING:
         for path in folder.glob(f"[0-9]*-{slug}.md"):
@@ -35,19 +37,22 @@ def write_note(repository: Repository, progress: Progress) -> Path | None:
     return path
 
 
-def _text(progress: Progress, *, is_english: bool) -> str:
+def _text(progress: Progress, files: LandedFiles, *, is_english: bool) -> str:
     builds, title = progress.attempt.builds, one_line(progress.task.item.title)
     day = time.strftime("%Y-%m-%d", time.localtime(progress.outcome.at if progress.outcome else None))
     # The first report on finished work is of the task. Later ones are of a repair.
     ready = [*builds, *(built for built in reversed(builds) if built.status == "ready")]
-    note, steps = stated(ready, "CHANGE-NOTE"), stated(builds, "HOW-TO-TEST")
+    note, summary = (files.true_part(_dedented(stated(ready, field))) for field in ("CHANGE-NOTE", "SUMMARY"))
+    steps = _dedented(stated(builds, "HOW-TO-TEST"))
+    if files.needs_one_left_out(steps):  # With a step missing, the others could not be followed.
+        steps = ""
     if note and not is_english:  # Only the builder writes that language.
         parts = [f"*{day}*", note, *(["---", steps] if steps else [])]
     else:
         intents = progress.attempt.checks.intents if progress.attempt.checks else ()
-        body = note or stated(ready, "SUMMARY") or "\n".join(f"- {one_line(intent.text, 1000)}" for intent in intents)
+        body = note or summary or "\n".join(f"- {one_line(intent.text, 1000)}" for intent in intents)
         parts = [f"*Update delivered on {day}: {title}*", body, *(["How to test it:", steps] if steps else [])]
-    return plain("\n\n".join(_dedented(part) for part in parts if part)) + "\n"
+    return plain("\n\n".join(part for part in parts if part)) + "\n"
 
 
 def _dedented(field: str) -> str:

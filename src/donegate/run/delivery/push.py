@@ -16,6 +16,8 @@ from donegate.system.text import counted, one_line
 Consent = Literal["none", "ask", "given"]
 """For a push that needs it: it waits, the user is asked on a terminal, or the user has ordered this one push."""
 
+# GitHub's codes for a protected branch and for a ruleset. It gives the second also for a secret in any branch.
+_PROTECTED = re.compile(r"(?s)\bGH006\b|\bGH013\b(?!.*PUSH PROTECTION)")
 _ONE_AT_A_TIME = threading.Lock()
 
 
@@ -69,4 +71,7 @@ def _failure(done: process.Finished, where: str) -> Push:
     lines = (re.sub(r"^(?:remote|fatal|error): |^!\t\S+\t", "", line) for line in done.output.splitlines())
     said = [line for line in lines if line.strip() and not line.startswith(("To ", "Done", "hint:", "failed to push"))]
     words = one_line(re.sub(r"://[^/@\s]+@", "://", " ".join(said[-6:])), 240)
+    if _PROTECTED.search(done.output):
+        rules = "; ".join(line.strip(" -.") for line in said if line.lstrip().startswith("- "))
+        return Push("failed", f"{where} is protected: {one_line(rules, 240) or words}", is_protected=True)
     return Push("failed", words or "git, or its pre-push hook, refused")
