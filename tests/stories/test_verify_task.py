@@ -160,10 +160,8 @@ def test_the_check_writer_cannot_find_the_change(branch, tmp_path, monkeypatch, 
 @pytest.mark.system
 def test_an_issue_is_read_through_gh(branch):
     queue = branch()
-    issue = {"number": 12, "title": "Add double", "body": "- [ ] It doubles", "state": "OPEN", "labels": {"nodes": []}}
     with GitHub() as github:
-        repository = {"hasIssuesEnabled": True, "issue": {"__typename": "Issue", **issue}}
-        github.routes["POST /graphql"] = lambda _: {"data": {"repository": repository}}
+        github.issue(12, "Add double", body="- [ ] It doubles")
         result = queue.donegate("verify", "--task", "#12", env=github.environment())
     assert result.stdout.startswith("PASS, proven: 1 intent met"), result.stderr
     assert "C1: It doubles" in queue.prompts("check-writer", "12")[0]

@@ -265,6 +265,13 @@ class GitHub:
             raise Refused(404, "Branch not found")
         return {"name": name, "protected": name in self.protected}
 
+    @route("GET", rf"{_PATH}/compare/(.+)\.\.\.(.+)")
+    def _compare(self, _, base, head):
+        count = self.remote and self.remote.git("rev-list", "--count", f"{base}..{head}", check=False)
+        if not count:
+            raise Refused(404)
+        return {"ahead_by": int(count)}
+
     @route("GET", rf"{_PATH}/issues")
     def _list_issues(self, request):
         wanted = set(filter(None, request.query.get("labels", "").split(",")))

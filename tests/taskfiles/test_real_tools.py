@@ -7,10 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from donegate.errors import UserError
 from donegate.taskfiles.queue import Queue
 from tests.support import task_files as plans
-from tests.support.github_server import GitHub
 
 TOOLS = Path(__file__).parents[1] / "tools" / "planners" / "node_modules" / ".bin"
 OFFLINE = {
@@ -69,46 +67,3 @@ def test_openspec(make_repo):
     assert queue.tick(*queue.select("2.2"), "blocked")
     (change,) = json_in(tool(repo, "openspec", "list", "--json"))["changes"]
     assert (change["completedTasks"], change["totalTasks"]) == (5, 7)
-
-
-def test_github_issues_by_label(tmp_path, monkeypatch):
-    def issue(number, title, body="", state="OPEN", *labels):
-        names = {"nodes": [{"name": name} for name in ("ready", *labels)]}
-        return {"id": f"I{number}", "number": number, "title": title, "body": body, "state": state, "labels": names}
-
-    issues = {
-        4: issue(4, "Add dual", "", "OPEN", "priority: high"),
-        3: issue(3, "Add twice", "Depends on #2 and #1"),
-        2: issue(2, "Add double", "- [x] I searched first\r\n- [ ] 21 gives 42"),
-    }
-    asked = []
-
-    def graphql(body):
-        query, variables = body["query"], body.get("variables") or {}
-        asked.append(variables)
-        if "closeIssue" in query:
-            issues[int(variables["input"]["issueId"][1:])]["state"] = "CLOSED"
-            return {"data": {"closeIssue": {"issue": {"id": "I"}}}}
-        if "__type(" in query:
-            return {"data": {}}
-        one = issues.get(variables.get("number")) or issue(1, "Parse", state="CLOSED")
-        page = {"nodes": list(issues.values()), "totalCount": 3, "issueCount": 3, "pageInfo": {"hasNextPage": False}}
-        repository = {"hasIssuesEnabled": True, "issues": page, "issue": {**one, "__typename": "Issue"}}
-        return {"data": {"repository": repository, "search": page}}
-
-    with GitHub() as github:
-        github.routes["POST /graphql"] = graphql
-        for name, value in github.environment().items():
-            monkeypatch.setenv(name, value)
-        queue = Queue.find("github:ready", tmp_path)
-        assert "label:ready" in json.dumps(asked)
-        assert [(unit.id, unit.needs) for unit in queue.runnable] == [("4", ()), ("2", ()), ("3", ("2",))]
-        assert (queue.runnable[1].criteria, queue.name_in(tmp_path)) == (("21 gives 42",), "github:ready")
-        issues[4]["body"] = "Of floats too."
-        assert [queue.standing(unit) for unit in queue.runnable] == ["changed", "same", "same"]
-        assert queue.tick(*queue.select("#2"), "done")
-        assert queue.tick(*queue.select("3"), "blocked")
-        assert [item.state for item in queue.reread().items] == ["done", "open", "open"]
-        github.failure = 401
-        with pytest.raises(UserError, match=r"github:ready cannot be read, since `gh issue` fails: .*401"):
-            queue.reread()

@@ -27,6 +27,10 @@ class _Branch(Struct):
     protected: bool
 
 
+class _Comparison(Struct):
+    ahead_by: int
+
+
 class GitHub:
     """It remembers the repository, the login and people's access, so make a new one for each look."""
 
@@ -94,7 +98,19 @@ class GitHub:
     def is_protected(self, branch: str) -> bool:
         return self._api.get(f"{self._path}/branches/{quote(branch)}", _Branch).protected
 
+    def has_on_default_branch(self, commit: str) -> bool:
+        span = f"{quote(self.repository.default_branch)}...{commit}"
+        try:
+            return self._api.get(f"{self._path}/compare/{span}", _Comparison, per_page="1").ahead_by == 0
+        except GitHubError as error:
+            if error.is_missing:  # It was never pushed.
+                return False
+            raise
+
     # Pull requests
+
+    def open_pulls(self) -> Iterator[Pull]:
+        return self._api.each(f"{self._path}/pulls", list[Pull], state="open")
 
     def pull(self, number: int) -> Pull:
         return self._api.get(f"{self._path}/pulls/{number}", Pull)

@@ -141,5 +141,9 @@ class Issue(Authored, frozen=True, kw_only=True):
     issue_dependencies_summary: BlockerCount | None = None
 
     @property
+    def is_given_up(self) -> bool:
+        return self.state == "closed" and self.state_reason in ("not_planned", "duplicate")
+
+    @property
     def label_names(self) -> tuple[str, ...]:
         return tuple(label.name for label in self.labels)

@@ -1,29 +1,32 @@
-"""The GitHub issues that have a label, through `gh`. Closing an issue is its tick."""
+"""The GitHub issues that have a label. Closing an issue is its tick."""
 
-import json
+import contextlib
+import itertools
 import re
-import shutil
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from donegate.core.task import Item
 from donegate.errors import UserError
+from donegate.git.command import Git
+from donegate.git.history import landed_keys
+from donegate.github.api import GitHubError
+from donegate.github.client import GitHub
+from donegate.github.records import Issue
+from donegate.system.text import one_line
 from donegate.taskfiles import structured
+from donegate.taskfiles.changes import key_of
 from donegate.taskfiles.checkboxes import Checkboxes, TaskMarkdown
 from donegate.taskfiles.contents import Contents, TickState
-from donegate.taskfiles.json_source import JsonObject, read_json
+from donegate.taskfiles.issue_links import IssueLinks
 from donegate.taskfiles.outline import slug
-from donegate.taskfiles.tools import run_tool
 
 NAME = "github"
 PREFIX = "github:"
 MAX_ISSUES = 2000
-# Whatever the user has set, `gh` asks nothing and prints plain JSON.
-GH_VARIABLES = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "NO_COLOR": "1", "CLICOLOR_FORCE": "0"}
 
-_FIELDS = "number,title,body,state,stateReason,labels"
 _NEEDS = re.compile(
     r"(?i)(?<!not )\b(?:depends on|blocked by|needs|requires)[*_:\s]++((?:(?:[-*] |and )?#\d++[,&\s]*+)++)"
 )
@@ -38,65 +41,80 @@ class Issues:
         self.path = root / f"github-{slug(label)}"  # No file: it names the run log.
 
     def read(self) -> Contents:
-        name = PREFIX + self._label
-        if not self._label or not shutil.which("gh"):
-            raise UserError(
-                f"{name}: this takes a label, as in {PREFIX}ready, and `gh` on PATH (https://cli.github.com)."
-            )
-        limit = str(MAX_ISSUES + 1)
-        listed = self._gh("list", f"--label={self._label}", "--state", "all", "--limit", limit, "--json", _FIELDS)
-        issues = sorted(read_json(listed, name).values[0], key=lambda issue: int(issue["number"]))
-        if len(issues) > MAX_ISSUES:
-            raise UserError(
-                f"{name}: over {MAX_ISSUES} issues have this label. Give those to run a label of their own."
-            )
-        ranks = {_item(issue): _rank(issue) for issue in issues}
-        others = {need for item in ranks if item.state != "done" for need in item.needs} - {item.id for item in ranks}
+        if not self._label:
+            raise UserError(f"{PREFIX}: this takes a label, as in {PREFIX}ready.")
+        with self._github() as github:
+            issues = self._listed(github)
+            links = IssueLinks(github, issues)
+            items = [links.with_needs(item_of(issue), issue) for issue in issues]
+            in_review = self._in_review(links, items)
+        warnings = [f"Issue {id} is not built again: pull request {in_review[id]} closes it." for id in in_review]
+        items = [replace(item, state="other") if item.id in in_review else item for item in items]
+        ranks = {item: _rank(issue) for item, issue in zip(items, issues, strict=True)}
+        # An open issue without the label is listed, so that the user sees what the queue waits for. It never runs.
+        awaited = [Item(id=id, title=one_line(title), state="other") for id, title in links.open_outside.items()]
         return Contents(
             format=NAME,
-            items=tuple(ranks),
-            sections=structured.singly(sorted(ranks, key=ranks.__getitem__)),
-            met=frozenset(filter(self._is_closed, sorted(others))),
+            items=(*items, *awaited),
+            sections=structured.singly([*sorted(items, key=ranks.__getitem__), *awaited]),
+            met=frozenset(links.closed_outside),
+            warnings=tuple(warnings),
         )
 
     def current(self, ids: Collection[str]) -> Contents:
-        viewed = (self._gh("view", id, "--json", _FIELDS) for id in ids)
-        items = tuple(_item(read_json(issue, PREFIX + self._label).values[0]) for issue in viewed)
+        with self._github() as github:
+            items = tuple(item_of(github.issue(int(id))) for id in ids if id.isdecimal())
         return Contents(format=NAME, items=items, sections=structured.singly(items))
 
     def tick(self, items: Sequence[Item], state: TickState) -> bool:
-        if state != "done":
-            return True
-        for item in items:
-            self._gh("close", item.id, otherwise=f"Issue {item.id} is done, but not closed")
+        """It is for work that the user has done by hand. That of a builder has yet to reach the default branch."""
+        for item in items if state == "done" else ():
+            with _asking(self._root, f"Issue {item.id} is done, but not closed") as github:
+                if item.id.isdecimal():
+                    github.close_issue(int(item.id))
         return True
 
-    def _is_closed(self, number: str) -> bool:
-        try:
-            return json.loads(self._gh("view", number, "--json", "state"))["state"] in ("CLOSED", "MERGED")
-        except UserError:
-            return False
+    def _listed(self, github: GitHub) -> list[Issue]:
+        listed = itertools.islice(github.issues(self._label, "all"), MAX_ISSUES + 1)
+        by_number = {issue.number: issue for issue in listed}  # One that is opened meanwhile shifts the pages.
+        if len(by_number) > MAX_ISSUES:
+            raise UserError(
+                f"{PREFIX}{self._label}: over {MAX_ISSUES} issues have this label, the closed ones included. "
+                "Give those to run a label of their own."
+            )
+        return [by_number[number] for number in sorted(by_number)]
 
-    def _gh(self, *arguments: str, otherwise: str = "") -> str:
-        otherwise = otherwise or f"{PREFIX}{self._label} cannot be read"
-        return run_tool(["gh", "issue", *arguments], self._root, otherwise, GH_VARIABLES)
+    def _in_review(self, links: IssueLinks, items: Sequence[Item]) -> dict[str, str]:
+        """The open issues whose work waits in a pull request. Where this branch has that work, they count as done."""
+        by_id = {item.id: item for item in items if item.state == "open"}
+        closing = links.closing_pulls(by_id)
+        git = Git(self._root)
+        here = landed_keys(git, "HEAD") if closing and git.commit_id("HEAD") else {}
+        return {id: pull for id, pull in closing.items() if key_of(PREFIX + self._label, by_id[id]) not in here}
+
+    def _github(self) -> contextlib.AbstractContextManager[GitHub]:
+        return _asking(self._root, f"{PREFIX}{self._label} cannot be read")
+
+
+@contextlib.contextmanager
+def _asking(root: Path, otherwise: str) -> Iterator[GitHub]:
+    try:
+        yield GitHub.of(root)
+    except GitHubError as error:
+        raise UserError(f"{otherwise}: {error}\nMend that, then run this again.") from None
 
 
 def read_issue(number: str, root: Path) -> Item:
     """One issue or pull request of the repository at `root`, whatever its labels."""
-    if not shutil.which("gh"):
-        raise UserError(f"Issue #{number} cannot be read without `gh` on PATH (https://cli.github.com).")
-    argv = ["gh", "issue", "view", number, "--json", _FIELDS]
-    viewed = run_tool(argv, root, f"Issue #{number} cannot be read", GH_VARIABLES)
-    return _item(read_json(viewed, f"Issue #{number}").values[0])
+    with _asking(root, f"Issue #{number} cannot be read") as github:
+        return item_of(github.issue(int(number)))
 
 
-def _item(issue: JsonObject) -> Item:
-    number, body = issue.text("number"), issue.text("body").replace("\r\n", "\n")
-    state = structured.state_of(issue.text("state"))
-    if issue.text("stateReason") in ("NOT_PLANNED", "DUPLICATE"):
-        state = "other"
-    item = structured.task(number, issue.text("title"), 1, state, {"": body}, _labels(issue))
+def item_of(issue: Issue) -> Item:
+    """With the needs that its text states."""
+    number, body = str(issue.number), issue.text.strip()
+    state = "other" if issue.is_given_up else structured.state_of(issue.state)
+    item = structured.task(number, issue.title.strip(), 1, state, {"": body}, issue.label_names)
     # The ticked boxes of an issue are done, or belong to its form: "I have searched for duplicates".
     boxes = Checkboxes(TaskMarkdown(body), f"issue {number}").boxes
     criteria = [box.own_text for box in boxes if box.state == "open"]
@@ -104,10 +122,6 @@ def _item(issue: JsonObject) -> Item:
     return replace(structured.with_criteria(item, criteria), needs=tuple(need for need in needs if need != number))
 
 
-def _labels(issue: JsonObject) -> list[str]:
-    return [label.text("name") for label in issue.objects("labels")]
-
-
-def _rank(issue: JsonObject) -> float:
-    stated = filter(None, map(_PRIORITY.fullmatch, _labels(issue)))
+def _rank(issue: Issue) -> float:
+    stated = filter(None, map(_PRIORITY.fullmatch, issue.label_names))
     return min((structured.rank_of(found[found.lastindex or 0]) for found in stated), default=2)

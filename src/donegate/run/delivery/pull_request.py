@@ -9,6 +9,7 @@ from donegate.gate.secrets.scanner import masked
 from donegate.github.client import GitHub
 from donegate.reports.receipt import receipt_text
 from donegate.reports.task_view import TaskView
+from donegate.run.delivery.issues import closing_line
 from donegate.run.delivery.repository import Repository
 from donegate.system.text import clipped, counted, fenced, one_line, plain
 
@@ -28,6 +29,9 @@ def open_pull_request(
         base = _base(repository, branch) or github.repository.default_branch
         body = _body(repository, landed, commits)
         return github.open_pull(branch, base=base, title=title, body=body, owner=owner).html_url
+    # GitHub heeds these in the description, and not in a comment.
+    if lacking := [line for line in _closing_lines(landed) if line not in pull.text.split("\n")]:
+        github.edit_pull(pull.number, body="\n\n".join([*lacking, pull.text]))
     said = " ".join(post.text for post in (pull, *github.comments(pull.number)))
     if new := [progress for progress in landed if _mark(progress) not in said]:
         github.comment(pull.number, _body(repository, new, commits))
@@ -66,4 +70,8 @@ def _body(repository: Repository, landed: Sequence[Progress], commits: Mapping[s
         if room > 1000:
             evidence = fenced(clipped(plain(receipt_text(receipt, ())).strip(), room - 600))
             parts.append(f"<details><summary>Receipt</summary>\n\n{evidence}\n\n</details>")
-    return masked("\n\n".join(parts))[:_MAX_BODY]
+    return masked("\n\n".join([*_closing_lines(landed), *parts]))[:_MAX_BODY]
+
+
+def _closing_lines(landed: Sequence[Progress]) -> list[str]:
+    return [line for progress in landed if (line := closing_line(progress.task))]

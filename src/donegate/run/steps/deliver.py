@@ -11,6 +11,7 @@ from donegate.core.step import Step
 from donegate.errors import ServiceError
 from donegate.git.history import landed_keys
 from donegate.run.delivery.deploy import deploy
+from donegate.run.delivery.issues import close_if_delivered
 from donegate.run.delivery.notes import write_note
 from donegate.run.delivery.pull_request import open_pull_request
 from donegate.run.delivery.push import Consent, push
@@ -57,6 +58,9 @@ def wrap_up(context: StepContext, state: State, consent: Consent = "ask") -> Wra
     if wants_request and branch:
         with _warning(warnings, "No pull request was opened"):
             address = open_pull_request(repository, branch, landed, commits)
+    if pushed.state == "pushed" and not wants_request:
+        with _warning(warnings, "The issues were not closed"):
+            close_if_delivered(repository.target, landed)
     waited = [p for p in landed if p.delivery and p.delivery.push and p.delivery.push.holds_back]
     tickets = tuple(filter(None, [_move_ticket(repository, progress, pushed, warnings) for progress in waited]))
     is_unfinished = pushed.is_owed or (wants_request and not address)

@@ -1,19 +1,22 @@
 """Writing a task's outcome down: first in the run log, then in its status."""
 
+import contextlib
 import os
 from pathlib import Path
 
-from donegate.core.events import Logged, Parked, Postponed, Ticked
+from donegate.core.events import Landed, Logged, Parked, Postponed, Ticked
 from donegate.core.state import Progress
 from donegate.core.step import Step
+from donegate.errors import ServiceError
 from donegate.gate.secrets.scanner import masked
 from donegate.git.branches import is_in_use
 from donegate.reports.run_log import entry_of, header
 from donegate.reports.task_view import TaskView
 from donegate.run.delivery.blockers import blocker_words
+from donegate.run.delivery.issues import close_if_delivered
 from donegate.run.steps.context import StepContext
 from donegate.taskfiles.clauses import blockers_of
-from donegate.taskfiles.queue import Queue
+from donegate.taskfiles.queue import Queue, is_tracker
 
 
 class _Log:
@@ -63,6 +66,10 @@ def tick(context: StepContext, step: Step) -> Ticked | Postponed:
         return Postponed(step.key, standing)
     if standing != "same":
         return Ticked(step.key, found=False, shows=queue.marks_blocked)
+    if isinstance(progress.outcome, Landed) and is_tracker(progress.task.file):
+        with contextlib.suppress(ServiceError):  # The issue stays open, and so the next run looks again.
+            close_if_delivered(context.target, [progress])
+        return Ticked(step.key, found=True, shows=queue.marks_blocked)
     found = queue.tick(progress.task.item, "done" if progress.state == "done" else "blocked")
     _say_what_it_waits_for(queue, progress)
     return Ticked(step.key, found, shows=queue.marks_blocked)
