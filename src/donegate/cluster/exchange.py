@@ -14,7 +14,8 @@ from donegate.config import FILE_NAME, ClusterConfig, Config
 from donegate.core import events as e
 from donegate.core.step import Step
 from donegate.errors import UserError
-from donegate.git.history import identity, users_commit
+from donegate.git.history import identity, require_signing, users_commit
+from donegate.git.signing import signs
 from donegate.run.steps.context import StepContext
 from donegate.system import disk
 from donegate.workspace.hooks import Hooks
@@ -43,7 +44,8 @@ class Exchange:
         self._code, self._checks = (Remote(url, self.project, context.store) for url in urls)
         git = context.target.git
         self._author = git("var", "GIT_AUTHOR_IDENT", env=identity(git)).rsplit(" ", 2)[0]
-        self._signs = git.maybe("config", "--type=bool", "commit.gpgSign") == "true"
+        self._signs = signs(git)
+        require_signing(context.store, context.target.tip)
 
     def tidy(self) -> None:
         """Remove the messages of the steps that the journal has."""
@@ -141,9 +143,18 @@ class Exchange:
         paths[Path(".git/info/exclude")] = checkout.common_dir / "info/exclude"
         settings = {"user.name": name, "user.email": email, "core.hooksPath": place}
         settings |= {key: value for key, value in checkout.settings if key.startswith("filter.lfs.")}
+        settings |= self._configured_hooks()
         if origin := dict(checkout.settings).get("remote.origin.url"):
             settings["remote.origin.url"] = without_password(located(origin, root))  # Submodules may be found from it.
         return {str(to): path.read_bytes() for to, path in paths.items() if path.is_file()}, settings
+
+    def _configured_hooks(self) -> dict[str, str]:
+        """Each gets a name for each of its events, since a setting travels with one value."""
+        hooks, settings = Hooks.installed(self.context.store), {}
+        for event, commands in hooks.configured.items() if hooks else ():
+            for number, command in enumerate(commands):
+                settings |= {f"hook.{event}-{number}.event": event, f"hook.{event}-{number}.command": command}
+        return settings
 
     def _hook_files(self, hooks: Path) -> Iterator[Path]:
         """The hooks that a commit runs, and the files beside them."""

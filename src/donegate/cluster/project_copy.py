@@ -21,7 +21,7 @@ from donegate.core.step import Step
 from donegate.errors import UserError
 from donegate.git import litter
 from donegate.git.branches import TargetBranch
-from donegate.git.command import Git
+from donegate.git.command import Git, without_hooks
 from donegate.git.store import Store
 from donegate.reports.log_paths import log_folder, log_name
 from donegate.run.local_executor import LocalExecutor
@@ -33,7 +33,7 @@ from donegate.workspace.services.services import ServiceSetup
 from donegate.workspace.workspaces import Workspaces
 
 _BASE = "refs/donegate/base"
-_NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+_NO_HOOKS = without_hooks()
 
 
 @dataclass(frozen=True)

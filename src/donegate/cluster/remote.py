@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from donegate.cluster.messages import MessageKind, decode, encode
 from donegate.errors import UserError
-from donegate.git.command import Git
+from donegate.git.command import Git, without_hooks
 from donegate.git.objects import parents_of
 from donegate.git.refs import delete_refs, refs_under
 from donegate.git.store import Store
@@ -20,7 +20,7 @@ from donegate.system import process
 from donegate.system.text import one_line
 
 _SILENCE = 60.0  # After so long without progress, the link counts as cut.
-_OPTIONS = ("-c", f"core.hooksPath={os.devnull}", "-c", "gc.auto=0", "-c", "maintenance.auto=false")
+_OPTIONS = (*without_hooks(), "-c", "gc.auto=0", "-c", "maintenance.auto=false")
 _FETCH = ("fetch", "--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 _PROGRESS = re.compile(r"(remote: )?(\w+ing (LFS )?objects|Resolving deltas|Delta compression|Total \d)|To |From ")
 _T = TypeVar("_T")

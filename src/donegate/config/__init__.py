@@ -115,6 +115,7 @@ class RulesConfig(_Table, frozen=True):
     commit_style: Annotated[
         Literal["conventional", "plain", "log"] | None, Meta(description="With log, subjects follow the history.")
     ] = None
+    sign_off: Annotated[bool, Meta(description="Give every commit your Signed-off-by trailer.")] = False
     review: Annotated[Literal["normal", "deep"] | None, Meta(description="How far the reviewer looks.")] = None
     note_language: Annotated[str | None, Meta(description="The language of change notes.")] = None
     deploy: Annotated[str | None, Meta(description="The build or deploy for the end of a run. No other is run.")] = None

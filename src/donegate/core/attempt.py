@@ -66,6 +66,7 @@ class Attempt(Struct, frozen=True, kw_only=True):
     rounds: tuple[e.Gated, ...] = ()  # The first verdict on each submission.
     gated: e.Gated | None = None  # The latest verdict on this work and this base.
     red_gate: e.Gated | None = None  # The last verdict, if it was red, whatever has become of the work since.
+    refused_messages: int = 0  # Gates that got no further than the commit's message. They are no rounds.
     rulings: tuple[e.Arbitrated, ...] = ()
     allowed_test_edits: tuple[str, ...] = ()  # Tests that the arbiter allowed to change.
     has_ruling_on_test_edits: bool = False  # For this submission.
@@ -86,6 +87,10 @@ class Attempt(Struct, frozen=True, kw_only=True):
     @property
     def green(self) -> bool:
         return self.gated is not None and self.gated.is_green
+
+    @property
+    def needs_other_message(self) -> bool:
+        return self.gated is not None and self.gated.evaluation.has("message-refused")
 
     @property
     def mutants(self) -> Evaluation:
@@ -297,7 +302,9 @@ def _only_settles_conflicts(attempt: Attempt, event: e.Built) -> bool:
 
 
 def _judged(attempt: Attempt, event: e.Gated) -> Attempt:
-    if attempt.builds_since_gate:
+    if event.evaluation.has("message-refused"):
+        attempt = replace(attempt, refused_messages=attempt.refused_messages + 1)
+    elif attempt.builds_since_gate:
         attempt = replace(attempt, rounds=(*attempt.rounds, event), builds_since_gate=0)
     proof = event.proof
     if proof and attempt.unadded:

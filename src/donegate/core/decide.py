@@ -290,6 +290,8 @@ def _after_red_gate(progress: Progress, gated: e.Gated) -> Step:
     attempt = progress.attempt
     if gated.evaluation.has("checks-tampered"):
         return _block(progress, why.ChecksTampered(gated.feedback[0]))
+    if attempt.needs_other_message:
+        return _after_refused_message(progress, gated)
     if gated.bad_checks and _may_write_again(attempt):
         return Step("write-checks", progress, (gated.bad_checks,))
     if gated.test_edits_to_allow and not attempt.has_ruling_on_test_edits:
@@ -299,6 +301,14 @@ def _after_red_gate(progress: Progress, gated: e.Gated) -> Step:
     if _may_be_the_checks_fault(attempt):
         return Step("arbitrate", progress)
     return _still_failing(progress, gated)
+
+
+def _after_refused_message(progress: Progress, gated: e.Gated) -> Step:
+    """Its author is asked for another, which costs no round. Each round may bring a new message, so it adds a try."""
+    attempt = progress.attempt
+    if attempt.refused_messages > SEND_BACKS + len(attempt.rounds):
+        return _block(progress, why.HookRefuses(gated.feedback[0]))
+    return replace(_send_back(progress, *gated.feedback), asks_report=True)
 
 
 def _another_round(progress: Progress, gated: e.Gated) -> Step:

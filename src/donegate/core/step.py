@@ -27,7 +27,7 @@ class Step(Struct, frozen=True):
     takeover: Takeover | None = None  # Why another builder takes over.
     rival: int = 0  # In a fork: 1 or 2.
     checks_land: bool = False  # For `build`: acceptance tests will be committed with the work.
-    asks_report: bool = False  # For `build`: the work is there, and only the builder's report is missing.
+    asks_report: bool = False  # For `build`: the work is there, and only its report or its message is wanted.
     may_be_partial: bool = False  # For `gate`: it may leave the whole suite to a batch.
     members: tuple[Progress, ...] = ()  # For `batch`, and for the `land` that moves the branch for a batch.
     # For `gate` and `batch`: the checks of tasks that landed meanwhile, each with its task's id and its tests.

@@ -42,6 +42,7 @@ FindingKind = Literal[
     "typecheck-failed",
     "tool-missing",
     "hook-refused",
+    "message-refused",
     # Added lines
     "test-detection",
     "always-equal",

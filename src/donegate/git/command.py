@@ -1,6 +1,7 @@
 """Git, through its command line."""
 
 import os
+import signal
 import subprocess
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -12,6 +13,13 @@ from donegate.git import cat_file
 from donegate.system.process import nameless_file, spared_mark, user_environment
 
 MINIMUM_VERSION = (2, 39)
+TIMED_OUT = -1000  # In place of an exit code.
+_EVENTS = (
+    *("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-checkout", "post-index-change"),
+    *("pre-merge-commit", "post-merge", "pre-rebase", "post-rewrite", "pre-push", "reference-transaction"),
+)
+# A hook that git's config names runs whatever core.hooksPath says.
+NO_CONFIGURED_HOOKS = {f"hook.{event}.enabled": "false" for event in _EVENTS}
 _NO_GIT = "git is not on PATH. Install git 2.39 or newer."
 _QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
 _NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
@@ -134,9 +142,9 @@ class Git:
         return variables
 
     def attempt(
-        self, *args: str, stdin: str | bytes = b"", env: Mapping[str, str] | None = None
+        self, *args: str, stdin: str | bytes = b"", env: Mapping[str, str] | None = None, seconds: float | None = None
     ) -> tuple[int, bytes, str]:
-        """Exit code, stdout and stderr.
+        """Exit code, stdout and stderr. `seconds` is for a command that calls a program which may wait for a person.
 
         Git gets its own session, and files in place of pipes, so that it finishes even if the runner is killed or
         interrupted: a git that dies half-way leaves a lock, or half a merge, in the user's checkout.
@@ -153,10 +161,27 @@ class Git:
                 )
             except FileNotFoundError:
                 raise UserError(_NO_GIT) from None
-            code = child.wait()
+            code = _exit_code(child, seconds)
             out.seek(0)
             err.seek(0)
             return code, out.read(), err.read().decode(errors="replace").strip()
+
+
+def _exit_code(child: "subprocess.Popen[bytes]", seconds: float | None) -> int:
+    try:
+        return child.wait(seconds)
+    except subprocess.TimeoutExpired:
+        os.killpg(child.pid, signal.SIGTERM)  # On this one, git still removes its locks.
+        child.wait()
+        return TIMED_OUT
+
+
+def without_hooks(folder: Path | str = os.devnull) -> tuple[str, ...]:
+    """Options for a command that is to run none of the user's hooks. Git LFS installs its own in `folder`."""
+    options: list[str] = []
+    for key, value in {"core.hooksPath": folder, **NO_CONFIGURED_HOOKS}.items():
+        options += ["-c", f"{key}={value}"]
+    return tuple(options)
 
 
 def nul_ended(fields: Iterable[str]) -> str:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from donegate.git.command import Git
+from donegate.git.command import NO_CONFIGURED_HOOKS, Git
 from donegate.system import disk
 
 Setting = tuple[str, str]
@@ -33,6 +33,7 @@ _OVERRIDES = {
     **dict.fromkeys(("core.fsmonitor", "core.untrackedcache", "core.splitindex", "core.sparsecheckout"), "false"),
     **dict.fromkeys(("core.ignorestat", "core.safecrlf", "submodule.recurse", "maintenance.auto"), "false"),
     **dict.fromkeys(("commit.gpgsign", "tag.gpgsign"), "false"),
+    **NO_CONFIGURED_HOOKS,
 }
 
 

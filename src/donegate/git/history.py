@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 from donegate.git.command import Git
 from donegate.git.gitdir import FALLBACK_IDENTITY, Checkout
 from donegate.git.objects import parents_of
+from donegate.git.signing import signed_commit, signs
 from donegate.git.store import Store
 
 BOOKKEEPING = "update the task list and run log"
 _KEY = re.compile(r"^\s*Donegate-Key: (\S+)\s*$", re.MULTILINE)
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
+_TRAILER = re.compile(r"[\w-]+: ")
 _SHORT = 7  # Digits in an abbreviated id, at the least.
 _subjects: dict[str, list[str]] = {}  # By commit. Else each task would read past the commits of all before it.
 
@@ -107,20 +109,36 @@ def identity(git: Git) -> dict[str, str]:
     }
 
 
+def signed_off(git: Git, message: str) -> str:
+    """With the committer's Signed-off-by among its trailers, as `git commit --signoff` would leave it."""
+    committer = git("var", "GIT_COMMITTER_IDENT", env=identity(git)).rsplit(" ", 2)[0]
+    trailer, message = f"Signed-off-by: {committer}", message.strip()
+    if trailer in message.split("\n"):
+        return f"{message}\n"
+    _, has_body, last_paragraph = message.rpartition("\n\n")
+    if has_body and all(map(_TRAILER.match, last_paragraph.split("\n"))):
+        return f"{message}\n{trailer}\n"
+    return f"{message}\n\n{trailer}\n"
+
+
 def users_commit(store: Store, files: str, parent: str, message: str) -> str:
     """A commit of the tree of `files`, in the store, with the user's name and signature."""
     git = store.checkout.git
-    signing = ["--gpg-sign"] if _signs(store.checkout) else []
     env = {**identity(git), "GIT_OBJECT_DIRECTORY": str(store.git.path / "objects")}
-    text = message.encode(errors="replace")
-    return git("commit-tree", *signing, "-p", parent, f"{files}^{{tree}}", stdin=text, env=env)
+    tree, text = f"{files}^{{tree}}", message.encode(errors="replace")
+    if _signs(store.checkout):
+        return signed_commit(git, tree, parent, text, env)
+    return git("commit-tree", "-p", parent, tree, stdin=text, env=env)
+
+
+def require_signing(store: Store, base: str) -> None:
+    """Where commits are signed, make one that goes nowhere."""
+    if _signs(store.checkout):
+        users_commit(store, base, base, "Try the signing key\n")
 
 
 def _signs(checkout: Checkout) -> bool:
-    """`git commit-tree` does not look at that setting itself."""
-    if "commit.gpgsign" not in dict(checkout.settings):
-        return False
-    return checkout.git.maybe("config", "--type=bool", "commit.gpgSign") == "true"
+    return "commit.gpgsign" in dict(checkout.settings) and signs(checkout.git)
 
 
 def replay(store: Store, base: str, work: str, onto: str) -> tuple[str, tuple[str, ...]]:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from donegate.git import litter, refs
-from donegate.git.command import Git
+from donegate.git.command import Git, without_hooks
 from donegate.git.gitdir import COPIED, FOLDERS, Checkout
 from donegate.git.objects import Entry, Objects, draft_folder, draft_index, is_file
 from donegate.git.trees import CommitTree, Trees
@@ -124,8 +124,9 @@ class Store:
     def snapshot_checkout(self) -> str:
         """The user's working tree as a commit on HEAD. Their git does the reading, and writes only to the store."""
         git, path = self.checkout.git, self.git.path
-        settings = (*_FOR_SNAPSHOTS, f"core.hooksPath={path / 'hooks'}", f"lfs.storage={path / 'lfs'}")
+        settings = (*_FOR_SNAPSHOTS, f"lfs.storage={path / 'lfs'}")
         options = [word for setting in settings for word in ("-c", setting)]
+        options += without_hooks(path / "hooks")
         with draft_index(self.git, self.checkout.git_dir / "index") as env:
             env["GIT_OBJECT_DIRECTORY"] = str(path / "objects")
             git(*options, "add", "--update", env=env)

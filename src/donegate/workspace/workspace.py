@@ -320,7 +320,7 @@ class Workspace:
         """Commands find it in $TMPDIR, until the next checkout."""
         disk.write(self._temp.resolve() / name, content)
 
-    def commit_through_hooks(self, message: str, timeout: float) -> Hooked:
+    def commit_through_hooks(self, message: str, timeout: float, *, only_message: bool = False) -> Hooked:
         """Put the files through the repository's commit hooks, as one commit on `head`."""
         candidate, head = self.snapshot(), self._checked_out()[1]
         hooks = Hooks.installed(self._store)
@@ -328,11 +328,12 @@ class Workspace:
             return Hooked(candidate, message, None)
         guarded = hooks.with_scripts_of(head, candidate)
         self.checkout(guarded, head=head)
-        self.reset_services()  # A hook may run tests.
-        hooked = hooks.run(self, self._clone, guarded, head, message, timeout)
+        if not only_message:
+            self.reset_services()  # A hook may run tests.
+        hooked = hooks.run(self, self._clone, guarded, head, message, timeout, only_message=only_message)
         result = hooks.with_scripts_of(candidate, hooked.commit, parent=head)
         self.checkout(result, head=head)
-        return Hooked(result, hooked.message, hooked.refusal)
+        return Hooked(result, hooked.message, hooked.refusal, hooked.faults_message)
 
     def environment(self) -> dict[str, str]:
         variables = self._environment.variables()

@@ -63,6 +63,8 @@ def _steps(steps: list[Span], logs: Path, is_withheld: bool) -> Iterator[History
             entry.title = "Asked for its report"
         elif isinstance(result, e.Built):
             is_submitted = True
+        elif isinstance(result, e.Gated) and result.evaluation.has("message-refused"):
+            entry.title = "The hook refused its message"
         elif isinstance(result, e.Gated) and is_submitted and rival != 1:
             rounds, is_submitted = rounds + 1, False
         yield entry

@@ -1,17 +1,18 @@
 """The one commit of ticks and run log that ends a run, where those files are tracked and hold nothing of the user's."""
 
-import os
 from collections.abc import Iterable, Sequence
 
 from donegate.core.state import Progress
 from donegate.core.task import Item
-from donegate.git.command import Git
+from donegate.git import signing
+from donegate.git.command import Git, without_hooks
 from donegate.git.commit_style import commit_subject
 from donegate.git.history import BOOKKEEPING, identity, recent_subjects
 from donegate.reports.run_log import header
+from donegate.run.steps.commit_message import with_sign_off
 from donegate.run.steps.context import StepContext
 
-_LITERAL = ("--literal-pathspecs", "-c", f"core.hooksPath={os.devnull}")
+_LITERAL = ("--literal-pathspecs", *without_hooks())
 
 
 def commit_bookkeeping(context: StepContext, known: Iterable[Progress]) -> None:
@@ -42,7 +43,8 @@ def commit_bookkeeping(context: StepContext, known: Iterable[Progress]) -> None:
     subject = commit_subject(BOOKKEEPING, recent_subjects(git, "HEAD"), context.rules.commit_style.value)
     # No hooks: some stash the user's other changes while they run. If git refuses, the ticks just stay uncommitted.
     git.attempt(*_LITERAL, "add", "--intent-to-add", "--", *files)
-    git.attempt(*_LITERAL, "commit", "--quiet", "--only", "--message", subject, "--", *files, env=identity(git))
+    commit = ("commit", "--quiet", "--only", "--message", with_sign_off(context, subject), "--", *files)
+    git.attempt(*_LITERAL, *commit, env=identity(git), seconds=signing.SECONDS if signing.signs(git) else None)
 
 
 def _committed(git: Git, path: str, where: str = "HEAD") -> bytes | None:

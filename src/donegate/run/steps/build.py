@@ -154,6 +154,7 @@ def _prompts(context: StepContext, step: Step, offered: Sequence[str], *, starte
         "checks_land": step.checks_land,
         "repeated": len(a.rounds) > 1 and _failure(a.rounds[-1]) == _failure(a.rounds[-2]) != (),
         "asks_report": step.asks_report,
+        "asks_message": step.asks_report and a.needs_other_message,
         "last_words": (a.builds[-1].unclear_status or a.builds[-1].last_words) if step.asks_report else "",
         "unadded": unadded,
         "ignored": [path for path in ignored if path not in unadded],

@@ -10,7 +10,7 @@ from donegate.core.events import Built
 from donegate.core.state import Progress
 from donegate.gate.secrets.scanner import masked
 from donegate.git.commit_style import commit_subject, fitted_subject
-from donegate.git.history import recent_subjects
+from donegate.git.history import recent_subjects, signed_off
 from donegate.run.steps.context import StepContext
 from donegate.system.text import one_line
 
@@ -28,7 +28,8 @@ def commit_message(context: StepContext, progress: Progress) -> str:
     given, _, body = masked(builders_message(attempt.builds)).partition("\n")
     if given:
         source = one_line(given, 1000)
-        subject = fitted_subject(source, log, style)
+        # Once the hook has refused a message, it is the judge of style.
+        subject = source if attempt.refused_messages else fitted_subject(source, log, style)
     else:
         source = one_line(masked(progress.task.item.title), 1000)
         subject = commit_subject(source, log, style)
@@ -37,6 +38,13 @@ def commit_message(context: StepContext, progress: Progress) -> str:
         paragraphs.append(_wrapped(source))
     paragraphs.append(_tidied(body) or _body_from_task(attempt))
     return "\n\n".join(paragraphs)
+
+
+def with_sign_off(context: StepContext, message: str) -> str:
+    """For every commit that the user gets."""
+    if context.config.rules.sign_off:
+        return signed_off(context.target.git, message)
+    return message
 
 
 def builders_message(builds: Sequence[Built]) -> str:

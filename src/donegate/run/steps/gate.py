@@ -39,7 +39,13 @@ from donegate.run.steps.resubmission import red_before, submission_of
 from donegate.run.steps.secrets import judge_secrets, without_secrets
 from donegate.run.steps.turns import TURNS, Turn
 
-_READ_FROM_FILES: tuple[FindingKind, ...] = ("leaked-secret", "lint-failed", "typecheck-failed", "conflict-marker")
+_READ_FROM_FILES: tuple[FindingKind, ...] = (
+    "leaked-secret",
+    "lint-failed",
+    "typecheck-failed",
+    "conflict-marker",
+    "message-refused",
+)
 _EMPTY = "Your change is empty: the folder's files are as they were before the task."
 
 
@@ -135,6 +141,8 @@ def _judge(context: StepContext, step: Step, observer: Observer, files: str, in_
     a = step.progress.attempt
     work, baseline = Change(context.store, a.base, a.work or a.base), observe_base(observer, a.base)
     candidate, refusal = make_candidate(context, step.progress, observer, files) if work.paths else (files, None)
+    if refusal and refusal.kind == "message-refused":  # Before any test, so that they run only once.
+        return Gated(step.key, candidate, Evaluation(findings=(refusal,)))
     checks = GreenRun(observer, a.checks, a.reds, a.hidden, baseline) if a.checks and a.reds and a.hidden else None
     if checks:
         _get_past_leftovers(checks, candidate, a.base)
@@ -147,7 +155,7 @@ def _judge(context: StepContext, step: Step, observer: Observer, files: str, in_
     if gated.evaluation.verdict == "FAIL":
         return _with_more_to_tell(gated, a, observer, work)
     if refusal:
-        gated = _with(gated, _fault("hook-refused", refusal, "Fix what the hook reports."))
+        gated = _with(gated, Evaluation(findings=(refusal,)))
 
     new_files = [path for path in (a.hidden.hashes if a.hidden else ()) if path not in work.old.paths]
     change = Change(context.store, a.base, candidate, also_tests=new_files)

@@ -20,6 +20,7 @@ from donegate.gate.secrets.scanner import masked
 from donegate.git.branches import keep_on_branch, remove_branch
 from donegate.git.history import landed_keys, users_commit
 from donegate.git.store import Store
+from donegate.run.steps.commit_message import with_sign_off
 from donegate.run.steps.context import StepContext
 from donegate.run.steps.replaying import replayed
 from donegate.run.steps.secrets import masked_receipt, without_secrets
@@ -101,7 +102,8 @@ def _put_on_branch(context: StepContext, progress: Progress, parked: Parked) -> 
     elif a.work:
         # No hidden check, and no trailer by which a merge of this branch would count as the task landed.
         message = f"WIP {item.id}: {one_line(masked(item.title), 60)}\n\nBlocked: {parked.reason}\n"
-        commit = users_commit(context.store, without_secrets(context, a.base, a.work), a.base, message)
+        files = without_secrets(context, a.base, a.work)
+        commit = users_commit(context.store, files, a.base, with_sign_off(context, message))
         context.store.send(commit)
     else:
         return None, None

@@ -10,7 +10,9 @@ from donegate.core.verdict import FindingKind
 from donegate.git.store import Store
 
 # These come before any test has run, or say nothing of the tests, and may well be mended outside the files.
-_WORTH_ANOTHER_TRY: frozenset[FindingKind] = frozenset(("setup-failed", "hook-refused", "empty-diff"))
+_WORTH_ANOTHER_TRY: frozenset[FindingKind] = frozenset(
+    ("setup-failed", "hook-refused", "message-refused", "empty-diff")
+)
 
 
 def submission_of(store: Store, a: Attempt, files: str) -> str:

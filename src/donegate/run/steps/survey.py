@@ -13,6 +13,7 @@ from donegate.gate.sight import files_not_run, no_test_ran, require_test_command
 from donegate.gate.survey import survey_base
 from donegate.gate.workspace_causes import advice_on
 from donegate.languages.paths import is_named_in, is_test
+from donegate.run.steps.commit_rules import try_commit_rules
 from donegate.run.steps.context import StepContext
 from donegate.run.steps.turns import TURNS
 
@@ -28,6 +29,7 @@ def _survey(context: StepContext, step: Step) -> Surveyed:
         step = replace(step, open_checks=context.deep_plan.own_commands())
     with context.observer(step, base, base) as observer:
         seen = survey_base(observer, base)
+        try_commit_rules(context, observer, base)
         run, command = seen.run, observer.commands.test
         if not command:
             require_test_command(observer, base, "\n".join(step.open_checks))

@@ -1,0 +1,29 @@
+"""Signing commits, and signing them off."""
+
+from collections.abc import Mapping
+
+from donegate.errors import UserError
+from donegate.git.command import TIMED_OUT, Git
+from donegate.system.text import one_line
+
+SECONDS = 30.0  # A signer that takes longer waits for a passphrase, or for a touch of its key.
+
+
+def signs(git: Git) -> bool:
+    """`git commit-tree` does not look at that setting itself."""
+    return git.maybe("config", "--type=bool", "commit.gpgSign") == "true"
+
+
+def signed_commit(git: Git, tree: str, parent: str, message: bytes, env: Mapping[str, str]) -> str:
+    arguments = ("commit-tree", "--gpg-sign", "-p", parent, tree)
+    code, commit, said = git.attempt(*arguments, stdin=message, env=env, seconds=SECONDS)
+    if code == 0:
+        return commit.decode().strip()
+    cause = one_line(said, 400)
+    if code == TIMED_OUT:
+        cause = f"the signer gave no answer in {SECONDS:g} s. It may be waiting for a passphrase"
+    raise UserError(
+        f"git cannot sign a commit in {git.path}: {cause}\n"
+        "Unlock your key for as long as the run takes, with ssh-add or gpg-agent's cache, or stop signing here with "
+        "`git config commit.gpgSign false`. Then run this again."
+    )
