@@ -11,7 +11,7 @@ from donegate.core.task import Item
 from donegate.errors import UserError
 from donegate.prompts import render
 from donegate.run.steps.context import StepContext
-from donegate.system.text import clipped, one_line
+from donegate.system.text import clipped, fenced, one_line
 
 MAX_TASKS = 200
 MAX_CHARACTERS = 300_000  # Of the tasks' own texts.
@@ -22,7 +22,8 @@ _MAX_OTHERS = 300
 def prompt_for(context: StepContext, unread: Sequence[Task], queue: Sequence[Item]) -> str:
     if len(unread) > MAX_TASKS:
         raise _too_much(f"{MAX_TASKS} tasks")
-    texts = [context.task_text(Progress(task=replace(task, item=replace(task.item, spec="")))) for task in unread]
+    bare = (replace(task, item=replace(task.item, spec="", place="")) for task in unread)  # Many share those.
+    texts = [context.task_text(Progress(task=task)) for task in bare]
     if sum(map(len, texts)) > MAX_CHARACTERS:
         raise _too_much(f"{MAX_CHARACTERS:,} characters of tasks")
     items = [replace(task.item, text=text) for task, text in zip(unread, texts, strict=True)]
@@ -48,6 +49,8 @@ def _specs(items: Sequence[Item]) -> list[tuple[list[str], str]]:
     """Each once, with the ids of the tasks that share it."""
     sharing = defaultdict(list)
     for item in items:
+        if item.place:
+            sharing[f"Above it in the task file:\n\n{fenced(item.place, 'markdown')}"].append(item.id)
         if item.spec.strip():
             sharing[item.spec.strip()].append(item.id)
     return [(ids, clipped(spec, _SPEC_CHARACTERS // len(sharing))) for spec, ids in sharing.items()]
