@@ -1,3 +1,4 @@
+import contextlib
 import os
 import sys
 from pathlib import Path
@@ -7,8 +8,11 @@ from msgspec.structs import replace
 
 from donegate.agents.choose import agent_for
 from donegate.agents.protocol import Call
-from donegate.config import AgentConfig, Config, RunConfig
+from donegate.config import AgentConfig, Config, RunConfig, SandboxConfig
+from donegate.git.store import Store
+from donegate.system.home import state_folder
 from donegate.system.process import Folder
+from donegate.workspace.workspaces import Workspaces
 from tests.support.agent_clis import agent_environment
 from tests.support.model_server import ModelServer
 
@@ -40,6 +44,13 @@ class Bench:
         call = replace(Call("builder", "T1", "standard", "Do it.", 120, self.log), **fields)
         shell = shell or Folder(self.repo.path, self.scratch)
         return self.agent(**dict(settings)).ask(shell, call, self.actions.append)
+
+    @contextlib.contextmanager
+    def sandboxed(self):
+        store = Store.open(self.repo.path, state_folder(self.repo.path))
+        with Workspaces(store, SandboxConfig(mode="on")).lease("build") as workspace:
+            workspace.checkout(self.repo.git("rev-parse", "HEAD"))
+            yield workspace
 
     def allow_retries(self):
         """As on a user's machine, where a CLI retries for minutes."""

@@ -10,11 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from donegate.config import SandboxConfig
-from donegate.git.store import Store
-from donegate.system.home import state_folder
 from donegate.system.process import Folder
-from donegate.workspace.workspaces import Workspaces
 from tests.support.agent_clis import DUMMY_KEY
 from tests.support.model_server import Fail, Run, Say
 from tests.support.repos import write_files
@@ -146,9 +142,7 @@ def test_opencode_has_its_console_login_and_nothing_else_of_the_users_database(b
         database.execute("INSERT INTO account_state VALUES (1, 'a', 'org')")
         database.execute("INSERT INTO todo VALUES ('s', 'A private note', 'open', 'low', 1, 1, 1)")
 
-    store = Store.open(bench.repo.path, state_folder(bench.repo.path))
-    with Workspaces(store, SandboxConfig(mode="on")).lease("build") as workspace:
-        workspace.checkout(bench.repo.git("rev-parse", "HEAD"))
+    with bench.sandboxed() as workspace:
         first = bench.ask(Say("Built."), shell=workspace, sessions=bench.sessions)
         later = {"sessions": bench.sessions, "session": first.session, "follow_up": "Mend it."}
         bench.ask(Say("Mended."), shell=workspace, **later)

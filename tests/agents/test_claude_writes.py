@@ -4,11 +4,7 @@ import json
 
 import pytest
 
-from donegate.config import SandboxConfig
 from donegate.core.restrictions import Restriction
-from donegate.git.store import Store
-from donegate.system.home import state_folder
-from donegate.workspace.workspaces import Workspaces
 from tests.support.model_server import Run, Say, Use
 from tests.support.repos import write_files
 
@@ -36,10 +32,8 @@ def write(path):
 
 @pytest.mark.system
 def test_it_writes_tools_settings_in_the_sandbox(bench):
-    store = Store.open(bench.repo.path, state_folder(bench.repo.path))
     edit = Use("Edit", {"file_path": ".npmrc", "old_string": "written", "new_string": "written twice"})
-    with Workspaces(store, SandboxConfig(mode="on")).lease("build") as workspace:
-        workspace.checkout(bench.repo.git("rev-parse", "HEAD"))
+    with bench.sandboxed() as workspace:
         assert bench.ask(*map(write, PROTECTED), edit, Say("Done."), shell=workspace).failure is None
         assert [name for name in PROTECTED if not (workspace.path / name).exists()] == []
         assert (workspace.path / ".npmrc").read_text() == "written twice"
