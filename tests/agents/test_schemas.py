@@ -58,6 +58,16 @@ def test_a_reply_in_words_still_counts(bench, text):
 
 
 @claude
+def test_a_turn_that_the_users_stop_hook_adds_leaves_the_reply(bench):
+    once = f"test -e {bench.scratch}/hooked || {{ touch {bench.scratch}/hooked; echo Look again. >&2; exit 2; }}"
+    hooks = {"Stop": [{"hooks": [{"type": "command", "command": once}]}]}
+    write_files(bench.home, {".claude/settings.json": json.dumps({"hooks": hooks})})
+    turns = iter([[Use("StructuredOutput", RULING)]])
+    reply = bench.play(lambda _: next(turns, [Say("I have looked.")]), **AS_ARBITER)
+    assert (reply.failure, json_reply(reply.text), (bench.scratch / "hooked").exists()) == (None, RULING, True)
+
+
+@claude
 def test_a_reply_that_never_fits_is_left_to_its_reader(bench):
     loose = {"intents": [{"id": "I1", "text": "It adds."}], "checks": [{"intent": "I1", "run": "x", "before": "FAIL"}]}
     reply = bench.ask(*[Use("StructuredOutput", loose)] * 20, role="check-writer", schema=SCHEMAS["check-writer"])
@@ -79,9 +89,11 @@ def at_openai(bench, monkeypatch):
 
 
 @codex
+@pytest.mark.system
 @pytest.mark.usefixtures("at_openai")
 def test_codex_gets_a_strict_schema_and_its_nulls_are_left_out(bench):
-    reply = bench.ask(Run("true"), Say(json.dumps({**RULING, "concerns": None})), **AS_ARBITER)
+    with bench.sandboxed() as workspace:
+        reply = bench.ask(Run("true"), Say(json.dumps({**RULING, "concerns": None})), shell=workspace, **AS_ARBITER)
     assert (reply.failure, json_reply(reply.text)) == (None, RULING)
     assert bench.server.requests[0]["text"]["format"]["schema"] == strict(SCHEMAS["arbiter"])
     assert "Retrying: its WebSocket was refused" in bench.actions
