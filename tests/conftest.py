@@ -15,8 +15,11 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-_AGENT_VARIABLES = ("ANTHROPIC", "CLAUDE", "CODEX", "OPENAI", "GEMINI", "OPENCODE", "DONEGATE", "GIT_", "XDG_")
-_AGENTS = ("claude", "codex", "gemini", "opencode")
+_AGENT_VARIABLES = (
+    *("ANTHROPIC", "CLAUDE", "CODEX", "OPENAI", "GEMINI", "OPENCODE", "COPILOT", "QWEN", "DASHSCOPE"),
+    *("DONEGATE", "GIT_", "XDG_"),
+)
+_AGENTS = ("claude", "codex", "gemini", "opencode", "copilot", "qwen")
 _REAL_HOME = Path.home()
 # Under each test's fresh home, Go would compile its standard library again.
 _GO_CACHE = os.environ.get("GOCACHE", str(_REAL_HOME / ".cache" / "go-build"))

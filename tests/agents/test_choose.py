@@ -22,7 +22,7 @@ def choose(tmp_path, monkeypatch):
 
 
 def test_the_first_installed_agent_is_detected(choose):
-    for kind in ("opencode", "gemini", "codex", "claude"):
+    for kind in ("qwen", "copilot", "opencode", "gemini", "codex", "claude"):
         assert choose(installed=[kind]).kind == kind
 
 
@@ -66,3 +66,15 @@ def test_a_wrapper_may_bring_its_own_login(choose):
 def test_no_usable_agent(choose, text, message):
     with pytest.raises(UserError, match=message):
         choose(text)
+
+
+@pytest.mark.parametrize(("kind", "variable"), [("copilot", "COPILOT_GITHUB_TOKEN"), ("qwen", "OPENAI_API_KEY")])
+def test_an_agent_that_was_never_set_up_is_not_logged_in(choose, kind, variable, tmp_path, monkeypatch):
+    agent = choose(installed=[kind])
+    monkeypatch.setattr(os, "environ", {"PATH": str(tmp_path), "HOME": str(Path.home())})
+    assert "is not logged in" in agent.problem()
+    os.environ[variable] = "made up"
+    assert agent.problem() is None
+    del os.environ[variable]
+    (Path.home() / f".{kind}").mkdir()
+    assert agent.problem() is None

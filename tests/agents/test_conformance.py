@@ -19,8 +19,11 @@ from tests.support.agent_clis import DUMMY_KEY
 from tests.support.model_server import Fail, Hang, Run, Say
 from tests.support.repos import write_files
 
-# The last three take seconds to start, so each of their calls shows several things.
-every_kind = pytest.mark.parametrize("kind", ["claude", "codex", "command", "gemini", "opencode", "acp"])
+# All but the first three take seconds to start, so each of their calls shows several things.
+KINDS = ["claude", "codex", "command", "gemini", "opencode", "acp", "copilot", "qwen"]
+every_kind = pytest.mark.parametrize("kind", KINDS)
+# Qwen Code is ended like any ACP agent, and retries for minutes. test_qwen.py has its limits.
+all_but_qwen = pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "qwen"])
 quick_kinds = pytest.mark.parametrize("kind", ["claude", "codex", "command"])
 built_in = pytest.mark.parametrize("kind", ["claude", "codex"])
 HOW_TO_LOG_IN = {
@@ -29,6 +32,8 @@ HOW_TO_LOG_IN = {
     "gemini": "GEMINI_API_KEY",
     "opencode": "opencode auth login",
     "acp": "log in",
+    "copilot": "copilot login",
+    "qwen": "/auth",
 }
 NO_DELAY = {"retry-after-ms": "1"}  # opencode's retries cannot be turned off.
 
@@ -54,7 +59,7 @@ def test_it_works_in_its_workspace_and_replies(bench, kind, monkeypatch):
     reply = bench.ask(*steps, said, prompt=prompt, tier="fast", settings={"standard": "big", "fast": named})
 
     assert (reply.failure, reply.model, bench.server.requests[0]["model"]) == (None, small, small)
-    assert re.fullmatch(rf"Fertig ✓ {talk}\n\[\w+_API_KEY\]\nSTATUS: ready", reply.text)
+    assert re.fullmatch(rf"Fertig ✓ {talk}\n(\[\w+_API_KEY\]|\*+)\nSTATUS: ready", reply.text)
     assert bench.repo.read("made.txt") == f"builder T1 fast {named}\n"
     assert bench.server.prompts == [prompt]
     assert reply.tokens == (None if kind == "command" else 3300)
@@ -122,7 +127,7 @@ def test_a_401_is_not_retried_for_long(bench, kind):
         assert len(bench.actions) <= 2
 
 
-@every_kind
+@all_but_qwen
 def test_a_429(bench):
     failure = bench.ask(Fail(429, "Too many requests.", NO_DELAY | {"retry-after": "1"})).failure
     assert failure.kind == "limit"
@@ -135,7 +140,7 @@ def test_passing_errors_are_no_failure(bench):
     assert (reply.failure, reply.text) == (None, "Done.")
 
 
-@pytest.mark.parametrize("kind", ["claude", "codex", "command", "gemini"])
+@pytest.mark.parametrize("kind", ["claude", "codex", "command", "gemini", "qwen"])
 def test_a_missing_login(bench, kind, monkeypatch):
     monkeypatch.delenv({"codex": "OPENAI_API_KEY", "gemini": "GEMINI_API_KEY"}.get(kind, "ANTHROPIC_API_KEY"))
     reply = bench.ask(Say("Never said."))
@@ -144,7 +149,7 @@ def test_a_missing_login(bench, kind, monkeypatch):
     assert bench.server.prompts == []
 
 
-@every_kind
+@pytest.mark.parametrize("kind", ["claude", "codex", "command", "gemini", "opencode", "acp"])
 def test_a_usage_limit_says_when_it_resets(bench, kind, monkeypatch):
     monkeypatch.setenv("TZ", "Asia/Kolkata")
     time.tzset()
@@ -166,7 +171,7 @@ def test_a_usage_limit_says_when_it_resets(bench, kind, monkeypatch):
     assert (bench.repo.path / "begun").exists()
 
 
-@every_kind
+@all_but_qwen
 def test_a_server_error(bench, kind):
     assert bench.ask(Fail(500, headers=NO_DELAY)).failure.kind == ("crash" if kind == "command" else "outage")
 
@@ -191,7 +196,7 @@ def test_a_hang_times_out_and_leaves_nothing(bench):
     assert bench.files_with(marker.encode()) == []
 
 
-@every_kind
+@all_but_qwen
 def test_a_signal_is_a_crash_that_keeps_the_work_and_leaves_no_process(bench):
     marker, others = uuid.uuid4().hex, set(psutil.Process().children())
     hang = f"{sys.executable} -c 'import time; time.sleep(600)' {marker}"
@@ -205,7 +210,7 @@ def test_a_signal_is_a_crash_that_keeps_the_work_and_leaves_no_process(bench):
     assert (bench.repo.path / "begun").exists()
 
 
-@every_kind
+@all_but_qwen
 def test_a_model_that_never_answers_is_silence_but_a_slow_tool_is_not(bench, kind):
     for silence in (
         2 if kind in ("claude", "codex", "command") else 6,
@@ -222,7 +227,7 @@ def test_a_model_that_never_answers_is_silence_but_a_slow_tool_is_not(bench, kin
     assert kind in ("command", "acp") or reply.tokens >= 1100  # What it used until then is charged.
 
 
-@pytest.mark.parametrize("kind", ["claude", "codex", "gemini", "opencode", "acp"])
+@pytest.mark.parametrize("kind", ["claude", "codex", "gemini", "opencode", "acp", "copilot", "qwen"])
 def test_a_runaway_is_ended_and_a_later_round_goes_on_in_another_workspace(bench, kind, make_repo):
     marker, other = uuid.uuid4().hex, Folder(make_repo({"a": ""}, "other").path, bench.scratch)
     steps = Run("touch one"), Run(f"touch two; echo {marker}"), Run("sleep 20"), Run("touch four")
@@ -230,7 +235,7 @@ def test_a_runaway_is_ended_and_a_later_round_goes_on_in_another_workspace(bench
     assert (first.failure.kind, bench.repo.git("status", "--porcelain")) == ("runaway", "?? one\n?? two")
     assert kind == "acp" or 2200 <= first.tokens <= 3300
     assert first.cost > 0 if kind in ("claude", "opencode") else first.cost is None
-    if kind == "acp":  # It goes on only in the same workspace, as test_acp.py shows.
+    if kind in ("acp", "qwen"):  # It goes on only in the same workspace, as test_acp.py shows.
         return
 
     later = {"sessions": bench.sessions, "session": first.session, "follow_up": "Mend it.", "shell": other}

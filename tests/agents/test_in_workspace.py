@@ -92,6 +92,25 @@ def test_the_slower_kinds_work_in_the_sandbox_and_see_no_transcript(bench, works
     assert (workspace.path / "made.txt").read_text() == "the end\n"
 
 
+@pytest.mark.parametrize(("kind", "transcripts"), [("copilot", "session-state"), ("qwen", "projects")])
+@with_and_without_mounts
+def test_a_linked_home_shows_settings_and_no_transcript_and_goes_on(bench, workspace, kind, transcripts):
+    marker, folder = uuid.uuid4().hex, bench.home / f".{kind}"
+    write_files(folder, {f"{transcripts}/a": "An earlier conversation.\n", "mine/a": "A setting.\n"})
+    own = f"${kind.upper()}_HOME"
+    steps = Run(f"cat {folder}/*/a {own}/*/a > made.txt; echo > {own}/mine/a"), Say(marker)
+    first = bench.ask(*steps, shell=workspace, sessions=bench.sessions)
+    assert first.failure is None
+    assert (workspace.path / "made.txt").read_text() == "A setting.\n" * 2
+    assert (folder / "mine/a").read_text() == "A setting.\n"
+
+    later = {"sessions": bench.sessions, "session": first.session, "follow_up": "Mend it."}
+    second = bench.ask(Say("Mended."), shell=workspace, **later)
+    assert (second.text, second.tokens, bench.server.prompts) == ("Mended.", 1100, ["Do it.", "Mend it."])
+    assert marker in str(bench.server.requests[1])
+    assert bench.files_with(marker.encode()) == []
+
+
 @built_in
 @with_and_without_mounts
 def test_a_conversation_goes_on_in_the_sandbox(bench, workspace):
@@ -146,6 +165,7 @@ OWN_FILES = {  # Its instructions, and its login.
     "codex": (".codex/AGENTS.md", ".codex/auth.json"),
     "gemini": (".gemini/GEMINI.md", ".gemini/oauth_creds.json"),
     "opencode": (".config/opencode/AGENTS.md", ".local/share/opencode/auth.json"),
+    "qwen": (".qwen/QWEN.md", ".qwen/mcp-oauth-tokens.json"),
 }
 OLD_LOGINS = {"codex": '{"OPENAI_API_KEY": "dummy"}'}
 

@@ -36,6 +36,13 @@ _GEMINI_SETTINGS = {
     "telemetry": {"enabled": False},
     "tools": {"useRipgrep": False},
 }
+_QWEN_SETTINGS = {
+    "general": {"enableAutoUpdate": False},
+    "model": {"name": "claude-sonnet-4-5", "generationConfig": {"maxRetries": 0}},
+    "privacy": {"usageStatisticsEnabled": False},
+    "security": {"auth": {"selectedType": "anthropic"}},
+    "telemetry": {"enabled": False},
+}
 _OPENCODE_SWITCHES = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
 
 
@@ -57,6 +64,14 @@ def agent_environment(kind: str, server: ModelServer, home: Path) -> dict[str, s
     if kind == "gemini":
         write_files(home, {".gemini/settings.json": json.dumps(_GEMINI_SETTINGS)})
         return {**variables, "GOOGLE_GEMINI_BASE_URL": server.url, "GEMINI_API_KEY": DUMMY_KEY}
+    if kind == "copilot":
+        provider = {"TYPE": "anthropic", "BASE_URL": server.url, "API_KEY": DUMMY_KEY}
+        variables |= {f"COPILOT_PROVIDER_{name}": value for name, value in provider.items()}
+        variables["COPILOT_PKG_CACHE_HOME"] = str(home.parent / "copilot-cache")  # It unpacks 235 MB of itself.
+        return {**variables, "COPILOT_OFFLINE": "true", "COPILOT_MODEL": "claude-sonnet-4-5"}
+    if kind == "qwen":
+        write_files(home, {".qwen/settings.json": json.dumps(_QWEN_SETTINGS)})
+        return {**variables, "ANTHROPIC_BASE_URL": server.url, "ANTHROPIC_API_KEY": DUMMY_KEY}
     if kind == "opencode":
         # In place of its catalogue of every model, which takes seconds to read.
         models = {name: {"cost": {"input": 3, "output": 15}} for name in ("claude-sonnet-4-5", "claude-haiku-4-5")}

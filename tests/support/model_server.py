@@ -60,6 +60,7 @@ Step = Run | Use | Say | Fail | Hang
 _ERROR_TYPES = {400: "invalid_request_error", 401: "authentication_error", 429: "rate_limit_error"}
 _GOOGLE_ERRORS = {401: "UNAUTHENTICATED", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED"}
 _ASIDES = ("<system-reminder>", "<session_context>", "<environment_context>", "[Request interrupted")
+_TIME = re.compile(r"\A<current_datetime>.*?</current_datetime>\s*")  # Copilot puts it before each prompt.
 _STILL_RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
 
 
@@ -99,7 +100,7 @@ class ModelServer:
 
     def next_step(self, conversation: str, said: list[str], request: dict) -> Step:
         """`said` is every text that the user's side has sent in this conversation."""
-        prompts = [text for text in said if not text.lstrip().startswith(_ASIDES)]
+        prompts = [_TIME.sub("", text) for text in said if not text.lstrip().startswith(_ASIDES)]
         if prompts[-1].startswith("[structured-output-enforce]"):  # Claude Code's reminder after a reply in words.
             return Say("My reply is above.")
         key = (conversation, *prompts)

@@ -4,12 +4,12 @@ import functools
 import json
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import PurePath
 
 from msgspec.structs import replace
 
-from donegate.agents import claude, codex, gemini, opencode
+from donegate.agents import claude, codex, copilot, gemini, opencode
 from donegate.agents.conversations import Conversation, ConversingProgram, Start
 from donegate.agents.event_stream import EventStream
 from donegate.agents.log_steps import Json
@@ -21,6 +21,7 @@ from donegate.system.process import Access, Shell
 _CONFINED: dict[str, Callable[[Shell, Conversation, Start], Reply]] = {
     "claude": claude.confined,
     "codex": codex.confined,
+    "copilot": copilot.confined,
     "gemini": gemini.confined,
     "opencode": opencode.confined,
 }
@@ -39,6 +40,17 @@ class AcpAgent(ConversingProgram):
         return super().problem()
 
     def ask_once(self, shell: Shell, call: Call, conversation: Conversation, on_action: Callable[[str], None]) -> Reply:
+        stream = AcpStream(call, conversation)
+
+        def start(client: Sequence[str]) -> Reply:
+            run = functools.partial(self.run, shell, call, on_action, stream, (), launcher=client)
+            return self._confined(shell, conversation, run)
+
+        return self.take_turn(stream, self.model(call.tier) or "", start)
+
+    def take_turn(self, stream: "AcpStream", model: str, start: Callable[[Sequence[str]], Reply]) -> Reply:
+        """`start` runs the agent behind the client's command."""
+        conversation = stream.conversation
         if conversation.moved:  # Some agents would go on working in the old folder.
             return Reply("", failure=Failure("crash", "cannot move a conversation."))
         # Isolated, since the workspace's environment is that of another Python.
@@ -46,10 +58,7 @@ class AcpAgent(ConversingProgram):
         afterwards = "discard"
         if conversation.keep:
             afterwards = "keep"
-        client += [self.model(call.tier) or "", conversation.id or "", afterwards]
-        stream = _Stream(call, conversation)
-        start = functools.partial(self.run, shell, call, on_action, stream, (), launcher=client)
-        reply = self._confined(shell, conversation, start)
+        reply = start([*client, model, conversation.id or "", afterwards])
         if not stream.can_load:
             return replace(reply, session=None)
         return reply
@@ -63,7 +72,7 @@ class AcpAgent(ConversingProgram):
         return start({}, Access())
 
 
-class _Stream(EventStream):
+class AcpStream(EventStream):
     how_to_log_in = "Start the agent yourself and log in, or set its key."
 
     def __init__(self, call: Call, conversation: Conversation) -> None:
@@ -85,7 +94,7 @@ class _Stream(EventStream):
                 self.failure = None
                 if reason != "cancelled":
                     self.failure = Failure("crash", f"ended its turn early ({reason}).")
-                self.tokens = (end.get("usage") or {}).get("totalTokens")
+                self.tokens = (end.get("usage") or {}).get("totalTokens") or self.tokens
         return None
 
     def _diagnose_error(self, code: int, words: str, data: object) -> Failure:

@@ -9,15 +9,17 @@ from donegate.agents.acp import AcpAgent
 from donegate.agents.claude import ClaudeCode
 from donegate.agents.codex import Codex
 from donegate.agents.command import CommandAgent
+from donegate.agents.copilot import Copilot
 from donegate.agents.gemini import Gemini
 from donegate.agents.opencode import OpenCode
 from donegate.agents.program import Program
 from donegate.agents.protocol import Agent, Role
+from donegate.agents.qwen import Qwen
 from donegate.config import BUILT_IN_AGENTS, FILE_NAME, AgentConfig, Config
 from donegate.errors import UserError, did_you_mean
 
 _KINDS: dict[str, type[Program]] = {
-    kind.kind: kind for kind in (ClaudeCode, Codex, Gemini, OpenCode, AcpAgent, CommandAgent)
+    kind.kind: kind for kind in (ClaudeCode, Codex, Gemini, OpenCode, Copilot, Qwen, AcpAgent, CommandAgent)
 }
 
 

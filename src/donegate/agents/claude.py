@@ -25,8 +25,8 @@ from donegate.agents.own_folders import can_start_own_sandbox, guarded
 from donegate.agents.program import REPLY_KEPT, is_sandboxed, users_home
 from donegate.agents.protocol import Billing, Call, Failure, Reply
 from donegate.agents.replies import json_reply
+from donegate.agents.restrictions import readable_rules
 from donegate.core.restrictions import Restriction
-from donegate.errors import UserError
 from donegate.system.process import Finished, Shell
 
 _HOW_TO_LOG_IN = "Run `claude auth login`, or set ANTHROPIC_API_KEY."
@@ -125,7 +125,7 @@ class ClaudeCode(ConversingProgram):
 
     def ask_once(self, shell: Shell, call: Call, conversation: Conversation, on_action: Callable[[str], None]) -> Reply:
         arguments = [*_ARGUMENTS, f"--model={self.model(call.tier)}"]
-        arguments += map(_denial, call.restrictions)
+        arguments += map(_denial, readable_rules(call.restrictions, "Claude Code"))
         if not any(word.startswith("--settings") for word in self.argv):  # Ours would replace those.
             arguments.append(f"--settings={json.dumps(_settings(shell))}")
         if call.max_usd and not any(word.startswith("--max-budget-usd") for word in self.argv):
@@ -193,15 +193,10 @@ def confined(shell: Shell, conversation: Conversation, start: Start) -> Reply:
 
 
 def _denial(restriction: Restriction) -> str:
-    """The argument that upholds a rule of the project's. Nobody is there to ask, so an ask rule denies too.
+    """The argument that upholds a rule of the project's.
 
     With `--settings`, a path such as `/secrets` would not start at the workspace, and the user's own would be replaced.
     """
-    if restriction.kind == "unreadable":
-        raise UserError(
-            f"{restriction.file}: its deny rules cannot be read, so Claude Code is not started. "
-            'Make it valid JSON, as in {"permissions": {"deny": ["Read(./.env)"]}}.'
-        )
     pattern = re.sub(r"\\?[()]", "*", restriction.pattern)  # The flag would end the rule at a bracket inside it.
     if pattern != restriction.pattern:
         pattern = re.sub(r"[ :]\*$", "*", pattern)  # These endings work only where there is no other star.

@@ -1,18 +1,17 @@
 """Gemini CLI, through its stream of JSON events."""
 
 import contextlib
-import dataclasses
 import json
 import os
 import re
-import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from donegate.agents.conversations import Conversation, ConversingProgram, Start
 from donegate.agents.event_stream import EventStream
+from donegate.agents.linked_home import linked_home
 from donegate.agents.log_steps import Json, tool_action
-from donegate.agents.own_folders import can_start_own_sandbox, guarded
+from donegate.agents.own_folders import can_start_own_sandbox
 from donegate.agents.program import users_home
 from donegate.agents.protocol import Call, Failure, Reply
 from donegate.core.secret_values import settings_in
@@ -92,41 +91,19 @@ def _may_have_login(root: Path) -> bool:
 def confined(shell: Shell, conversation: Conversation, start: Start) -> Reply:
     """It always writes a transcript, so it gets a home in the conversation's folder, with links to the user's files."""
     real, own = _home(shell.environment()), conversation.folder
-    _clear_settings(own)
-    entries = (entry for entry in real.glob(".gemini/*") if entry.name not in _TRACES)
-    for entry in (*entries, real / ".env", real / ".agents"):
-        with contextlib.suppress(OSError):
-            if entry.name == "GEMINI.md":  # A memory saved there would carry the checks to the builder.
-                shutil.copyfile(entry, own / entry.relative_to(real))
-            elif entry.exists():
-                (own / entry.relative_to(real)).symlink_to(entry)
+    for entry in list(own.iterdir()):  # A resumed conversation keeps nothing that the agent has put there.
+        if entry.name != ".gemini":
+            disk.remove(entry)
+    for entry in (real / ".env", real / ".agents"):
+        if entry.exists():
+            (own / entry.name).symlink_to(entry)
     # Without the relaunch there is one process, which hears an interrupt.
     variables = {"GEMINI_CLI_HOME": str(own), "GEMINI_CLI_NO_RELAUNCH": "1"}
     if not can_start_own_sandbox(shell):
         variables["GEMINI_SANDBOX"] = "false"
-    folder = real / ".gemini"
-    logins = [folder / name for name in _LOGINS]
-    with guarded(shell, [folder], logins=logins, empty=[folder / name for name in _TRACES]) as access:
-        if stand_in := dict(access.kept).get(folder):
-            # Not every sandbox can show the copies of its logins under the real ones' paths.
-            for name in _LOGINS:
-                if (link := own / ".gemini" / name).is_symlink():
-                    link.unlink()
-                    link.symlink_to(stand_in / name)
-            access = dataclasses.replace(access, writable=(stand_in,))
+    copied = ("GEMINI.md",)  # A memory saved there would carry the checks to the builder.
+    with linked_home(shell, real / ".gemini", own / ".gemini", traces=_TRACES, logins=_LOGINS, copied=copied) as access:
         return start(variables, access)
-
-
-def _clear_settings(own: Path) -> None:
-    """A resumed conversation keeps its transcripts, and nothing that the agent has put in the place of a link."""
-    folder = own / ".gemini"
-    for entry in list(own.iterdir()):
-        if entry != folder or entry.is_symlink() or not entry.is_dir():
-            disk.remove(entry)
-    folder.mkdir(exist_ok=True)
-    for entry in list(folder.iterdir()):
-        if entry.name not in _TRACES:
-            disk.remove(entry)
 
 
 def _home(environment: Mapping[str, str]) -> Path:

@@ -179,7 +179,8 @@ def _copilot(event: Json) -> Iterator[Step]:
             yield Began(call, tool, arguments)
         case "tool.execution_complete", {"toolCallId": str(call), "error": {"code": "denied"} as error}:
             yield Ended(call, "denied", _text(error))
-        case "tool.execution_complete", {"toolCallId": str(call)} as data:
+        case "tool.execution_complete", {"toolCallId": str(call)}:
+            data = event["data"]
             has_failed = not data["success"] or bool(data.get("shellExecution", {}).get("exitCode"))
             yield _ended(call, _text(data.get("result") or data.get("error")), has_failed=has_failed)
         case "session.error" | "session.warning" | "session.info", {"message": str(text)}:

@@ -22,6 +22,8 @@ _SETTINGS = {
         *("$GEMINI_CLI_HOME/.gemini/settings.json", "$GEMINI_CLI_HOME/.gemini/.env"),
     ),
     "opencode": ("CONFIG/opencode/opencode.json", "CONFIG/opencode/opencode.jsonc", "$OPENCODE_CONFIG"),
+    "copilot": ("~/.copilot/config.json", "$COPILOT_HOME/config.json"),
+    "qwen": ("~/.qwen/settings.json", "~/.qwen/.env", "$QWEN_HOME/settings.json", "$QWEN_HOME/.env"),
 }
 # For each CLI, its own names for a login that lies elsewhere: a variable, a setting or a model's provider.
 _ELSEWHERE: dict[str, dict[str, tuple[str, ...]]] = {
@@ -33,8 +35,16 @@ _ELSEWHERE: dict[str, dict[str, tuple[str, ...]]] = {
     "codex": {"amazon-bedrock": _AMAZON, "cli_auth_credentials_store": _KEYRING},
     "gemini": {"GOOGLE_GENAI_USE_VERTEXAI": _GOOGLE, "vertex-ai": _GOOGLE},
     "opencode": {"amazon-bedrock": _AMAZON, "google-vertex": _GOOGLE},
+    "copilot": {"loggedInUsers": _KEYRING, "logged_in_users": _KEYRING},
+    "qwen": {"vertex-ai": _GOOGLE},
 }
-_MOVED = {"claude": "$CLAUDE_CONFIG_DIR", "codex": "$CODEX_HOME", "gemini": "$GEMINI_CLI_HOME/.gemini"}
+_MOVED = {
+    "claude": "$CLAUDE_CONFIG_DIR",
+    "codex": "$CODEX_HOME",
+    "gemini": "$GEMINI_CLI_HOME/.gemini",
+    "copilot": "$COPILOT_HOME",
+    "qwen": "$QWEN_HOME",
+}
 
 
 def own_login(kind: str, argv: Sequence[str], model: str, variables: Mapping[str, str]) -> tuple[Path, ...]:

@@ -15,9 +15,9 @@ from donegate.system.text import decode, one_line, read_file
 
 FILE_NAME = "donegate.toml"
 VERSION = 1
-BUILT_IN_AGENTS = ("claude", "codex", "gemini", "opencode")
+BUILT_IN_AGENTS = ("claude", "codex", "gemini", "opencode", "copilot", "qwen")
 
-Kind = Literal["claude", "codex", "gemini", "opencode", "acp", "command"]
+Kind = Literal["claude", "codex", "gemini", "opencode", "copilot", "qwen", "acp", "command"]
 _Seconds = Annotated[float, Meta(gt=0, le=10**9)]
 _Amount = Annotated[float, Meta(gt=0, le=10**15)]
 _Words = tuple[str, ...]

@@ -9,8 +9,11 @@ from donegate.rules.claude_settings import shown, users_folder
 from donegate.rules.statements import Statement, statements_of
 from donegate.system.text import read_file
 
-_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", ".claude/rules/**/*.md", "AGENTS.md", "GEMINI.md")
-_FILES_ABOVE = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md")
+_FILES = (
+    *("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", ".claude/rules/**/*.md", "AGENTS.md", "GEMINI.md"),
+    *("QWEN.md", ".github/copilot-instructions.md", ".github/instructions/**/*.instructions.md"),
+)
+_FILES_ABOVE = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md", "QWEN.md")
 _MAX_BYTES = 2**20
 _MAX_FILES = 500
 _IMPORT = re.compile(r"(?<!\S)@([\w.~/-]+\.md)\b")
@@ -38,6 +41,8 @@ def read_users_statements(root: Path) -> tuple[list[Statement], list[str]]:
         codex / "AGENTS.override.md",
         Path.home() / ".gemini/GEMINI.md",
         Path.home() / ".config/opencode/AGENTS.md",
+        Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot") / "copilot-instructions.md",
+        Path(os.environ.get("QWEN_HOME") or Path.home() / ".qwen") / "QWEN.md",
     ]
     for folder in root.resolve().parents:
         paths += [folder / name for name in _FILES_ABOVE]

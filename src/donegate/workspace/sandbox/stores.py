@@ -43,8 +43,8 @@ _STORES = (
     # Agents
     *("~/.claude", "~/.claude.json", "~/.claude.json.backup", "$CLAUDE_CONFIG_DIR", "CONFIG/anthropic"),
     *("~/.codex", "$CODEX_HOME", "~/.gemini", "$GEMINI_CLI_HOME/.gemini", "DATA/opencode", "CONFIG/opencode"),
-    *("~/.copilot", "CONFIG/github-copilot", "~/.cursor", "~/.qwen", "~/.continue", "~/.aider.conf.yml"),
-    *("CONFIG/goose", "DATA/amp"),
+    *("~/.copilot", "$COPILOT_HOME", "CONFIG/github-copilot", "~/.qwen", "$QWEN_HOME", "$QWEN_RUNTIME_DIR"),
+    *("~/.cursor", "~/.continue", "~/.aider.conf.yml", "CONFIG/goose", "DATA/amp"),
     # macOS
     *("~/Library/Keychains", "~/Library/Cookies", "~/Library/HTTPStorages", "~/Library/Safari", "~/Library/Mail"),
     *("~/Library/Messages", "~/Library/Accounts", "~/Library/Containers", "~/Library/Group Containers"),
