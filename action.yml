@@ -69,6 +69,9 @@ runs:
         GH_TOKEN: ${{ github.token }}
         GH_REPO: ${{ github.repository }}
       run: |
+        if [[ $GITHUB_SERVER_URL ]]; then # Else gh would ask github.com, on an Enterprise server too.
+          export GH_HOST=${GITHUB_SERVER_URL#*://} GH_ENTERPRISE_TOKEN=$GH_TOKEN
+        fi
         text=
         if [[ $INPUT_TASK =~ ^#([0-9]+)$ ]]; then
           text=$(gh api "repos/{owner}/{repo}/issues/${BASH_REMATCH[1]}" --jq '.title + "\n\n" + (.body // "")')

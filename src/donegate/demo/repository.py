@@ -7,7 +7,7 @@ import tomllib
 from pathlib import Path
 
 from donegate.errors import UserError
-from donegate.git.command import Git
+from donegate.git.command import NO_CONFIGURED_HOOKS, Git
 from donegate.git.history import identity
 
 _HERE = Path(__file__).parent
@@ -23,8 +23,8 @@ def create(folder: Path) -> None:
     git = Git(folder)
     git("init", "--quiet", "--initial-branch=main", "--template=")
     # The user's own hooks and signing key have no business with a demo.
-    git("config", "commit.gpgSign", "false")
-    git("config", "core.hooksPath", ".git/hooks")
+    for key, value in {"commit.gpgSign": "false", "core.hooksPath": ".git/hooks", **NO_CONFIGURED_HOOKS}.items():
+        git("config", key, value)
     git("add", "--force", ".")
     git("commit", "--quiet", "--message", "Add slugify", env=identity(git))
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from donegate.errors import UserError
 from donegate.git import litter
-from donegate.git.command import Git, refuse_another_users, stand_in
+from donegate.git.command import NO_CONFIGURED_HOOKS, Git, refuse_another_users, stand_in
 from donegate.git.history import identity
 from donegate.system import disk
 from donegate.system.home import home, state_folder
@@ -40,6 +40,7 @@ def open_history(folder: Path) -> None:
         "core.autocrlf": "false",
         "core.hooksPath": str(path / "hooks"),
         "commit.gpgSign": "no",
+        **NO_CONFIGURED_HOOKS,
     }
     for key, value in own.items():
         Git.bare(path)("config", "--file", str(path / "config"), key, value)

@@ -9,7 +9,7 @@ from pathlib import Path
 from donegate.board.rows import BranchFacts
 from donegate.board.swarm.graph import Graph
 from donegate.board.swarm.squashes import copied
-from donegate.git.command import Git
+from donegate.git.command import Git, without_hooks
 from donegate.system.text import counted, one_line
 
 _HEADS, _REMOTES = "refs/heads/", "refs/remotes/"
@@ -36,7 +36,7 @@ class Worktree:
             return cls(path, problem=f"there is no worktree at {path}")
         options = ("--porcelain", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
         # To compare a file, LFS stores it, and installs its hooks.
-        aside = ("-c", f"lfs.storage={scratch}", "-c", f"core.hooksPath={scratch}")
+        aside = ("-c", f"lfs.storage={scratch}", *without_hooks(scratch))
         code, out, said = replace(git, path=path).attempt(*aside, "status", *options)
         if code:
             return cls(path, problem=f"git cannot read its worktree ({one_line(said)})")
