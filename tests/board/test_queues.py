@@ -72,8 +72,13 @@ def test_every_state_of_a_task_in_the_boards_order(repo):
         ("T6", "waiting"),
         ("T1", "done"),
     ]
-    assert shown.startswith("7 tasks: 2 blocked on operator, 1 failed, 1 working, 1 waiting, 1 done, 1 closed\n")
-    for words in ("by the builder's report: Rotate the key", "Which unit?", "round 2 · 1/2 intents green · on box-2"):
+    assert shown.startswith("7 tasks: 2 blocked on operator, 1 failed, 1 working, 1 waiting, 1 proven, 1 dropped\n")
+    for words in (
+        "by the builder's report: Rotate the key",
+        "Which unit?",
+        "round 2 · for ",
+        "1/2 intents green · on box-2",
+    ):
         assert words in shown
     assert shown.endswith(f"\nYou next\n1. {board.you_next[0]}\n2. {board.you_next[1]}\n3. {board.you_next[2]}\n")
     assert board.you_next[0].endswith("donegate accept T2")
@@ -204,7 +209,7 @@ def test_watch_follows_the_board_on_a_terminal_until_ctrl_c(repo):
     watch.expect("7 waiting")
     queue = Queue.read(repo.path / "loop-tasks.md")
     queue.tick(queue.items[0], "done")
-    watch.expect("6 waiting, 1 done")
+    watch.expect("6 waiting, 1 ticked, not judged")
     watch.sendintr()
     watch.expect(pexpect.EOF)
     assert watch.wait() == 0

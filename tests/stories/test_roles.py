@@ -53,9 +53,9 @@ def test_concerns_reach_the_user_and_become_tasks(make_queue):
     assert (added["state"], added["checks"], added["needs"], added["tags"]) == ("open", [], [], [])
     assert "a task already" in queue.donegate("tasks", "--add", "T1:1").stderr
     assert "It has T1:1" in queue.donegate("tasks", "--add", "T1:9").stderr
-    you_next = "\n".join(queue.donegate("report", "--json").json["you_next"])
-    assert "T1:1" not in you_next
-    assert "donegate tasks --add T1:2" in you_next
+    report = queue.donegate("report", "--json").json
+    assert [point["label"] for point in report["open_points"]] == ["T1:2", "T1:3", "T1:4", "T1:5"]
+    assert "donegate tasks --add T1:2" in report["you_next"][-1]
 
     assert "It has no docstring." in queue.donegate("accept", "T1").stdout
     assert queue.donegate("report", "--json").json["you_next"] == ["donegate run"]
@@ -70,7 +70,7 @@ def test_a_follow_up_leaves_another_tools_file_alone(make_queue):
     assert "donegate run follow-ups.md" in queue.donegate("tasks", "--add", "US-1:1").stdout
     assert (queue.path / "prd.json").read_text() == before
     assert "Triple" in queue.donegate("tasks", "follow-ups.md", "--json").json["items"][0]["title"]
-    assert "Triple" not in "".join(queue.donegate("report", "--json").json["you_next"])
+    assert queue.donegate("report", "--json").json["open_points"] == []
 
 
 def test_the_builder_writes_the_message_and_a_repair_keeps_it(make_queue):

@@ -5,19 +5,12 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import NamedTuple
 
+from donegate.board.groups import groups_of
 from donegate.board.rows import Board, ChildRow, TaskRow
+from donegate.reports.wording import duration
 from donegate.system.text import counted, one_line
 
 CLAIM = "by the child's report"
-MARKS = {
-    "blocked on operator": "?",
-    "failed": "✗",
-    "stalled": "!",
-    "unknown": "~",
-    "working": "▸",
-    "waiting": "·",
-    "done": "✓",
-}
 
 
 class Line(NamedTuple):
@@ -29,13 +22,24 @@ class Line(NamedTuple):
 
 def headline(board: Board) -> str:
     total = len(board.children) + board.closed
-    if not all(isinstance(row, ChildRow) for row in board.children):
+    if board.dropped or not all(isinstance(row, ChildRow) for row in board.children):
         whole = counted(total, "task")
     elif total == 1:
         whole = "1 child"
     else:
         whole = f"{total} children"
-    return f"{whole}: " + ", ".join(f"{count} {state}" for state, count in board.counts.items())
+    counts = [f"{len(group.rows)} {group.look.words}" for group in groups_of(board)]
+    if closed := closed_children(board):
+        counts.append(f"{closed} closed")
+    return f"{whole}: {', '.join(counts)}"
+
+
+def closed_children(board: Board) -> int:
+    return board.closed - len(board.dropped)
+
+
+def more_actions(board: Board) -> str:
+    return f"and {board.more_actions} more, for the children that need you"
 
 
 def nothing_to_do(board: Board) -> str:
@@ -82,19 +86,30 @@ def task_facts(row: TaskRow) -> list[str]:
         facts.append(row.commit[:7])
     elif row.branch:
         facts.append(row.branch)
-    if row.total and row.state != "done":
+    if row.step_started:
+        facts.append(_time_spent(row, time.time() - row.step_started))
+    if row.total and not row.trust:
         facts.append(f"{row.done}/{row.total} intents green")
     if row.worker:
         facts.append(f"on {row.worker}")
-    if row.updated:
+    if row.open_points:
+        facts.append(f"{len(row.open_points)} to read")
+    if row.updated and not row.step_started:
         today = time.strftime("%Y-%m-%d ")
         facts.append(row.updated.removeprefix(today))
     return [one_line(fact) for fact in facts]
 
 
+def _time_spent(row: TaskRow, in_step: float) -> str:
+    step, task = duration(max(in_step, 0)), duration(max(in_step, 0) + row.seconds)
+    if step == task:
+        return f"for {step}"
+    return f"for {step} ({task} in all)"
+
+
 def places(board: Board) -> dict[tuple[str, str], str]:
     """Return, for each repository and file, as much of their names as tells them from the board's others."""
-    queues = {(row.repository, row.file) for row in board.children if isinstance(row, TaskRow)}
+    queues = {(row.repository, row.file) for row in (*board.children, *board.dropped) if isinstance(row, TaskRow)}
     repositories = {repository for repository, _ in queues}
     names = {repository: PurePath(repository).name for repository in repositories}
     if len(set(names.values())) < len(names):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from donegate.board.rows import ORDER, Board, Row, TaskRow
+from donegate.board.rows import Board, Row, TaskRow
 from donegate.board.tasks import task_row
 from donegate.core.events import RunStarted, Task
 from donegate.core.state import State
@@ -18,7 +19,7 @@ from donegate.git.command import Git, find_root
 from donegate.journal.database import Damaged, all_folders, read_runs, read_state
 from donegate.journal.liveness import is_running
 from donegate.journal.moved import follow_move
-from donegate.reports.actions import Action, actions_for
+from donegate.reports.actions import Action, actions_for, ways_to_reopen
 from donegate.reports.end_text import EndReport
 from donegate.reports.results import Results
 from donegate.reports.strays import repository_notes
@@ -30,7 +31,8 @@ from donegate.taskfiles.discovery import DEFAULT_FILE, candidates
 from donegate.taskfiles.queue import NoTasks, Queue, is_tracker
 from donegate.taskfiles.sources import DEEP_PLAN, PLAN
 
-_ONLY_RUN = len(ORDER) + 1  # The place of an action that only starts a queue.
+# The order of `You next` over several queues.
+_URGENT, _DECISION, _STALLED, _UNREADABLE, _LATER, _ONLY_RUN = range(6)
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class BoardTask:
     row: TaskRow
     view: TaskView
     folder: Path
+    advice: tuple[str, ...]  # What `You next` says of it.
 
 
 @dataclass
@@ -52,7 +55,6 @@ class QueueFindings:
     tasks: list[BoardTask] = field(default_factory=list)
     unreadable: list[Row] = field(default_factory=list)
     actions: list[tuple[int, str]] = field(default_factory=list)  # Each with its place in the board's order.
-    closed: int = 0
     notes: list[str] = field(default_factory=list)
     without_tasks: NoTasks | None = None
 
@@ -76,14 +78,15 @@ class QueueFindings:
         return findings
 
     def board(self) -> Board:
-        rows = [*(task.row for task in self.tasks), *self.unreadable]
-        if self.without_tasks and not self.tasks and not self.closed:
+        rows = [*(task.row for task in self.tasks if task.row.state != "closed"), *self.unreadable]
+        dropped = tuple(task.row for task in self.tasks if task.row.state == "closed")
+        if self.without_tasks and not self.tasks:
             raise self.without_tasks
         notes = self.notes
-        if not rows and not self.closed:
+        if not rows and not dropped:
             notes = [f"Nothing to show: {self.here} has no task in a {DEFAULT_FILE}."]
         ranked = sorted(self.actions, key=lambda action: action[0])
-        return Board.of(rows, self.closed, notes, (text for _, text in ranked))
+        return replace(Board.of(rows, len(dropped), notes, (text for _, text in ranked)), dropped=dropped)
 
     def add(self, project: Project, tasks: Sequence[Task], *, is_latest: bool = True) -> None:
         tasks = [task for task in tasks if (task.repo, task.key) not in self._seen]
@@ -95,20 +98,39 @@ class QueueFindings:
             results = Results(tasks, project.queue.name, [State()], {})
         else:
             results = project.results(tasks, self.state)
-        folders = {repo: state_folder(Path(repo)) for repo in {task.repo for task in tasks}}
-        running = {repo: is_running(self.state(folder), tasks) for repo, folder in folders.items()}
-        shown = []
-        for unit in results.units:
-            if unit.result.state != "dropped":
-                folder = folders[unit.task.repo]
-                row = task_row(unit, self.state(folder), folder, is_running=running[unit.task.repo])
-                shown.append(BoardTask(row, unit.view, folder))
-        self.closed += len(tasks) - len(shown)
+        where, go_there = "", ""
+        if project.here != self.here:
+            where, go_there = f"In {project.here}: ", f"cd {shlex.quote(str(project.here))} && "
+        actions = actions_for(results, is_latest=is_latest)
+        shown = list(self._board_tasks(results, actions, go_there, is_latest=is_latest))
         self.tasks += shown
-        where = "" if project.here == self.here else f"In {project.here}: "
-        actions, rows = actions_for(results, is_latest=is_latest), [task.row for task in shown]
-        self.actions += [(rank, where + text) for rank, text in _ranked(actions, rows)]
+        self.actions += [(rank, where + text) for rank, text in _ranked(actions, [task.row for task in shown])]
         self.notes += [where + note for note in repository_notes(results)]
+
+    def _board_tasks(
+        self, results: Results, actions: Sequence[Action], go_there: str, *, is_latest: bool
+    ) -> Iterator[BoardTask]:
+        folders = {repo: state_folder(Path(repo)) for repo in {task.repo for task in results.tasks}}
+        running = {repo: is_running(self.state(folder), results.tasks) for repo, folder in folders.items()}
+        points = {view.task.key: listed for view, listed in results.open_points}
+        reopening = ways_to_reopen(results, is_latest=is_latest)
+        by_task: dict[str, list[Action]] = {}
+        for action in actions:
+            by_task.setdefault(action.task, []).append(action)
+
+        for unit in results.units:
+            own, folder = by_task.get(unit.result.id, []), folders[unit.task.repo]
+            command = own[0].command if own else ""
+            command = command or reopening.get(unit.result.id, "")
+            row = task_row(
+                unit,
+                self.state(folder),
+                folder,
+                points.get(unit.view.task.key, ()),
+                command and go_there + command,
+                is_running=running[unit.task.repo],
+            )
+            yield BoardTask(row, unit.view, folder, tuple(action.beside_its_task for action in own))
 
     def _add_own_queues(self, own: Path, folder: Path, *, in_repository: bool) -> None:
         try:
@@ -197,7 +219,7 @@ class QueueFindings:
 
     def _cannot_read(self, title: str, error: UserError) -> None:
         self.unreadable.append(Row(title=title, state="unknown", reason=one_line(str(error), 600)))
-        self.actions.append((ORDER.index("unknown"), f"Mend {one_line(str(error), 600)}"))
+        self.actions.append((_UNREADABLE, f"Mend {one_line(str(error), 600)}"))
 
 
 def with_other_queues(report: EndReport, project: Project, *, to_run_too: bool = False) -> EndReport:
@@ -242,19 +264,18 @@ def _as_recorded(run: RunStarted, state: State) -> Iterator[Task]:
 
 def _ranked(actions: Iterable[Action], rows: Sequence[TaskRow]) -> Iterator[tuple[int, str]]:
     """Each with its place in the board's order."""
-    by_id = {row.id: row for row in rows}
     stalled = one_line(", ".join(row.id for row in rows if row.state == "stalled"), 80)
-    for kind, text, task, question in actions:
+    for kind, text, task, _, question in actions:
         match kind:
             case "urgent":
-                yield 0, text
+                yield _URGENT, text
             case "question":
-                yield ORDER.index(by_id[task].state), f"{task}: {one_line(question, 200)} → {text}"
+                yield _DECISION, f"{task}: {one_line(question, 200)} → {text}"
             case "decision":
-                yield ORDER.index(by_id[task].state), text
+                yield _DECISION, text
             case "later":
-                yield len(ORDER), text
+                yield _LATER, text
             case "run" if stalled:
-                yield ORDER.index("stalled"), f"{text} (it goes on with {stalled}; nothing is lost)"
+                yield _STALLED, f"{text} (it goes on with {stalled}; nothing is lost)"
             case "run":
                 yield _ONLY_RUN, text

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from typing import Literal, TypeVar, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from donegate.core.verdict import Proof
+from donegate.reports.trust import Trust
 
-RowState = Literal["blocked on operator", "failed", "stalled", "unknown", "working", "waiting", "done"]
+RowState = Literal["blocked on operator", "failed", "stalled", "unknown", "working", "waiting", "done", "closed"]
 ORDER: tuple[RowState, ...] = get_args(RowState)
 MAX_ACTIONS = 3  # Of a swarm. A queue's are those of its report.
 R = TypeVar("R", bound="Row")
@@ -64,21 +66,29 @@ class TaskRow(Row, frozen=True, kw_only=True):
     branch: str | None = None
     worker: str | None = None
     cost: float | None = None
+    trust: Trust | None = None
+    next_command: str | None = None
+    open_points: tuple[str, ...] = ()  # Each with its label. Agents read the board, so some lack their text.
+    seconds: float = 0.0  # In its finished steps, since it was last reopened.
+    step_started: float | None = None  # When the step in flight began, as Unix time.
 
 
 class Board(Struct, frozen=True, kw_only=True):
     children: tuple[Row, ...] = ()
     closed: int = 0
+    dropped: tuple[TaskRow, ...] = ()  # Those of `closed` that are a queue's.
     you_next: tuple[str, ...] = ()
+    more_actions: int = 0  # How many a swarm has besides.
     notes: tuple[str, ...] = ()  # What limits this board.
 
     @classmethod
     def of(cls, rows: Iterable[Row], closed: int, notes: Iterable[str], actions: Iterable[str | None]) -> "Board":
         """`actions` has the most urgent first."""
         children, you_next = tuple(in_order(rows)), tuple(dict.fromkeys(filter(None, actions)))
+        board = cls(children=children, closed=closed, you_next=you_next, notes=tuple(dict.fromkeys(notes)))
         if any(isinstance(row, ChildRow) for row in children):
-            you_next = you_next[:MAX_ACTIONS]
-        return cls(children=children, closed=closed, you_next=you_next, notes=tuple(dict.fromkeys(notes)))
+            return replace(board, you_next=you_next[:MAX_ACTIONS], more_actions=len(you_next[MAX_ACTIONS:]))
+        return board
 
     @property
     def counts(self) -> dict[str, int]:

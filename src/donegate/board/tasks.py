@@ -1,6 +1,7 @@
 """A queue's task as a row of the board."""
 
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from donegate.board.rows import RowState, TaskRow
@@ -8,12 +9,14 @@ from donegate.core.state import State
 from donegate.reports.log_paths import log_folder
 from donegate.reports.result import Result
 from donegate.reports.results import TaskResult
-from donegate.reports.task_view import TaskView
+from donegate.reports.task_view import OpenPoint, TaskView
 from donegate.reports.wording import step_text
 from donegate.system.text import one_line
 
 
-def task_row(unit: TaskResult, state: State, folder: Path, *, is_running: bool) -> TaskRow:
+def task_row(
+    unit: TaskResult, state: State, folder: Path, points: Sequence[OpenPoint], next_command: str, *, is_running: bool
+) -> TaskRow:
     """`state`, `folder` and `is_running` are of the task's repository."""
     task, view, result = unit
     row_state: RowState
@@ -41,14 +44,31 @@ def task_row(unit: TaskResult, state: State, folder: Path, *, is_running: bool) 
         branch=result.branch,
         worker=_worker(view, folder) or None,
         cost=result.cost,
+        trust=result.trust,
+        next_command=next_command or None,
+        open_points=tuple(_point_text(point, view) for point in points),
+        seconds=round(view.seconds, 1),
+        step_started=view.running.at if view.running and row_state == "working" else None,
     )
+
+
+def _point_text(point: OpenPoint, view: TaskView) -> str:
+    """Until the task has landed, the text may give a hidden check away."""
+    if view.landed:
+        return f"{point.label}, {point.source}: {point.text}"
+    return f"{point.label}, {point.source}"
 
 
 def _settled(result: Result, view: TaskView) -> tuple[RowState, str]:
     failing = "".join(f". Failing: {fault.rstrip('.')}" for fault in result.failing)
+    if result.state == "dropped":
+        return "closed", ""
     if result.urgent_steps:
         steps = "; ".join(result.urgent_steps)
-        return "blocked on operator", f"landed, with an urgent manual step, by the builder's report: {steps}{failing}"
+        return (
+            "blocked on operator",
+            f"landed, with an urgent manual step [!], by the builder's report: {steps}{failing}",
+        )
     if result.is_lost:
         return "blocked on operator", result.detail
     if result.state == "done":

@@ -6,12 +6,34 @@ from typing import NamedTuple
 
 from click import style, unstyle
 
-from donegate.board.lines import CLAIM, MARKS, child_lines, headline, nothing_to_do, places, task_facts
-from donegate.board.rows import Board, ChildRow, Row, RowState, TaskRow
+from donegate.board.groups import Group, groups_of
+from donegate.board.lines import (
+    CLAIM,
+    child_lines,
+    closed_children,
+    headline,
+    more_actions,
+    nothing_to_do,
+    places,
+    task_facts,
+)
+from donegate.board.rows import Board, ChildRow, TaskRow
+from donegate.reports.wording import first_actions
 from donegate.system.text import one_line
 
-_COLOURS = {"blocked on operator": "yellow", "failed": "red", "stalled": "magenta", "working": "cyan", "done": "green"}
-_QUIET_ROWS = 15  # Of a queue's tasks that wait, and of those that are done.
+_COLOURS = {
+    "blocked": "yellow",
+    "failed": "red",
+    "missing": "magenta",
+    "stalled": "magenta",
+    "working": "cyan",
+    "failing": "red",
+    "unproven": "yellow",
+    "proven": "green",
+    "done": "green",
+}
+_QUIET_ROWS = 15  # Of each group that asks for nothing.
+_MOST_POINTS = 5  # With more concerns and findings than this, the rows only count them.
 
 
 class Screen(NamedTuple):
@@ -36,57 +58,67 @@ def screen_of(board: Board) -> Screen:
         return Screen(notes, [])
     lines = [style(headline(board), bold=True), *notes]
     place_of = places(board)
-    for state, rows in groupby(board.children, key=lambda row: row.state):
-        lines += ["", style(state.capitalize(), fg=_COLOURS.get(state), bold=True)]
-        lines += _group(state, list(rows), place_of)
-    if board.closed:
-        lines += ["", f"Closed: {board.closed}"]
-    return Screen([*lines, ""], _you_next(board))
+    for group in groups_of(board):
+        lines += ["", style(group.look.words.capitalize(), fg=_COLOURS.get(group.name), bold=True)]
+        lines += _group(group, place_of)
+    if closed := closed_children(board):
+        lines += ["", f"Closed: {closed}"]
+    return Screen([*lines, *_open_points(board), ""], _you_next(board))
 
 
-def _group(state: RowState, rows: Sequence[Row], place_of: dict[tuple[str, str], str]) -> Iterator[str]:
-    shown = tasks = [row for row in rows if isinstance(row, TaskRow)]
-    if state == "done":
-        shown = tasks[-_QUIET_ROWS:]
-    elif state == "waiting":
+def _group(group: Group, place_of: dict[tuple[str, str], str]) -> Iterator[str]:
+    mark = style(group.look.mark, fg=_COLOURS.get(group.name))
+    shown = tasks = [row for row in group.rows if isinstance(row, TaskRow)]
+    if group.name == "waiting":
         shown = tasks[:_QUIET_ROWS]
-    yield from _tasks(shown, place_of)
+    elif group.is_quiet:
+        shown = tasks[-_QUIET_ROWS:]
+    yield from _tasks(shown, mark, place_of)
     if len(shown) < len(tasks):
         yield style(f"  and {len(tasks) - len(shown):,} more; --json lists them all", dim=True)
-    for row in rows:
+    for row in group.rows:
         if isinstance(row, ChildRow):
-            yield from _child(row)
+            yield from _child(row, mark)
         elif not isinstance(row, TaskRow):
-            yield f"{_mark(row)} {one_line(row.title)}: {one_line(row.reason or '', 4000)}"
+            yield f"{mark} {one_line(row.title)}: {one_line(row.reason or '', 4000)}"
+
+
+def _open_points(board: Board) -> list[str]:
+    points = [point for row in board.children if isinstance(row, TaskRow) for point in row.open_points]
+    if not points or len(points) > _MOST_POINTS:
+        return []
+    return ["", style("Concerns and open findings", bold=True), *(f"- {one_line(point, 600)}" for point in points)]
 
 
 def _you_next(board: Board) -> list[str]:
     heading = style("You next", bold=True)
     if not board.you_next:
         return [f"{heading}: {nothing_to_do(board)}"]
-    return [heading, *(f"{number}. {one_line(action, 4000)}" for number, action in enumerate(board.you_next, 1))]
+    actions = [one_line(action, 4000) for action in board.you_next]
+    lines = [heading, *first_actions(actions, "donegate report, or donegate status --json")]
+    if board.more_actions:
+        lines.append(more_actions(board))
+    return lines
 
 
-def _mark(row: Row) -> str:
-    return style(MARKS[row.state], fg=_COLOURS.get(row.state))
-
-
-def _tasks(rows: Sequence[TaskRow], place_of: dict[tuple[str, str], str]) -> Iterator[str]:
+def _tasks(rows: Sequence[TaskRow], mark: str, place_of: dict[tuple[str, str], str]) -> Iterator[str]:
     names = [one_line(f"{place_of[row.repository, row.file]} {row.id}", 80) for row in rows]
     name_width = max(map(len, names), default=0)
     title_width = min(max((len(row.title) for row in rows), default=0), 40)
     for row, name in zip(rows, names, strict=True):
         title = one_line(row.title, max(title_width, 1)).ljust(title_width)
-        start = f"{_mark(row)} {style(name.ljust(name_width), bold=True)}  {title}"
+        start = f"{mark} {style(name.ljust(name_width), bold=True)}  {title}"
         reason, facts = one_line(row.reason or "", 4000), style(" · ".join(task_facts(row)), dim=True)
         if row.state in ("blocked on operator", "failed"):  # The reason is long, and is there to be read.
             yield from (f"{start}  {facts}", f"    {reason}")
         else:
             yield f"{start}  {' · '.join(filter(unstyle, [reason, facts]))}".rstrip()
+        if row.next_command:
+            yield f"    {style('$', dim=True)} {one_line(row.next_command, 4000)}"
 
 
-def _child(row: ChildRow) -> Iterator[str]:
-    heading = f"{_mark(row)} {style(one_line(row.title), bold=True)}"
+def _child(row: ChildRow, mark: str) -> Iterator[str]:
+    heading = f"{mark} {style(one_line(row.title), bold=True)}"
     if row.session:
         heading += f" · session {one_line(row.session)}"
     yield heading

@@ -1,7 +1,7 @@
 """`donegate show`: one task's evidence."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import os
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -11,23 +11,16 @@ from donegate.cli.named_task import file_option, one_task, result_of
 from donegate.cli.output import json_option, print_json, print_text
 from donegate.core.schedule import record_of
 from donegate.errors import UserError
-from donegate.gate.receipts import NOTES, Receipt, read_receipt
+from donegate.gate.receipts import read_receipt
 from donegate.git.command import Git
+from donegate.reports.actions import actions_for
+from donegate.reports.evidence import failing_checks, kept_work
 from donegate.reports.log_paths import log_folder
-from donegate.reports.receipt import receipt_text
-from donegate.reports.result import Result
+from donegate.reports.result import Result, by_receipt
 from donegate.reports.run_log import builder_facts
+from donegate.reports.task_text import ShownTask, request_of
 from donegate.reports.task_view import TaskView
 from donegate.run.project import Project
-
-
-@dataclass(frozen=True)
-class _Shown:
-    result: Result
-    receipt: Receipt | None
-    feedback: Sequence[Sequence[str]] = ()  # What the builder was told after each round.
-    facts: Sequence[str] = ()  # What the builder said.
-    logs: str | None = None
 
 
 @click.command("show")
@@ -35,7 +28,7 @@ class _Shown:
 @file_option
 @json_option
 def command(task_id: str, file: str | None, as_json: bool) -> int:
-    """Show a task's receipt: its intents, each check before and after, the findings, the agents and the cost."""
+    """Show a task: its verdict, concerns and receipt. Of a parked task, also the failing checks and the diff."""
     try:
         project = Project.latest(file, [task_id])
     except UserError:
@@ -44,29 +37,48 @@ def command(task_id: str, file: str | None, as_json: bool) -> int:
     else:
         shown = _from_queue(project, task_id)
     if as_json:
-        print_json({**asdict(shown.result), "receipt": shown.receipt, "feedback": shown.feedback, "logs": shown.logs})
+        print_json(_document(shown))
     else:
-        print_text(_text(shown))
+        print_text(shown.text())
     return 0
 
 
-def _from_queue(project: Project, task_id: str) -> _Shown:
+def _document(shown: ShownTask) -> dict[str, object]:
+    return {
+        **asdict(shown.result),
+        "receipt": shown.receipt,
+        "feedback": shown.feedback,
+        "logs": shown.logs,
+        "failing_checks": shown.failing_checks,
+        "diff": {file.path: file.lines for file in shown.diff},
+    }
+
+
+def _from_queue(project: Project, task_id: str) -> ShownTask:
     task = one_task(project, task_id)
     result, progress = result_of(project, task), record_of(project.state(), task)
-    receipt = read_receipt(project.target.git, result.commit) if result.commit else None
+    checkout, store = project.target.git, Git.bare(project.state_folder / "store.git")
+    receipt = read_receipt(checkout, result.commit) if result.commit else None
+    advice = [action.beside_its_task for action in actions_for(project.results()) if action.task == task.item.id]
+    shown = ShownTask(result, receipt, request_of(task.item), advice)
     view = TaskView(progress) if progress else None
     if view is None or not view.finished_steps:
-        return _Shown(result, receipt)
-    return _Shown(
-        result,
-        receipt or view.receipt(Git.bare(project.state_folder / "store.git")),
-        feedback=view.feedback,
-        facts=list(builder_facts(view)),
+        return shown
+
+    shown = replace(shown, points=view.open_points, feedback=view.feedback, facts=list(builder_facts(view)))
+    if view.state != "done" and os.environ.get("DONEGATE_ROLE"):
+        return replace(shown, receipt=None, is_withheld=True)
+    receipt = receipt or view.receipt(store)
+    return replace(
+        shown,
+        receipt=receipt,
+        failing_checks=failing_checks(view, receipt, store),
+        diff=kept_work(view, store, checkout),
         logs=str(log_folder(project.state_folder, view.task)),
     )
 
 
-def _from_history(task_id: str) -> _Shown | None:
+def _from_history(task_id: str) -> ShownTask | None:
     """In another clone the task file may be absent, or long since rewritten."""
     git = Git(Path.cwd())
     listed = git.maybe("log", "--format=%H", "--fixed-strings", f"--grep=Donegate-Task: {task_id}", "HEAD", "--")
@@ -76,27 +88,11 @@ def _from_history(task_id: str) -> _Shown | None:
                 id=task_id,
                 title=receipt.title,
                 state="done",
-                proof=receipt.proof,
                 commit=commit,
-                detail=f"{receipt.proof or 'unproven'}, by its receipt",
                 checks=len(receipt.checks),
                 rounds=receipt.rounds,
                 cost=receipt.cost,
-                failing=receipt.failing,
                 concerns=tuple(concern.text for concern in receipt.concerns),
             )
-            return _Shown(result, receipt)
+            return ShownTask(by_receipt(result, receipt.proof, receipt.failing), receipt)
     return None
-
-
-def _text(shown: _Shown) -> str:
-    result = shown.result
-    commit = f"{result.commit[:7]}  " if result.commit else ""
-    text = "\n".join([f"{result.id}  {result.title}", commit + result.detail, *shown.facts])
-    if result.restore:
-        text += f"\nTo restore what was left out: {result.restore}"
-    if shown.receipt:
-        text += receipt_text(shown.receipt, shown.feedback)
-    elif result.commit:
-        text += f"\nIts receipt is not in this clone. Fetch it: git fetch origin {NOTES}:{NOTES}"
-    return text + (f"\n\nLogs: {shown.logs}" if shown.logs else "")

@@ -10,10 +10,10 @@ from pathlib import Path
 import click
 
 from donegate.board.read import read_board
-from donegate.board.terminal import Screen, screen_of
+from donegate.board.rows import Board
+from donegate.board.terminal import screen_of
 from donegate.cli.output import PATH, json_option, print_json
 from donegate.errors import UserError
-from donegate.system.text import one_line
 
 file_argument = click.argument("file", required=False, type=PATH)
 all_option = click.option("--all", "everywhere", is_flag=True, help="Show the queues of every repository.")
@@ -36,42 +36,42 @@ def command(file: Path | None, everywhere: bool, watch: bool, as_json: bool) -> 
         print_json(board)
     elif watch:
         with contextlib.suppress(KeyboardInterrupt):
-            frames = _frames(screen_of(board), lambda: screen_of(read_board(file, everywhere=everywhere)))
+            frames = _frames(board, lambda: read_board(file, everywhere=everywhere))
             (_redraw if sys.stdout.isatty() else _append)(frames)
     else:
         click.echo("\n".join(screen_of(board).lines))
     return 0
 
 
-def _frames(first: Screen, look: Callable[[], Screen]) -> Iterator[Screen]:
-    screen, took = first, 0.0
+def _frames(first: Board, look: Callable[[], Board]) -> Iterator[Board]:
+    board, took = first, 0.0
     while True:
-        yield screen
+        yield board
         time.sleep(max(_PAUSE, 3 * took))  # A large board must not take a core from the run.
         began = time.monotonic()
         try:
-            screen = look()
+            board = look()
         except UserError as error:  # The file may be half-way through a save.
-            screen = Screen([one_line(str(error), 1000)], [])
+            board = Board(notes=(str(error),))
         took = time.monotonic() - began
 
 
-def _append(frames: Iterator[Screen]) -> None:
-    shown: list[str] = []
-    for screen in frames:
-        lines = screen.lines
-        if lines != shown:
-            click.echo("\n" * bool(shown) + "\n".join(lines))
-        shown = lines
+def _append(frames: Iterator[Board]) -> None:
+    """That a step has taken another second is no reason to print the board again."""
+    shown = None
+    for board in frames:
+        if board != shown:
+            click.echo("\n" * bool(shown) + "\n".join(screen_of(board).lines))
+        shown = board
 
 
-def _redraw(frames: Iterator[Screen]) -> None:
+def _redraw(frames: Iterator[Board]) -> None:
     from rich.console import Console, Group
     from rich.live import Live
     from rich.text import Text
 
     console = Console()
     with Live(console=console, auto_refresh=False, vertical_overflow="crop") as live:
-        for screen in frames:
-            shown = screen.fitted(console.height - 1)
+        for board in frames:
+            shown = screen_of(board).fitted(console.height - 1)
             live.update(Group(*(Text.from_ansi(s, no_wrap=True, overflow="ellipsis") for s in shown)), refresh=True)

@@ -7,6 +7,7 @@ from msgspec import Struct
 from donegate.core.restrictions import Restriction
 
 PushMode = Literal["safe", "auto", "never"]
+MAY_BE_A_CLIENTS = "the cheaper model is off, since this may be a client's repository"
 BY_DEFAULT = "default"  # The source of a rule that nobody has set.
 PRODUCTION = ("main", "master", "production", "prod")
 SIBLINGS = ("dev", "develop", "development", "staging")
@@ -18,7 +19,7 @@ class Rule(Struct, frozen=True):
 
 
 class Rules(Struct, frozen=True, kw_only=True):
-    client: Rule | None = Rule("it cannot be told from a client's repository", "no client_orgs in donegate.toml")
+    client: Rule | None = Rule(MAY_BE_A_CLIENTS, "no client_orgs in donegate.toml")
     no_fast_tier: Rule | None = None
     review: Rule = Rule("normal", BY_DEFAULT)
     note_language: Rule = Rule("English", BY_DEFAULT)

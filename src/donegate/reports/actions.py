@@ -4,11 +4,13 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from donegate.core.closure import closure
 from donegate.reports import delivery
 from donegate.reports.result import Result
 from donegate.reports.results import Results, TaskResult
 from donegate.reports.task_view import TaskView
-from donegate.system.text import one_line
+from donegate.reports.wording import some_of
+from donegate.system.text import counted, one_line
 from donegate.taskfiles.discovery import DEFAULT_FILE
 from donegate.taskfiles.sources import DEEP_PLAN, PLAN
 
@@ -20,8 +22,16 @@ class Action(NamedTuple):
 
     kind: Literal["urgent", "question", "decision", "run", "later"]
     text: str
-    task: str = ""  # The id, for a question or a decision.
+    task: str = ""  # The id of the one task that it is about.
+    command: str = ""  # The likeliest of those in the text, as it can be typed.
     question: str = ""  # What the user is to answer.
+
+    @property
+    def beside_its_task(self) -> str:
+        """The text for a place that shows the task's branch and its failure anyway."""
+        if self.kind == "question":
+            return f"Answer it (or retry, or drop): {self.command}"
+        return self.text
 
 
 def run_command(file: str, format: str | None) -> str:
@@ -31,16 +41,28 @@ def run_command(file: str, format: str | None) -> str:
 
 
 def actions_for(results: Results, *, is_latest: bool = True) -> list[Action]:
-    """Without `is_latest`, another queue has run since, in a repository that is not one of this one's."""
+    """Return what holds work up first, and what is only to be read last.
+
+    Without `is_latest`, another queue has run since, in a repository that is not one of this one's.
+    """
     advice = _Advice(results, is_latest)
-    actions = [*advice.urgent(), *advice.on_parked_tasks()]
+    actions = [*advice.urgent(), *advice.on_parked_tasks(), *advice.lost_work(), *advice.dead_ends()]
     if not results.is_running:
         actions += advice.next_run()
-    later = [*advice.lost_work(), *advice.dead_ends(), *advice.manual_steps(), *_after_landing(results)]
-    later += advice.open_points()
+    actions += advice.manual_steps()
+    later = list(_after_landing(results))
     for state in results.states:
         later += delivery.you_next(state)
+    later += advice.open_points()
     return actions + [Action("later", text) for text in later]
+
+
+def ways_to_reopen(results: Results, *, is_latest: bool) -> dict[str, str]:
+    """By id, the command for each dropped task. Nothing asks for it, so it is no action."""
+    advice = _Advice(results, is_latest)
+    return {
+        result.id: advice.command("retry", result.id) for _, _, result in results.units if result.state == "dropped"
+    }
 
 
 class _Advice:
@@ -52,25 +74,34 @@ class _Advice:
         files = {task.file for task in results.tasks}
         ran_last = is_latest and all(state.run.file in files for state in results.states if state.run)
         self._file_option = "" if ran_last else f" --file {shlex.quote(results.file)}"
+        self._file_argument = "" if ran_last else f" {shlex.quote(results.file)}"
 
     def urgent(self) -> Iterator[Action]:
         for _, _, result in self._results.units:
             if result.urgent_steps:
-                accept = self._command("accept", result.id)
-                yield Action("urgent", f"Do the urgent step of {result.id}, marked [!] above, then: {accept}")
+                accept = self.command("accept", result.id)
+                yield Action(
+                    "urgent", f"Do the urgent step of {result.id}, marked [!], then: {accept}", result.id, accept
+                )
         stop = self._results.stop
         if stop and stop.kind != "urgent" and self._results.ready:
             width = 4000 if stop.kind == "tests" else 400  # That one names tests, and ends with what to do.
             yield Action("urgent", f"The run stopped. {one_line(stop.message, width)} Then: {self._run}")
 
     def on_parked_tasks(self) -> Iterator[Action]:
-        for unit in self._results.units:
-            if unit.result.state not in ("held", "blocked"):
-                continue
-            if decision := self._decision(unit):
-                yield Action("decision", decision, unit.result.id)
-            else:
-                yield self._question(unit.result)
+        """Those that the most tasks wait for come first. Then those that need only a word, before those that fail."""
+        needed_by: dict[str, list[str]] = {}
+        for task, _, result in self._results.units:
+            if result.state == "open":
+                for need in task.item.needs:
+                    needed_by.setdefault(need, []).append(result.id)
+        parked = [unit for unit in self._results.units if unit.result.state in ("held", "blocked")]
+        held_up = {result.id: closure(needed_by.get(result.id, ()), needed_by) for _, _, result in parked}
+        for unit in sorted(parked, key=lambda unit: (-len(held_up[unit.result.id]), unit.view.is_red)):
+            action = self._decision(unit) or self._question(unit)
+            if waiting := held_up[unit.result.id]:
+                action = action._replace(text=f"{action.text}. It holds up {counted(len(waiting), 'task')}")
+            yield action
 
     def next_run(self) -> Iterator[Action]:
         results = self._results
@@ -84,7 +115,7 @@ class _Advice:
         elif results.ready and not has_said_to_run:
             yield Action("run", self._run)
 
-    def lost_work(self) -> Iterator[str]:
+    def lost_work(self) -> Iterator[Action]:
         """Yield advice on work that has left the branch, and that no run will do again by itself."""
         results = self._results
         unfinished = [result.id for _, _, result in results.units if result.state not in ("done", "dropped")]
@@ -101,16 +132,17 @@ class _Advice:
                 otherwise = "If it is there in another form, or no longer wanted"
             else:
                 continue
-            accept = self._command("accept", task_id)
-            yield f"{fault} is not on the branch. {self._ways_back(unit)}. {otherwise}: {accept}"
+            accept = self.command("accept", task_id)
+            text = f"{fault} is not on the branch. {self._ways_back(unit)}. {otherwise}: {accept}"
+            yield Action("decision", text, task_id)
 
-    def dead_ends(self) -> Iterator[str]:
+    def dead_ends(self) -> Iterator[Action]:
         """Yield advice on open tasks that wait for one that no run will take up."""
         closed = {}  # By id: why no run takes it up, and how to change that.
         waiting: dict[str, list[str]] = {}  # By id: the open tasks that need it.
         for task, _, result in self._results.units:
             if result.state == "dropped":
-                closed[result.id] = f"dropped: {self._command('retry', result.id)}"
+                closed[result.id] = f"dropped: {self.command('retry', result.id)}"
             elif result.state == "open" and task.item.state == "other":
                 closed[result.id] = "not open: mark it as open"
             elif result.state == "open":
@@ -119,50 +151,61 @@ class _Advice:
         for need, advice in closed.items():
             if need in waiting:
                 ids = ", ".join(waiting[need])
-                yield f"{ids} cannot start, since {need} is {advice}, tick it, or take it out of the needs."
+                text = f"{ids} cannot start, since {need} is {advice}, tick it, or take it out of the needs."
+                yield Action("decision", text, need)
 
-    def manual_steps(self) -> Iterator[str]:
+    def manual_steps(self) -> Iterator[Action]:
         for view, steps in self._results.manual_steps:
             noun = "step" if len(steps) == 1 else "steps"
-            listed = one_line("; ".join(steps), 300)
-            yield f"Do the manual {noun} of {view.id} ({listed}), then: {self._command('accept', view.id)}"
+            listed, accept = one_line("; ".join(steps), 300), self.command("accept", view.id)
+            yield Action("later", f"Do the manual {noun} of {view.id} ({listed}), then: {accept}", view.id)
 
     def open_points(self) -> Iterator[str]:
-        """Yield each whole, and then what can be done with them. Those of a parked task bear on its decision."""
+        """Yield one action for them all, since thirty tasks may have a hundred."""
         raised = self._results.open_points
-        for _, points in raised:
-            yield from (f"Read {point.label}, {point.source}: {point.text}" for point in points)
-        landed = [(view, points) for view, points in raised if view.landed]
-        if landed:
+        if not raised:
+            return
+        count = sum(len(points) for _, points in raised)
+        what = "1 concern or finding" if count == 1 else f"{count} concerns and findings"
+        ids = [view.id for view, _ in raised]
+        where = self.command("show", ids[0])
+        if len(ids) > 1:
+            where = f"donegate report{self._file_argument} has them all"
+        text = f"Read {what} of {some_of(ids)}: {where}"
+        if landed := [(view, points) for view, points in raised if view.landed]:
             view, points = landed[0]
-            file = f" {shlex.quote(self._results.file)}" if self._file_option else ""
-            add = f"donegate tasks{file} --add {shlex.quote(points[0].label)}"
-            yield f"To make a task of one: {add}. To close those of a task: {self._command('accept', view.id)}"
+            add = f"donegate tasks{self._file_argument} --add {shlex.quote(points[0].label)}"
+            text += f". To make a task of one: {add}. To close those of a task: {self.command('accept', view.id)}"
+        yield text
 
-    def _decision(self, unit: TaskResult) -> str | None:
+    def _decision(self, unit: TaskResult) -> Action | None:
         """Return what to do about a parked task, unless it waits for an answer."""
         _, view, result = unit
         parked = view.parked
-        accept, retry = self._command("accept", result.id), self._command("retry", result.id)
+        accept, retry, drop = (self.command(word, result.id) for word in ("accept", "retry", "drop"))
+
+        def advice(text: str, command: str) -> Action:
+            return Action("decision", text, result.id, command)
+
         if view.is_held_by_git:
-            return self._on_refusal_by_git(unit)
+            return advice(self._on_refusal_by_git(unit), self._run)
         if parked and parked.by_bug:
-            return f"Report the bug that stopped {result.id}. {retry} goes on from there (or drop)"
+            return advice(f"Report the bug that stopped {result.id}. {retry} goes on from there (or drop)", retry)
         if parked and parked.by_budget:
             others = "accept, or drop" if result.branch else "drop"
-            return f"{retry}, to go on with more budget (or {others})"
+            return advice(f"{retry}, to go on with more budget (or {others})", retry)
         if result.state == "held" and not view.needs_answer:
-            return f"{self._show(result)}, then: {accept} (or retry, or drop)"
+            return advice(f"{self._show(result)}, then: {accept} (or retry, or drop)", accept)
         if result.branch:
             return None
         if parked and parked.unfit == "no-task":
-            return f"If {result.id} is no task: {self._command('drop', result.id)}. To have it built: {retry}"
+            return advice(f"If {result.id} is no task: {drop}. To have it built: {retry}", drop)
         if parked and parked.unfit:
-            return f"Do {result.id} yourself, then: {accept}. To have it built: {retry}"
+            return advice(f"Do {result.id} yourself, then: {accept}. To have it built: {retry}", accept)
         if "manual" in view.task.item.tags:
-            return f"Do {result.id} yourself, then: {accept}"
+            return advice(f"Do {result.id} yourself, then: {accept}", accept)
         if parked and parked.cause:
-            return f"Mend what stopped {result.id}, then: {retry} (or answer, or drop)"
+            return advice(f"Mend what stopped {result.id}, then: {retry} (or answer, or drop)", retry)
         return None
 
     def _on_refusal_by_git(self, unit: TaskResult) -> str:
@@ -174,14 +217,17 @@ class _Advice:
             return f"{self._run}, to merge {task_id} with your edits"
         return f"Clear what is in the way of {task_id}, then: {self._run}"
 
-    def _question(self, result: Result) -> Action:
-        answer = self._command("answer", result.id, ' "…"')
+    def _question(self, unit: TaskResult) -> Action:
+        _, view, result = unit
+        answer = self.command("answer", result.id, ' "…"')
         text = f"{answer} (or retry, or drop)"
         if result.branch and result.repository in self._results.git_folders:
             text += f"; its work: {self._show(result)}"
         elif result.branch:
             text += f"; its work is on {result.branch}"
-        return Action("question", text, result.id, question=result.reason or "")
+        if view.is_red:
+            text += f"; what fails: {self.command('show', result.id)}"
+        return Action("question", text, result.id, answer, question=result.reason or "")
 
     def _ways_back(self, unit: TaskResult) -> str:
         results, result = self._results, unit.result
@@ -197,12 +243,12 @@ class _Advice:
         ids = one_line(", ".join(view.id for view in views), 80)
         return f"{self._run} (it marks {ids} in the task file)"
 
-    def _command(self, decision: str, task_id: str, text: str = "") -> str:
+    def command(self, decision: str, task_id: str, text: str = "") -> str:
         return f"donegate {decision} {shlex.quote(task_id)}{text}{self._file_option}"
 
     def _show(self, result: Result) -> str:
         if result.branch is None:
-            return self._command("show", result.id)
+            return self.command("show", result.id)
         if git_folder := self._results.git_folders.get(result.repository):
             return f"git --git-dir {shlex.quote(str(git_folder))} show {result.branch}"
         return f"{self._git(result)} show {result.branch}"

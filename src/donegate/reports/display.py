@@ -38,6 +38,7 @@ class Display:
         self._live: Live | None = None
         self._running: dict[str, _Running] = {}
         self._announced: set[str] = set()
+        self._tiers_told: set[tuple[e.Tier, str]] = set()
         self._waiting: Wait | None = None
 
     def __enter__(self) -> None:
@@ -105,6 +106,10 @@ class Display:
         self._running.pop(event.key, None)
         if isinstance(event, e.Paid):
             self.calls += event.calls
+        if isinstance(event, e.Prepared):
+            if (event.tier, event.tier_reason) in self._tiers_told:
+                return
+            self._tiers_told.add((event.tier, event.tier_reason))
         view = TaskView(state.tasks[event.key])
         in_repository = state.run is None or state.run.in_repository
         if news := news_of(event, view, in_repository=in_repository):

@@ -44,6 +44,7 @@ def report_on(results: Results, items: Sequence[Item]) -> EndReport:
         tasks=rows,
         manual_steps=tuple(_manual_steps(results)),
         you_next=tuple(action.text for action in actions_for(results)),
+        open_points=tuple(point for _, points in results.open_points for point in points),
         stopped=results.stop,
         seconds=results.times,
         earlier=_settled_earlier(results, rows),

@@ -10,7 +10,9 @@ from donegate.core import events as e
 from donegate.core.times import Times
 from donegate.reports.result import Result
 from donegate.reports.table import COLUMNS, folded_lines, is_routine, shown_state, table_lines
-from donegate.reports.wording import duration
+from donegate.reports.task_view import OpenPoint
+from donegate.reports.trust import tally
+from donegate.reports.wording import duration, first_actions, numbered
 from donegate.system.text import counted, one_line
 
 LINES = 24
@@ -28,6 +30,7 @@ class EndReport(Struct, frozen=True, kw_only=True):
     tasks: tuple[Result, ...]
     manual_steps: tuple[str, ...]  # The urgent ones first.
     you_next: tuple[str, ...]
+    open_points: tuple[OpenPoint, ...] = ()  # The concerns and findings that the user has yet to see to.
     stopped: e.Stop | None = None
     earlier: tuple[str, ...] = ()  # The ids of the tasks that were settled before the latest run.
     notes: tuple[str, ...] = ()
@@ -39,24 +42,25 @@ class EndReport(Struct, frozen=True, kw_only=True):
     seconds: Times = Times()  # Of the latest run.
 
     def text(self, spent: str = "") -> str:
-        lines = [self._headline(spent), "", *self._table(self.tasks, in_full=True), *self.notes, *self._times()]
+        lines = [*self._opening(spent), *self._table(self.tasks, in_full=True), *self.notes, *self._times()]
         if self.known_failures:
             lines += ["", "Tests that are allowed to fail, and so guard nothing"]
             lines += (f"- {one_line(test, 300)}" for test in self.known_failures)
         for claims in self._claims():
-            lines += ["", claims.heading, *_numbered(claims.entries)]
-        return "\n".join([*lines, *self._for_the_user()])
+            lines += ["", claims.heading, *numbered(claims.entries)]
+        return "\n".join([*lines, *self._open_points(), *self._for_the_user(numbered(self.you_next))])
 
     def brief(self, spent: str, short_notes: Sequence[str]) -> str:
-        """Return as much as fits on a screen. What the user has to do is never left out."""
+        """Return as much as fits on a screen. It says how much it leaves out of what the user has to do."""
         in_full = self.text(spent)
         if _fits(in_full):
             return in_full
 
         earlier = set(self.earlier)
         rows = [row for row in self.tasks if row.id not in earlier or shown_state(row) not in ("done", "dropped")]
-        start = [self._headline(spent), ""]
-        end = [*short_notes, *self._pointers(), *self._for_the_user()]
+        start = list(self._opening(spent))
+        actions = first_actions(self.you_next, "donegate report")
+        end = [*short_notes, *self._pointers(), *self._for_the_user(actions)]
         listed = "\n".join([*start, *self._table(rows, in_full=False), *end])
         if _fits(listed):
             return listed
@@ -89,17 +93,33 @@ class EndReport(Struct, frozen=True, kw_only=True):
         ]
         return [claims for claims in lists if claims.entries]
 
-    def _for_the_user(self) -> Iterator[str]:
+    def _open_points(self) -> Iterator[str]:
+        """What several tasks have in the same words is said once."""
+        by_text: dict[str, list[OpenPoint]] = {}
+        for point in self.open_points:
+            by_text.setdefault(point.text, []).append(point)
+        if by_text:
+            yield from ("", "Concerns and open findings, in the agents' own words")
+        for text, points in by_text.items():
+            yield f"- {', '.join(point.label for point in points)}, {points[0].source}: {text}"
+
+    def _for_the_user(self, actions: Sequence[str]) -> Iterator[str]:
         if self.manual_steps:
             yield from ("", "Manual steps, by the builders' own reports")
             yield from (f"- {step}".replace("\n", "\n  ") for step in self.manual_steps)
         yield from ("", "You next")
-        if self.you_next:
-            yield from _numbered(self.you_next)
+        if actions:
+            yield from actions
         elif self.memory_fixes:
             yield "Nothing needs you."
         else:
             yield "Nothing needs you. No memory correction is needed."
+
+    def _opening(self, spent: str) -> Iterator[str]:
+        yield self._headline(spent)
+        if kinds := tally(row.trust for row in self.tasks):
+            yield kinds
+        yield ""
 
     def _headline(self, spent: str) -> str:
         counts = Counter(map(shown_state, self.tasks))
@@ -125,10 +145,6 @@ class EndReport(Struct, frozen=True, kw_only=True):
     def _table(self, rows: Sequence[Result], *, in_full: bool) -> Iterator[str]:
         has_several = len({row.repository for row in self.tasks}) > 1
         return table_lines(rows, set(self.earlier), in_full=in_full, names_repositories=has_several)
-
-
-def _numbered(entries: Sequence[str]) -> list[str]:
-    return [f"{number}. {entry}" for number, entry in enumerate(entries, 1)]
 
 
 def _fits(text: str) -> bool:

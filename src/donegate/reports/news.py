@@ -2,6 +2,7 @@
 
 from donegate.core import events as e
 from donegate.reports.task_view import TaskView
+from donegate.reports.trust import LOOKS, trust_in
 from donegate.reports.wording import POSTPONED
 from donegate.system.text import counted
 
@@ -71,12 +72,16 @@ def batch_news(batched: e.Batched) -> str:
     return "; ".join(parts)
 
 
+def _mark(view: TaskView) -> str:
+    return LOOKS[trust_in(view.proof, view.failing)].mark
+
+
 def _of_outcome(event: e.Event, view: TaskView, *, in_repository: bool) -> str | None:
     match event:
         case e.Landed() if in_repository:
-            return f"✓ landed as {event.commit[:7]}, {view.proof_text}"
+            return f"{_mark(view)} landed as {event.commit[:7]}, {view.proof_text}"
         case e.Landed():
-            return f"✓ landed, {view.proof_text}"
+            return f"{_mark(view)} landed, {view.proof_text}"
         case e.BranchMoved():
             return "the branch has moved"
         case e.Rebased() if event.conflicts:

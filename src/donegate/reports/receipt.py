@@ -1,6 +1,6 @@
 """A receipt, for a person to read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from donegate.gate.receipts import HIDDEN_CHECKS, CheckRecord, Receipt
 from donegate.reports.wording import cost_text
@@ -26,11 +26,14 @@ def receipt_text(receipt: Receipt, feedback: Sequence[Sequence[str]]) -> str:
             sections["Trees"].append(f"The whole suite ran on {receipt.suite_tree}, with the rest of its batch.")
     if agents:
         sections["Agents"] = [*agents, cost_text(receipt.calls)]
+    return sections_text(sections)
 
+
+def sections_text(sections: Mapping[str, Sequence[str]]) -> str:
     text = ""
     for name, lines in sections.items():
         if lines:
-            text += f"\n\n{name}" + "".join(f"\n  {line}" for line in lines)
+            text += f"\n\n{name}" + "".join(f"\n  {line}".rstrip(" ") for line in lines)
     return text
 
 
@@ -61,7 +64,8 @@ def _gate(receipt: Receipt) -> Iterator[str]:
 def _findings(receipt: Receipt) -> Iterator[str]:
     for finding in receipt.findings:
         issue = one_line(finding.issue, _WHOLE if finding.kind == "review" else 400)
-        yield f"{finding.severity} {finding.kind} {finding.location}: {issue}"
+        heading = f"{finding.severity} {finding.kind} {finding.location}".rstrip()
+        yield f"{heading}: {issue}"
 
 
 def _rounds(feedback: Sequence[Sequence[str]]) -> Iterator[str]:

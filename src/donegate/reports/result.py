@@ -12,6 +12,7 @@ from donegate.core.verdict import Proof
 from donegate.core.wording import DROPPED
 from donegate.reports.left_out import restore_command
 from donegate.reports.task_view import TaskView
+from donegate.reports.trust import Trust, trust_in
 from donegate.system.text import one_line
 from donegate.taskfiles.clauses import blockers_of
 
@@ -25,6 +26,7 @@ class Result(Struct, frozen=True, kw_only=True):
     title: str
     state: TaskState
     proof: Proof | None = None
+    trust: Trust | None = None  # Only of a task that is done.
     commit: str | None = None
     reason: str | None = None
     detail: str = ""  # The state in words, with the proof or the reason.
@@ -50,7 +52,7 @@ class Result(Struct, frozen=True, kw_only=True):
     @property
     def is_lost(self) -> bool:
         """Whether its box is ticked, though the branch lacks its work."""
-        return self.state == "done" and self.reason is not None
+        return self.trust == "missing"
 
 
 def bare_result(task: e.Task, view: TaskView, state: TaskState) -> Result:
@@ -81,23 +83,32 @@ def bare_result(task: e.Task, view: TaskView, state: TaskState) -> Result:
 def as_done(result: Result, view: TaskView, on_branch: e.Landed | None) -> Result:
     """`on_branch` is what the branch shows of the task."""
     if on_branch is None and isinstance(view.outcome, e.DoneByHand):
-        return replace(result, detail="done by you")
+        return replace(result, trust="unjudged", detail="done by you")
     if on_branch is None:
-        return replace(result, detail=_NOT_JUDGED)
+        return replace(result, trust="unjudged", detail=_NOT_JUDGED)
 
     result = _with_commit(result, view, on_branch.commit)
     if view.landed is None:
-        proof = on_branch.proof or "unproven"
-        return replace(result, proof=proof, detail=f"{proof}, by its receipt", failing=on_branch.failing)
+        return by_receipt(result, on_branch.proof, on_branch.failing)
     detail = view.proof_text
     if on_branch.commit != view.landed.commit:
         detail += f"; that was {view.landed.commit[:7]}, which has since been rewritten"
-    return replace(result, proof=view.proof, detail=detail, failing=view.failing)
+    return replace(_with_proof(result, view.proof, view.failing), detail=detail)
+
+
+def by_receipt(result: Result, proof: Proof | None, failing: tuple[str, ...]) -> Result:
+    """For a task that has landed, and of which the journal knows nothing."""
+    result = _with_proof(result, proof, failing)
+    return replace(result, detail=f"{result.proof}, by its receipt")
+
+
+def _with_proof(result: Result, proof: Proof | None, failing: tuple[str, ...]) -> Result:
+    return replace(result, proof=proof or "unproven", trust=trust_in(proof, failing), failing=failing)
 
 
 def as_lost(result: Result, why: str) -> Result:
     reason = f"{why}. To have it done again, open its box"
-    return replace(result, reason=reason, detail=f"ticked, but {reason}")
+    return replace(result, trust="missing", reason=reason, detail=f"ticked, but {reason}")
 
 
 def as_open(result: Result, view: TaskView, reason: str | None) -> Result:
@@ -133,7 +144,7 @@ def as_member(item: Item, unit: Result, *, is_closing: bool) -> Result:
     """Return the row of an item that ran together with others. It is the unit's, unless its own box says otherwise."""
     is_ticked, is_unit_done = item.state == "done", unit.state == "done"
     if is_ticked and not is_unit_done:
-        own = Result(id=item.id, title=item.title, state="done", detail=_NOT_JUDGED)
+        own = Result(id=item.id, title=item.title, state="done", trust="unjudged", detail=_NOT_JUDGED)
     elif is_closing and is_unit_done and not is_ticked:
         own = Result(id=item.id, title=item.title, state="open", detail="open until all before it is done")
     else:

@@ -25,7 +25,6 @@ _ASKED_FOR = (
     "MEMORY-FIX",
     "ASSUMPTION-AUDIT",
 )
-_FIRST_PASS = {True: "yes", False: "no", None: "-"}
 
 
 def header(task_file: str) -> str:
@@ -72,8 +71,7 @@ def _facts(view: TaskView) -> Iterator[str]:
         yield f"BRANCH: {view.parked.branch or 'none, since nothing was built'}"
 
     disputes = sum(built.status == "check-dispute" for built in view.builds)
-    first_pass = _FIRST_PASS[view.first_pass_of_attempt]
-    yield f"CHECKS: {view.checks}, gate rounds {view.rounds}, disputes {disputes}, first pass {first_pass}"
+    yield f"CHECKS: {view.checks}, gate rounds {view.rounds}, disputes {disputes}, first pass {_first_pass(view)}"
     yield from builder_facts(view)
     for number, notes in enumerate(view.feedback, 1):
         if notes:
@@ -82,6 +80,13 @@ def _facts(view: TaskView) -> Iterator[str]:
         for finding in view.findings:
             yield f"NOTE: {finding.kind} {finding.location} {one_line(finding.issue.splitlines()[0])}"
     yield f"COST: {cost_text(view.calls)}"
+
+
+def _first_pass(view: TaskView) -> str:
+    """A green first round is not enough, since the reviewer may have sent the work back."""
+    if view.first_pass_of_attempt is None:
+        return "-"
+    return "yes" if view.first_pass_of_attempt and view.rounds == 1 else "no"
 
 
 def builder_facts(view: TaskView) -> Iterator[str]:

@@ -39,7 +39,7 @@ class Figures(Struct, frozen=True, kw_only=True):
             spent = f"at least {spent}"
         return {
             "Tasks": str(self.tasks),
-            "First pass": first_pass,
+            "First gate green": first_pass,
             "Rounds": rounds,
             "Cost per task": cost_per_task,
             "Spent": spent,

@@ -6,13 +6,13 @@ from pathlib import PurePath
 
 from donegate.core.state import TaskState
 from donegate.reports.result import Result
+from donegate.reports.trust import LOOKS
 from donegate.reports.wording import spent_text
 from donegate.system.text import counted, one_line
 
 COLUMNS = 80
 _TITLE_WIDTH = 36
-_MARKS: dict[TaskState, str] = {"done": "✓", "held": "!", "blocked": "?", "dropped": "-", "open": "·"}
-_FIRST_PASS = {True: ", first pass", False: ", not first pass", None: ""}
+_MARKS: dict[TaskState, str] = {"held": "!", "blocked": "?", "dropped": "-", "open": "·"}
 
 
 def shown_state(row: Result) -> TaskState:
@@ -36,7 +36,7 @@ def table_lines(
         columns.append(one_line(row.title, title_width).ljust(title_width))
         if row.commit and row.state == "done":
             columns.append(row.commit[:7])
-        start = f"{_MARKS[shown_state(row)]} {'  '.join(filter(None, columns))}"
+        start = f"{_mark(row)} {'  '.join(filter(None, columns))}"
 
         # The members of a unit share one result, which is told once.
         shared = (row.unit, row.state, row.commit, row.reason)
@@ -46,6 +46,8 @@ def table_lines(
         told.add(shared)
 
         parts = [f"{start}  {row.detail}"]
+        if row.state == "dropped" and row.branch:
+            parts.append(f"its work is on {row.branch}")
         if row.concerns:
             parts.append(counted(len(row.concerns), "concern"))
         if row.open_findings:
@@ -59,11 +61,15 @@ def table_lines(
             yield f"  {'':<{id_width}}  {line}"
 
 
+def _mark(row: Result) -> str:
+    if row.trust:
+        return LOOKS[row.trust].mark
+    return _MARKS[row.state]
+
+
 def is_routine(row: Result) -> bool:
-    """Tell whether there is no more to say of a task than that it is proven."""
-    if row.changed_tests or row.left_out or row.concerns or row.open_findings:
-        return False
-    return row.state == "done" and row.proof == "proven"
+    """Tell whether there is no more to say of a task than that it is proven. `You next` names those with concerns."""
+    return row.trust == "proven" and not (row.changed_tests or row.left_out)
 
 
 def folded_lines(rows: Sequence[Result]) -> list[str]:
@@ -102,10 +108,12 @@ def _was_worked_on(row: Result) -> bool:
 
 
 def _course(row: Result) -> str:
-    """Return words such as "2 checks, 3 rounds, not first pass · standard tier (opus), escalated · $1.20"."""
-    checks = f"{counted(row.checks, 'check')}, {counted(row.rounds, 'round')}{_FIRST_PASS[row.first_pass]}"
-    tier = f"{row.tier} tier"
+    """Return words such as "3 rounds, escalated · built by opus · $1.20"."""
+    parts = []
+    if row.rounds:
+        parts.append(", ".join([counted(row.rounds, "round"), *row.interventions]))
     if row.model:
-        tier += f" ({row.model})"
-    builder = ", ".join([tier, *row.interventions])
-    return f"{checks} · {builder} · {spent_text(row.cost, row.calls_without_cost)}"
+        parts.append(f"built by {row.model}")
+    if row.tier == "fast":
+        parts.append("fast tier")
+    return " · ".join([*parts, spent_text(row.cost, row.calls_without_cost)])

@@ -3,12 +3,15 @@
 It is the only reader of `Attempt` among them, so they cannot disagree on a count or a proof.
 """
 
+import os
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from donegate.core import claims
 from donegate.core import events as e
 from donegate.core.attempt import Attempt, Rival
-from donegate.core.checks import Intent
+from donegate.core.checks import Hidden, Intent
 from donegate.core.concerns import Concern
 from donegate.core.omitted import Omitted
 from donegate.core.state import Progress
@@ -32,12 +35,17 @@ class Work(NamedTuple):
     with_checks: str | None
 
 
-class OpenPoint(NamedTuple):
+class OpenPoint(Struct, frozen=True):
     """A concern, or a reviewer's finding that was not mended."""
 
     label: str  # As in T1:2.
     source: str
     text: str
+
+    @property
+    def is_builders(self) -> bool:
+        """The words of any other role may quote a hidden check."""
+        return self.source == _concern_of("builder")
 
 
 class TaskView:
@@ -57,6 +65,7 @@ class TaskView:
         self.running = progress.running
         self.delivery = progress.delivery
         self.calls = progress.calls  # Of all its attempts.
+        self.seconds = progress.spent.seconds  # Since it was last reopened.
         self.finished_steps = progress.results
         self.urgent_steps = progress.urgent
         self.has_done_manual_steps = progress.steps_done  # And has seen to its open points.
@@ -81,6 +90,13 @@ class TaskView:
     def kept_branch(self) -> str | None:
         """The branch on which its work was last parked, even if the task has been reopened since."""
         return self._progress.parked.branch if self._progress.parked else None
+
+    @property
+    def kept(self) -> e.Parked | None:
+        """The parking whose commit holds the work of a task that is parked or dropped."""
+        if self.state == "dropped":
+            return self._progress.parked
+        return self.parked
 
     @property
     def continues_parked_work(self) -> bool:
@@ -179,6 +195,17 @@ class TaskView:
         met = checked - failed
         return tuple(intent for intent in self.intents if intent.id not in met)
 
+    @property
+    def hidden(self) -> Hidden | None:
+        return self._attempt.hidden
+
+    @property
+    def may_show_checks(self) -> bool:
+        """Never while a builder may be at work. And a parked task may be reopened, so not to one of our agents."""
+        if self.state == "done":
+            return True
+        return self.outcome is not None and not os.environ.get("DONEGATE_ROLE")
+
     def receipt(self, store: Git) -> Receipt:
         """Return the receipt that it would get now."""
         return receipt_of(self._progress, store)
@@ -192,7 +219,7 @@ class TaskView:
     @property
     def concerns(self) -> tuple[Concern, ...]:
         """While a builder may still be at work, only its own: the others may quote a hidden check."""
-        if self.outcome:
+        if self.may_show_checks:
             return self.all_concerns
         return tuple(concern for concern in self.all_concerns if concern.role == "builder")
 
@@ -200,20 +227,20 @@ class TaskView:
     def open_findings(self) -> tuple[str, ...]:
         """What the reviewer has found in the work as it has landed, or is parked."""
         review = self._attempt.review
-        if review is None or self.outcome is None:
+        if review is None or not self.may_show_checks:
             return ()
         return tuple(map(_finding_text, review.findings))
 
     @property
     def denials(self) -> tuple[Concern, ...]:
         """What its agents were not allowed to do, if it is parked: that may be why."""
-        if self.parked:
+        if self.parked and self.may_show_checks:
             return self._attempt.denials
         return ()
 
     @property
     def open_points(self) -> list[OpenPoint]:
-        found = [(f"a concern of the {concern.role}", concern.text) for concern in self.concerns]
+        found = [(_concern_of(concern.role), concern.text) for concern in self.concerns]
         found += [("an open finding", text) for text in self.open_findings]
         found += [(f"a call that the {denial.role} was denied", denial.text) for denial in self.denials]
         return [OpenPoint(f"{self.id}:{number}", *point) for number, point in enumerate(found, 1)]
@@ -326,6 +353,10 @@ class TaskView:
         if any(review.objections or review.on_checks for review in attempt.reviews[:-1]):
             names.append("review fix")
         return tuple(names)
+
+
+def _concern_of(role: str) -> str:
+    return f"a concern of the {role}"
 
 
 def _finding_text(finding: Finding) -> str:

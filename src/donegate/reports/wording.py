@@ -1,6 +1,6 @@
 """Phrases that the display, the run log, the end report and the board share."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from donegate.core.events import AgentCall, Postponement, StepName, total_cost
 
@@ -12,11 +12,12 @@ POSTPONED: dict[Postponement, str] = {
     "undone": "its commit is no longer on the branch",
     "needs": "the work of a task that it needs is not on the branch",
 }
+MOST_ACTIONS = 7  # Under `You next`, where that has to fit on a screen.
 _STEPS: dict[StepName, str] = {
     "survey": "running the tests before any change",
     "prepare": "preparing",
     "write-checks": "writing checks",
-    "red-run": "red run",
+    "red-run": "running the checks on the old code",
     "build": "building",
     "arbitrate": "arbiter",
     "batch": "the whole suite, in the merge queue",
@@ -33,6 +34,24 @@ def step_text(step: StepName, round: int = 0, rival: int = 0) -> str:
     if rival:
         text += f", builder {rival} of 2"
     return text
+
+
+def numbered(entries: Sequence[str]) -> list[str]:
+    return [f"{number}. {entry}" for number, entry in enumerate(entries, 1)]
+
+
+def first_actions(actions: Sequence[str], all_are: str) -> list[str]:
+    """Return the first few of `You next`, numbered. `all_are` is the command that lists the others."""
+    lines = numbered(actions[:MOST_ACTIONS])
+    if len(actions) > MOST_ACTIONS:
+        lines.append(f"and {len(actions) - MOST_ACTIONS} more, less urgent: {all_are}")
+    return lines
+
+
+def some_of(names: Sequence[str], most: int = 8) -> str:
+    if len(names) <= most:
+        return ", ".join(names)
+    return f"{', '.join(names[:most])} and {len(names) - most} more"
 
 
 def cost_text(calls: Collection[AgentCall]) -> str:

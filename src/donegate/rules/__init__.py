@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from donegate.config import FILE_NAME, Config
-from donegate.core.rules import BY_DEFAULT, SIBLINGS, Rule, Rules
+from donegate.core.rules import BY_DEFAULT, MAY_BE_A_CLIENTS, SIBLINGS, Rule, Rules
 from donegate.git.command import Git
 from donegate.rules import consent, conventions
 from donegate.rules.bans import with_bans
@@ -80,7 +80,7 @@ def _client(git: Git, orgs: Sequence[str]) -> Rule | None:
     # As it is written and as git rewrites it: either may be the one that names the owner.
     urls = [git.maybe("config", "remote.origin.url"), git.maybe("remote", "get-url", "origin")]
     if not urls[0]:
-        return Rule("it cannot be told from a client's repository", "no origin")
+        return Rule(MAY_BE_A_CLIENTS, "no origin")
     for org in filter(None, (org.strip(" /@") for org in orgs)):
         name = "[/:]".join(map(re.escape, re.split("[/:]", org.split("://")[-1])))
         if any(re.search(rf"(?i)(?<![^\W_]){name}(?![^\W_])", url or "") for url in urls):

@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 
@@ -18,10 +19,17 @@ def fits_a_phone(page):
     return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
+def shows_its_end(log):
+    return log.evaluate(
+        "log => log.scrollHeight > log.clientHeight"
+        " && log.firstElementChild.getBoundingClientRect().bottom <= log.getBoundingClientRect().bottom + 1"
+    )
+
+
 def test_the_board_follows_a_live_run_and_a_task_tells_its_story(make_queue, serve, page, tmp_path):
     queue = make_queue(TASKS)
     finding = {"severity": "minor", "location": "double.py:1", "issue": f"No docstring {MARKUP}", "remediation": "Add"}
-    wait = f"echo 'thinking {MARKUP}'; until [ -e $SHARED/go ]; do sleep 0.1; done"
+    wait = f"seq 200; echo 'thinking {MARKUP}'; until [ -e $SHARED/go ]; do sleep 0.1; done"
     mended = function_build(also={"note.html": MARKUP}, sh=wait, say="COST-USD: 0.5\nSTATUS: ready\nSUMMARY: Mended.")
     queue.script(check_writer=function_checks(), builder=[function_build(body="3 * n"), mended])
     queue.script(reviewer=says({"findings": [finding]}))
@@ -32,13 +40,15 @@ def test_the_board_follows_a_live_run_and_a_task_tells_its_story(make_queue, ser
     with subprocess.Popen([sys.executable, "-P", "-m", "donegate", "run"], cwd=queue.path) as run:
         try:
             expect(page.locator("#working")).to_contain_text("building, round 2")
+            expect(page.locator("#working .meta")).to_contain_text("for ")
             expect(page.locator("#timeline i.flying")).to_have_count(1)
             page.locator("#working .row").click()
             expect(page.locator("h1")).to_have_text(f"T1 Add double {MARKUP}")
             expect(page.locator(".check .pill")).to_have_text(["red", "red"])
-            expect(page.locator(".flying .log")).to_contain_text(f"thinking {MARKUP}")
+            expect(page.locator(".verdict .log")).to_contain_text(f"thinking {MARKUP}")
+            assert shows_its_end(page.locator(".verdict .log"))
             assert "test_double" not in page.content()  # The builder could fetch this page.
-            page.get_by_text("The task, as written").click()
+            page.get_by_text("Each round, with its diff").click()
         finally:
             (queue.shared / "go").touch()
         expect(page.locator(".check .pill")).to_have_text(["red", "green"])
@@ -48,7 +58,14 @@ def test_the_board_follows_a_live_run_and_a_task_tells_its_story(make_queue, ser
     expect(page.locator(".history")).to_contain_text(
         f"Landed as {queue.git('rev-parse', '--short=7', ':/Donegate-Task')}"
     )
-    expect(page.locator("details[id$=task]")).to_have_attribute("open", "")
+    expect(page.locator("details[id$=history]")).to_have_attribute("open", "")
+    expect(page.locator(".verdict h2")).to_have_text("✓ Proven")
+    parts = page.locator("article > section[id]").evaluate_all("all => all.map(part => part.id.split('-').pop())")
+    assert parts == ["task", "verdict", "concerns", "diff", "intents"]
+    assert page.locator(".round").last.locator(".removed, .added").all_text_contents()[:2] == [
+        "-    return 3 * n",
+        "+    return 2 * n",
+    ]
     story = page.locator("article").text_content()
     for told in ("Behaviour number 1 works.", "tests.test_double", "63 != 42", "Mended.", finding["issue"], "$0.50"):
         assert told in story
@@ -57,12 +74,21 @@ def test_the_board_follows_a_live_run_and_a_task_tells_its_story(make_queue, ser
 
     page.get_by_text("← Board").click()
     expect(page.locator("#next")).to_contain_text("donegate answer T2")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.locator("#blocked .copy").click()
+    assert page.evaluate("navigator.clipboard.readText()") == 'donegate answer T2 "…"'
     assert page.locator("#timeline i.red, #timeline i.green").count() == 2
     assert page.locator("#stats .bar").all_inner_texts() == ["standard\n0% (0/1)", "standard\nunknown"]
     assert fits_a_phone(page)
     light = page.evaluate("getComputedStyle(document.body).backgroundColor")
     page.emulate_media(color_scheme="dark")
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
+    server.send_signal(signal.SIGSTOP)
+    try:
+        expect(page.locator("#pulse")).to_contain_text("no answer")
+    finally:
+        server.send_signal(signal.SIGCONT)
+    expect(page.locator("#pulse")).to_have_text("live")
     server.terminate()
     expect(page.locator("#pulse")).to_contain_text("offline")
 
@@ -71,8 +97,10 @@ def test_the_board_follows_a_live_run_and_a_task_tells_its_story(make_queue, ser
     assert fingerprint(queue.path, os.environ["DONEGATE_HOME"]) == before
     page.goto(shared.as_uri())
     expect(page.locator(".added").first).to_be_hidden()
-    page.locator("#done .row").click()
+    page.locator("#proven .row").click()
     expect(page.locator(".added").first).to_be_visible()
+    page.get_by_text("Each round, with its diff").click()
+    expect(page.locator(".history").first).to_be_visible()
     expect(page.locator("#next")).to_be_hidden()
     assert page.locator("script, #injected, img").count() == 0
     refused = queue.donegate("report", "--html", "loop-tasks.md")

@@ -12,6 +12,7 @@ from pathlib import Path
 import jinja2
 
 from donegate.board import lines
+from donegate.board.groups import group_of, groups_of
 from donegate.board.queues import BoardTask, QueueFindings
 from donegate.board.rows import Board, ChildRow, TaskRow
 from donegate.board.web.task_page import TaskPage
@@ -19,8 +20,9 @@ from donegate.board.web.timeline import Span, Timeline, spans
 from donegate.core import events as e
 from donegate.errors import UserError
 from donegate.journal.database import read_events
+from donegate.journal.liveness import is_running
 from donegate.reports.stats import stats_of
-from donegate.reports.wording import cost_text, duration
+from donegate.reports.wording import MOST_ACTIONS, cost_text, duration
 from donegate.run.project import Project
 from donegate.system.home import state_folder
 from donegate.system.text import counted, plain
@@ -38,7 +40,11 @@ def queues_page(survey: QueueFindings) -> str:
 
 def task_page(survey: QueueFindings, name: str) -> str | None:
     task = next((task for task in survey.tasks if _name(task.row) == name), None)
-    return _render("task", view=TaskPage.of(task, read_events(task.folder, key=task.row.key))) if task else None
+    if task is None:
+        return None
+    state, events = survey.state(task.folder), read_events(task.folder, key=task.row.key)
+    has_builders = state.run is not None and is_running(state, state.run.tasks)
+    return _render("task", view=TaskPage.of(task, events, builders_may_read=has_builders))
 
 
 def problem_page(message: str) -> str:
@@ -52,7 +58,7 @@ def write_report(project: Project, path: Path) -> None:
     survey = QueueFindings(project.here)
     survey.add(project, project.all_tasks)
     events = _by_task({task.folder: 0.0 for task in survey.tasks})
-    views = [TaskPage.of(task, events[task.folder, task.row.key]) for task in survey.tasks]
+    views = [TaskPage.of(task, events[task.folder, task.row.key], builders_may_read=True) for task in survey.tasks]
     page = _render("board", **_overview(survey), views=views, is_live=False, written=time.time())
     path.write_text(page, encoding="utf-8")
 
@@ -121,6 +127,7 @@ def _templates() -> jinja2.Environment:
         finalize=lambda value: plain(value) if type(value) is str else value,
     )
     templates.globals.update(lines=lines, asset=_asset, policy=policy(), name_of=_name, counted=counted)
+    templates.globals.update(group_of=group_of, groups_of=groups_of, most_actions=MOST_ACTIONS)
     templates.filters.update(
         duration=duration,
         cost=cost_text,

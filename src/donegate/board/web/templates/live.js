@@ -1,5 +1,7 @@
 // Fetch this page again and again, and change only what differs, so that scrolling and open parts stay as they are.
 const pulse = document.getElementById("pulse");
+const SLOW_MS = 4000;
+const GIVE_UP_MS = 60000;
 
 function patch(old, fresh) {
   if (old.nodeName !== fresh.nodeName || old.id !== fresh.id) return old.replaceWith(fresh);
@@ -10,7 +12,6 @@ function patch(old, fresh) {
     if (fresh.hasAttribute(name)) old.setAttribute(name, fresh.getAttribute(name));
     else old.removeAttribute(name);
   }
-  const follows = old.matches(".log") && old.scrollHeight - old.scrollTop - old.clientHeight < 8;
   const ids = new Set([...fresh.children].map((child) => child.id));
   for (const child of [...old.children]) if (child.id && !ids.has(child.id)) child.remove();
   const kept = new Map([...old.children].map((child) => [child.id, child]));
@@ -23,22 +24,38 @@ function patch(old, fresh) {
   }
   while (place?.nextSibling) place.nextSibling.remove();
   place?.remove();
-  if (follows) old.scrollTop = old.scrollHeight;
+}
+
+let heardAt = new Date();
+
+function showStale(why) {
+  pulse.className = "lost";
+  pulse.textContent = `${why}: as of ${heardAt.toLocaleTimeString()}`;
 }
 
 async function refresh() {
   const began = performance.now();
+  const slow = setTimeout(showStale, SLOW_MS, "no answer");
   try {
-    const answer = await fetch(location.pathname);
+    const answer = await fetch(location.pathname, { signal: AbortSignal.timeout(GIVE_UP_MS) });
     const page = new DOMParser().parseFromString(await answer.text(), "text/html");
     patch(document.querySelector("main"), page.querySelector("main"));
     document.title = page.title;
     pulse.className = pulse.textContent = "live";
+    heardAt = new Date();
   } catch {
-    pulse.className = "lost";
-    pulse.textContent = "offline: this may be stale";
+    showStale("offline");
   }
-  setTimeout(refresh, Math.max(document.hidden ? 5000 : 1000, 3 * (performance.now() - began)));
+  clearTimeout(slow);
+  const pause = Math.min(3 * (performance.now() - began), 10000);
+  setTimeout(refresh, Math.max(document.hidden ? 5000 : 1000, pause));
 }
+
+document.addEventListener("click", async ({ target }) => {
+  if (!target.matches(".copy")) return;
+  const code = target.previousElementSibling;
+  getSelection().selectAllChildren(code); // It shows what was copied, and serves where the clipboard is refused.
+  await navigator.clipboard?.writeText(code.textContent).catch(() => {});
+});
 
 setTimeout(refresh, 1000);
