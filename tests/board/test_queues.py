@@ -209,7 +209,7 @@ def test_watch_follows_the_board_on_a_terminal_until_ctrl_c(repo):
     watch.expect("7 waiting")
     queue = Queue.read(repo.path / "loop-tasks.md")
     queue.tick(queue.items[0], "done")
-    watch.expect("6 waiting, 1 ticked, not judged")
+    watch.expect("6 waiting, 1 ticked but not judged")
     watch.sendintr()
     watch.expect(pexpect.EOF)
     assert watch.wait() == 0

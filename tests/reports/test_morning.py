@@ -34,6 +34,7 @@ def night(make_repo, monkeypatch):
         record(*checked(keys["T2"]), built(keys["T2"]), gated(keys["T2"], green=False), e.Accepted(keys["T2"]))
         land(2, "unproven")
         land(3, "proven")
+        record(e.Ticked(keys["T3"]))
         repo.git("revert", "--no-edit", "HEAD")
         repo.git("branch", "donegate/T4")
         record(e.Parked(keys["T4"], "blocked", "Why?", "donegate/T4"), e.Dropped(keys["T4"]))
@@ -59,12 +60,12 @@ def test_the_kinds_of_done_are_marked_and_counted_apart(night):
 
     _, tally, _, *rows = report.text().splitlines()
     assert tally == (
-        "✓ 12 proven  ○ 1 unproven  ✗ 1 accepted while failing  ↶ 1 reverted or missing  x 1 ticked, not judged"
+        "✓ 12 proven  ○ 1 unproven  ✗ 1 accepted while failing  ↶ 1 reverted or missing  x 1 ticked but not judged"
     )
     assert [row[:4] for row in rows if row[:1] != " "][:6] == ["○ T1", "✗ T2", "↶ T3", "- T4", "x T5", "✓ T6"]
     assert unstyle(screen_of(board).lines[0]) == (
         "30 tasks: 11 blocked on operator, 1 reverted or missing, 1 accepted while failing, 1 unproven, 2 waiting, "
-        "12 proven, 1 ticked, not judged, 1 dropped"
+        "12 proven, 1 ticked but not judged, 1 dropped"
     )
 
 

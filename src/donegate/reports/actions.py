@@ -202,6 +202,9 @@ class _Advice:
             return advice(f"If {result.id} is no task: {drop}. To have it built: {retry}", drop)
         if parked and parked.unfit:
             return advice(f"Do {result.id} yourself, then: {accept}. To have it built: {retry}", accept)
+        if "manual" in view.task.item.tags and view.task.item.reason:
+            held_back = f"Only its wording holds it back; to have it built: {retry}"
+            return advice(f"Do {result.id} yourself, then: {accept}. {held_back}", accept)
         if "manual" in view.task.item.tags:
             return advice(f"Do {result.id} yourself, then: {accept}", accept)
         if parked and parked.cause:

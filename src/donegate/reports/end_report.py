@@ -15,6 +15,7 @@ from donegate.reports.results import Results
 from donegate.reports.strays import repository_notes
 from donegate.reports.task_view import TaskView
 from donegate.system.text import one_line
+from donegate.taskfiles.not_work import not_run
 
 
 class Ending(NamedTuple):
@@ -31,7 +32,7 @@ class Ending(NamedTuple):
 def ending_of(results: Results, items: Sequence[Item]) -> Ending:
     return Ending(
         report_on(results, items),
-        short_notes=tuple(_notes(results, in_full=False)),
+        short_notes=(*_notes(results, in_full=False), *not_run(items)),
         has_changed_task=any(task_id in results.changed for task_id in results.ready),
     )
 
@@ -48,7 +49,7 @@ def report_on(results: Results, items: Sequence[Item]) -> EndReport:
         stopped=results.stop,
         seconds=results.times,
         earlier=_settled_earlier(results, rows),
-        notes=tuple(_notes(results, in_full=True)),
+        notes=(*_notes(results, in_full=True), *not_run(items)),
         known_failures=tuple(_known_failures(results)),
         follow_ups=_claims(built, "DEFERRED"),
         not_tried=_claims(built, "NOT-TRIED") + _claims(built, "BATTLE-TEST"),

@@ -20,7 +20,7 @@ LOOKS: dict[Trust, Look] = {
     "unproven": Look("○", "unproven"),
     "failing": Look("✗", "accepted while failing"),
     "missing": Look("↶", "reverted or missing"),
-    "unjudged": Look("x", "ticked, not judged"),
+    "unjudged": Look("x", "ticked but not judged"),
 }
 
 

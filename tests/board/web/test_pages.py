@@ -61,7 +61,7 @@ def test_the_board_follows_a_live_run_and_a_task_tells_its_story(make_queue, ser
     expect(page.locator("details[id$=history]")).to_have_attribute("open", "")
     expect(page.locator(".verdict h2")).to_have_text("✓ Proven")
     parts = page.locator("article > section[id]").evaluate_all("all => all.map(part => part.id.split('-').pop())")
-    assert parts == ["task", "verdict", "concerns", "diff", "intents"]
+    assert parts == ["task", "verdict", "concerns", "diff", "intents", "story"]
     assert page.locator(".round").last.locator(".removed, .added").all_text_contents()[:2] == [
         "-    return 3 * n",
         "+    return 2 * n",
