@@ -30,6 +30,7 @@ from donegate.reports.task_view import OpenPoint, TaskView
 from donegate.reports.wording import POSTPONED
 from donegate.taskfiles.follow_ups import kept_apart, quotes
 from donegate.taskfiles.identity import find_again
+from donegate.taskfiles.queue import is_tracker
 from donegate.taskfiles.step_kinds import kind_of
 
 
@@ -231,6 +232,8 @@ class Results:
         lost = self.resting_on_lost.get(task.item.id, ())
         if unmet or lost:
             return needs_text(unmet, lost)
+        if task.item.state == "other" and is_tracker(task.file):
+            return "it does not run: it lacks the label, is not planned, or waits in a pull request"
         if task.item.state == "other":
             return "it does not run, since the file marks it as neither open nor done"
         return None

@@ -15,7 +15,6 @@ from donegate.git.history import landed_keys
 from donegate.github.api import GitHubError
 from donegate.github.client import GitHub
 from donegate.github.records import Issue
-from donegate.system.text import one_line
 from donegate.taskfiles import structured
 from donegate.taskfiles.changes import key_of
 from donegate.taskfiles.checkboxes import Checkboxes, TaskMarkdown
@@ -52,7 +51,7 @@ class Issues:
         items = [replace(item, state="other") if item.id in in_review else item for item in items]
         ranks = {item: _rank(issue) for item, issue in zip(items, issues, strict=True)}
         # An open issue without the label is listed, so that the user sees what the queue waits for. It never runs.
-        awaited = [Item(id=id, title=one_line(title), state="other") for id, title in links.open_outside.items()]
+        awaited = [structured.task(id, title, 1, "other", {}) for id, title in links.open_outside.items()]
         return Contents(
             format=NAME,
             items=(*items, *awaited),
