@@ -25,7 +25,7 @@ def preflight(projects: Sequence[Project], selected: Sequence[Task], limits: Lim
     read_queue(projects, selected, limits, say)
     waiting = list(_waiting(projects, selected))
     if not waiting:
-        say("No task has a question.")
+        say("No question is open.")
         return
     say(f"{counted(len(waiting), 'task')} will not run without your word.")
     is_there = may_ask and can_confirm()
