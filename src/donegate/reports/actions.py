@@ -12,6 +12,7 @@ from donegate.reports.task_view import TaskView
 from donegate.reports.wording import some_of
 from donegate.system.text import counted, one_line
 from donegate.taskfiles.discovery import DEFAULT_FILE
+from donegate.taskfiles.queue import is_tracker
 from donegate.taskfiles.sources import DEEP_PLAN, PLAN
 
 _PLAN_FLAGS: dict[str | None, str] = {PLAN: "--plan ", DEEP_PLAN: "--deep-plan "}
@@ -142,16 +143,18 @@ class _Advice:
         waiting: dict[str, list[str]] = {}  # By id: the open tasks that need it.
         for task, _, result in self._results.units:
             if result.state == "dropped":
-                closed[result.id] = f"dropped: {self.command('retry', result.id)}"
+                closed[result.id] = f"dropped: {self.command('retry', result.id)}, tick it"
             elif result.state == "open" and task.item.state == "other":
-                closed[result.id] = "not open: mark it as open"
+                closed[result.id] = "not open: mark it as open, tick it"
+                if is_tracker(task.file):
+                    closed[result.id] = "not in the queue: give it the label, close it"
             elif result.state == "open":
                 for need in task.item.needs:
                     waiting.setdefault(need, []).append(result.id)
         for need, advice in closed.items():
             if need in waiting:
                 ids = ", ".join(waiting[need])
-                text = f"{ids} cannot start, since {need} is {advice}, tick it, or take it out of the needs."
+                text = f"{ids} cannot start, since {need} is {advice}, or take it out of the needs."
                 yield Action("decision", text, need)
 
     def manual_steps(self) -> Iterator[Action]:

@@ -81,7 +81,9 @@ class Display:
         if step.name not in _ANNOUNCED:
             return
         doing = step_text(step.name, view.round_of(step.name, step.rival), step.rival)
-        if step.asks_report:
+        if step.asks_report and view.needs_other_message:
+            doing = "asking the builder for another commit message"
+        elif step.asks_report:
             doing = "asking the builder for its report"
         if others := [member.task.item.id for member in step.members if member.task.key != step.key]:
             doing += f", with {', '.join(others)}"

@@ -139,6 +139,10 @@ class TaskView:
             return False
         return bool(self._attempt.unadded or claims.open_question(self.builds[-1]))
 
+    @property
+    def needs_other_message(self) -> bool:
+        return self._attempt.needs_other_message
+
     # What was proven
 
     @property

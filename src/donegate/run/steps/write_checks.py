@@ -51,6 +51,7 @@ def write_checks(context: StepContext, step: Step) -> ChecksWritten | ChecksReje
 def _with_users_checks(context: StepContext, step: Step, checks: Checks, commit: str) -> Checks:
     item, base = step.progress.task.item, step.progress.attempt.base
     with context.observer(step, base, base) as observer:
+        observer.names[commit] = "the base with the hidden checks (may fail)"
         try:
             passes = {command: observer.tests(commit, command).exit_code == 0 for command in item.checks}
         except SetupFailed:  # The red run reports it.
