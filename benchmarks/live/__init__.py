@@ -1,0 +1,1 @@
+"""A real model on real tasks, alone and with donegate, judged by the tests that upstream wrote."""
