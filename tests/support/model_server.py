@@ -208,7 +208,7 @@ def _messages(model, request, headers):
 
 def _shell_call(command, tools):
     (shell,) = (tool for tool in tools if tool["name"] in ("Bash", "bash", "run_shell_command"))
-    if "initial_wait" in shell["input_schema"]["properties"]:  # Copilot's.
+    if "initial_wait" in shell.get("input_schema", {}).get("properties", ()):  # Copilot's.
         return Use(shell["name"], {"command": command, "description": "Run a command", "initial_wait": 600})
     return Use(shell["name"], {"command": command, "timeout": 600_000})
 
