@@ -37,7 +37,7 @@ def test_the_prompts_are_as_they_were_last_read(make_queue):
     # Only an agent that keeps its conversation gets this one.
     values = {"notes": ["I1 is not met."], "repeated": True, "tier": "fast"}
     values |= {"unadded": ["web/lib/chart.js"], "ignored": ["run.log"], "asks_report": False}
-    values |= {"message": "Add double", "concerns": []}
+    values |= {"message": "Add double", "concerns": [], "asks_message": False}
     values |= {"folder": "", "answers": (), "aside": {"aside/0123456789": ["double.py"]}}
     rendered["resumed-builder.txt"] = prompts.render(
         "builder-again", item=Item(id="T1", title="Add double"), checks=None, language="English", **values
@@ -45,6 +45,11 @@ def test_the_prompts_are_as_they_were_last_read(make_queue):
     values |= {"notes": [], "aside": {}, "unadded": [], "ignored": [], "asks_report": True, "last_words": "I gave up."}
     rendered["asked-for-report.txt"] = prompts.render(
         "builder-again", item=Item(id="T1", title="Document add"), checks=None, language="English", **values
+    )
+    refused = "The commit-msg hook refused the commit.\nStart with the ticket."
+    values |= {"asks_message": True, "notes": [refused], "repeated": False, "commit_style": "log", "subjects": []}
+    rendered["asked-for-message.txt"] = prompts.render(
+        "builder-again", item=Item(id="T1", title="Add double"), checks=None, language="English", **values
     )
     if os.environ.get("UPDATE_SNAPSHOTS"):
         for old in HERE.glob("*.txt"):

@@ -66,7 +66,7 @@ def test_a_message_that_is_never_taken_blocks_the_task_with_the_hooks_words(make
 def test_a_sign_off_that_shows_only_later_stops_the_run_and_keeps_the_work(make_queue):
     queue = make_queue().honest().script(builder=function_build(say="STATUS: ready\nCOMMIT: SHOP-77: Add double"))
     assert with_hook(queue, WANTS_TICKET, WANTS_SIGN_OFF).run().returncode == 2
-    queue.write({"donegate.toml": SIGN_OFF + (queue.path / "donegate.toml").read_text()})
+    queue.write({"donegate.toml": SIGN_OFF + "\n" + (queue.path / "donegate.toml").read_text()})
     assert queue.run().rows["T1"]["state"] == "done"
     assert len(queue.calls("builder")) == 1
 
