@@ -16,4 +16,6 @@ def test_the_user_hears_of_it_when_the_task_is_parked(make_queue):
     settings = f'\n[roles]\nbuilder = "claude"\n[agents.claude]\ncommand = {command}\n'
     queue.commit({"donegate.toml": queue.read("donegate.toml") + settings})
 
-    assert "a call that the builder was denied: Bash: ./migrate.sh" in " ".join(queue.run().stdout.split())
+    (point,) = queue.run().json["open_points"]
+    assert (point["source"], point["text"]) == ("a call that the builder was denied", "Bash: ./migrate.sh")
+    assert "Bash: ./migrate.sh" in queue.donegate("show", "T1").stdout
