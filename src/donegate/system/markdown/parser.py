@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
@@ -58,7 +58,8 @@ def parser(without: tuple[str, ...] = ()) -> "MarkdownIt":
     return made.disable(list(without))
 
 
-def read_blocks(lines: Sequence[str], without: tuple[str, ...]) -> list[Block]:
+@lru_cache(maxsize=4)  # Each view of a document asks anew.
+def read_blocks(lines: tuple[str, ...], without: tuple[str, ...]) -> list[Block]:
     """Find the blocks of the lines, each before the blocks inside it."""
     openings = [_opening(line) for line in lines]
     tokens = parser(("inline", "text_join", "reference", *without)).parse("\n".join(openings) + "\n")

@@ -86,7 +86,7 @@ class Markdown:
 
     @cached_property
     def blocks(self) -> list[Block]:
-        return read_blocks([self.for_parser(line) for line in self.cleaned], self.RULES_LEFT_OUT)
+        return read_blocks(tuple(map(self.for_parser, self.cleaned)), self.RULES_LEFT_OUT)
 
     def for_parser(self, line: str) -> str:
         """Mend a cleaned line so that the parser finds the block that its author meant."""
