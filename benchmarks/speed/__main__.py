@@ -6,13 +6,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import gate, parts
-from benchmarks.speed.real_projects import PROJECTS
+from benchmarks.speed import gate, interfaces, parts
+from benchmarks.speed.real_projects import APART, PROJECTS
 
 OWN = {"loop": parts.loop, "jobs": parts.jobs, "scale": parts.scale, "large": parts.large, "start": parts.start}
+OWN |= {"interfaces": interfaces.interfaces}
 # On real projects. Those with tests that wait are also measured with a suite of a minute.
 REAL = {name: (gate.small, project) for name, project in PROJECTS.items()}
 REAL |= {f"{name}-slow": (gate.slow, project) for name, project in PROJECTS.items() if project.waiting}
+REAL |= {"batch": (gate.batch, APART["sqlparse"]), "disk": (gate.disk, APART["ufo"])}
 # Modules in benchmarks/ that print their own figures.
 OTHERS = {"output": "agent_output", "hook": "hook", "board": "board", "task-files": "task_files"}
 

@@ -1,6 +1,6 @@
 """Real repositories, each with a small task whose checks are written as a model writes them: one for each test."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 CHECKS = 10
 
@@ -93,5 +93,14 @@ PROJECTS = {
         "itsdangerous.encoding",
         "src/itsdangerous/encoding.py",
         {},
+    ),
+}
+# Each task has a source file of its own, so that many are independent.
+APART = {
+    "sqlparse": _python("andialbrecht/sqlparse", "8f978ca", "ruff", "sqlparse.$name", "sqlparse/$name.py", {}),
+    "ufo": replace(
+        PROJECTS["ufo"],
+        source={"src/$name.ts": PROJECTS["ufo"].source["src/query.ts"].lstrip()},
+        header=PROJECTS["ufo"].header.replace("../src", "../src/$name"),
     ),
 }
