@@ -91,8 +91,55 @@ def test_known_lint_errors_excuse_themselves_and_no_new_one(make_queue, tmp_path
     turns = [builds(calc_with("double", body="n + n")), builds(calc_with("double"))]
     assert queue.script(check_writer=many_checks("double", 2), builder=turns).run().rows["T1"]["proof"] == "proven"
     assert "n + n" in queue.prompts("builder")[1]
-    # The base, the checks, the first work with the base again, and the second work alone.
-    assert (tmp_path / "lints").read_text().count("\n") == 1 + 1 + 2 + 1
+    # The base; the first work with the checks, the base again, and that work alone; then the second work.
+    assert (tmp_path / "lints").read_text().count("\n") == 1 + 3 + 1
+
+
+@pytest.mark.parametrize("command", ["lint", "typecheck"])
+@pytest.mark.parametrize("builder_adds_a_test", [False, True])
+def test_an_error_that_only_the_checks_bring_in_goes_to_their_writer(make_queue, command, builder_adds_a_test):
+    def written(remark):
+        test = f"\n    def test_double(self):\n        self.assertEqual(__import__('calc').double(2), 4){remark}\n"
+        return checks({"tests/test_calc.py": old + test}, "python -m unittest tests.test_calc", interface="double")
+
+    queue = make_queue(config=f'{SUITE}\n{command} = "! grep -rl --include=*.py BANNED ."')
+    old = queue.read("tests/test_calc.py")
+    own = {"tests/test_calc.py": f'"""Tests."""\n{old}'} if builder_adds_a_test else {}
+    queue.script(check_writer=[written("  # BANNED"), written("")], builder=builds(calc_with("double") | own))
+    assert queue.run().rows["T1"]["proof"] == "proven"
+    assert [call["role"] for call in queue.calls()] == ["check-writer", "builder", "check-writer", "reviewer"]
+    assert "BANNED" not in queue.read("tests/test_calc.py")
+
+
+def test_failing_checks_are_confirmed_by_one_of_them(counted):
+    queue, starts = counted(), []
+    for name, count in (("double", 2), ("twice", 14)):
+        queue.commit({"loop-tasks.md": f"- [ ] T{count} | . | Add {name}\n"})
+        turns = [builds(calc_with(name, body="3 * n")), builds(calc_with(name, body="3 * n"), say="STATUS: blocked")]
+        queue.script(f"T{count}", check_writer=many_checks(name, count), builder=turns).run()
+        starts.append(queue.cost()["starts"])
+    assert starts[1] <= starts[0]
+
+
+@pytest.mark.parametrize(("module", "count"), [("calc", 3), ("built", 5)])
+def test_a_tree_that_should_fail_is_built_only_if_the_checks_need_that(make_queue, tmp_path, module, count):
+    build = f"echo >>{tmp_path}/builds; sleep 2; cp calc.py built.py"
+    queue = make_queue(files=PROJECT | {".gitignore": "built.py\n"}, config=f"{SUITE}\nbuild = {json.dumps(build)}")
+    test = unit_test(f"import {module}", f"self.assertEqual({module}.double(2), 4)")
+    written = checks({"tests/test_double.py": test}, "python -m unittest tests.test_double", interface="double")
+    assert queue.script(check_writer=written, builder=builds(calc_with("double"))).run().rows["T1"]["proof"] == "proven"
+    # The base, the checks and the candidate. Then perhaps the stubs, and the checks again.
+    assert (tmp_path / "builds").read_text().count("\n") == count
+
+
+def test_a_check_that_fails_only_for_want_of_the_build_still_proves_nothing(make_queue):
+    build = "sleep 1; cp calc.py built.py"
+    queue = make_queue(files=PROJECT | {".gitignore": "built.py\n"}, config=f"{SUITE}\nbuild = {json.dumps(build)}")
+    test = unit_test("import built", "built.double(2)")
+    written = checks({"tests/test_double.py": test}, "python -m unittest tests.test_double", interface="double built")
+    queue.script(check_writer=written, builder=builds(calc_with("double")))
+    assert queue.run().rows["T1"]["proof"] != "proven"
+    assert "proves nothing" in queue.prompts("check-writer")[1]
 
 
 def on_a_slow_suite(turn):

@@ -154,7 +154,7 @@ def _has_objections_to_pass_on(attempt: Attempt) -> bool:
     return bool(review.on_checks) and review.faults_work
 
 
-def _may_write_again(attempt: Attempt) -> bool:
+def may_write_again(attempt: Attempt) -> bool:
     return attempt.writes < CHECK_WRITES + attempt.rewrites
 
 
@@ -277,7 +277,7 @@ def _after_gate(progress: Progress, gated: e.Gated, land_unproven: e.LandUnprove
         return _fresh_builder(progress, why.DisputeUpheld(), *gate_notes(gated))
     if not attempt.green:
         return _after_red_gate(progress, gated)
-    if gated.bad_checks and _may_write_again(attempt):
+    if gated.bad_checks and may_write_again(attempt):
         return Step("write-checks", progress, (gated.bad_checks,))
     if attempt.builds[-1].skipped:  # A fork's winner, whose gate has turned green since it was picked.
         return _after_submission(progress, attempt.builds[-1])
@@ -292,7 +292,7 @@ def _after_red_gate(progress: Progress, gated: e.Gated) -> Step:
         return _block(progress, why.ChecksTampered(gated.feedback[0]))
     if attempt.needs_other_message:
         return _after_refused_message(progress, gated)
-    if gated.bad_checks and _may_write_again(attempt):
+    if gated.bad_checks and may_write_again(attempt):
         return Step("write-checks", progress, (gated.bad_checks,))
     if gated.test_edits_to_allow and not attempt.has_ruling_on_test_edits:
         return Step("arbitrate", progress, question=e.Question.TEST_EDITS)

@@ -61,14 +61,15 @@ def judge(
     exempt: Collection[str] = (),
     checks: Collection[str] = (),
     look: FirstLook | None = None,
+    lints_exempt: bool = False,
 ) -> Judgement:
     """With `strict`, as in `run`, a behaviour change has to be allowed, and the proof is the hidden checks' job.
 
-    `exempt` files are not held to lint, or to the rules on added lines. `checks` are the ids of the hidden tests.
-    With a `look`, a change may fail before a slow suite has run.
+    `exempt` files are not held to the rules on added lines, nor to lint unless it `lints_exempt`. `checks` are the ids
+    of the hidden tests. With a `look`, a change may fail before a slow suite has run.
     """
     commands, left_out = reach_of(observer, change)
-    leave = Leave(may_change, strict, checks)
+    leave = Leave(may_change, strict, checks, unlinted=() if lints_exempt else exempt)
     with using(observer, commands):
         judgement = None
         if look:
@@ -94,7 +95,9 @@ def _failed_at_first_look(
         nearby = judge_nearby(observer, change, baseline, look)
         if nearby is None:
             return None
-        commands = _judge_commands(observer, change, leave, exempt)
+        observer.build(change.head)
+        untracked = observer.workspace.untracked_files()
+        commands = _judge_commands(observer, change, leave)
     except SetupFailed:
         return None
     tests = replace(nearby, findings=_as_shown(nearby.findings, leave))
@@ -102,8 +105,8 @@ def _failed_at_first_look(
     is_certain = any(finding.blocks and not finding.is_open for finding in evaluation.findings)
     if is_certain or look.has_failed:
         return Judgement(evaluation, is_first_look=True)
-    if observer.commands.typecheck:
-        observer.forget()  # A compiler may have written files, which the suite must not find.
+    if observer.workspace.untracked_files() != untracked:
+        observer.forget()  # A compiler has written files, which the suite must not find.
     return None
 
 
@@ -128,8 +131,8 @@ def _judge_lines(observer: Observer, change: Change, leave: Leave, exempt: Colle
     return judge_lines(change, exempt, _as_shown(switches, leave))
 
 
-def _judge_commands(observer: Observer, change: Change, leave: Leave, exempt: Collection[str]) -> Evaluation:
-    commands = judge_commands(observer, change, exempt)
+def _judge_commands(observer: Observer, change: Change, leave: Leave) -> Evaluation:
+    commands = judge_commands(observer, change, leave.unlinted)
     findings = _as_shown(commands.findings, leave)
     waived = not any(finding.blocks for finding in findings)
     return Evaluation(tuple(replace(r, status="PASS") if waived else r for r in commands.results), findings)
@@ -142,7 +145,7 @@ def _judge(observer: Observer, change: Change, leave: Leave, exempt: Collection[
         suite = None
         if observer.commands.test:
             suite = judge_suite(observer, change, seek_proof=not leave.is_run, checks=leave.checks)
-        commands = _judge_commands(observer, change, leave, exempt)
+        commands = _judge_commands(observer, change, leave)
     except SetupFailed as failure:
         require_own_fault(observer, change, failure)
         return Judgement(setup_failed(failure) + lines)

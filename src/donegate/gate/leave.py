@@ -30,6 +30,7 @@ class Leave:
     globs: Collection[str] = ()
     is_run: bool = False
     checks: Collection[str] = ()  # The ids of the hidden checks' tests, once they have passed.
+    unlinted: Collection[str] = ()  # Files whose lint errors fail nothing, since their author cannot be asked.
 
     def applied(self, findings: Sequence[Finding], suite: Comparison | None = None) -> tuple[Finding, ...]:
         covered = [finding for finding in findings if _needs_leave(finding) and self._covers(finding, suite)]

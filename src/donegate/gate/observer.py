@@ -54,6 +54,8 @@ class Observer:
     provisioning: Provisioning = field(default_factory=Provisioning)
     static_runs: dict[tuple[str, str, str], StaticRun] = field(default_factory=dict)  # By commit, name and command.
     stand_ins: dict[Slot, SuiteRun] = field(default_factory=dict)  # For bases that have not run. Never stored.
+    build_seconds: float = 0  # Of the latest build.
+    _takes_unbuilt_failures: bool = False
     _presumed: dict[Slot, SuiteRun] = field(default_factory=dict)
     _failing_on_base: set[str | None] = field(default_factory=set)  # Test commands.
     _loaded: str | None = None
@@ -113,6 +115,7 @@ class Observer:
         self.load(commit)
         if self.commands.build and self._built is None:
             self._built = self._run(self.commands.build)
+            self.build_seconds = self._built.seconds
         return self._built
 
     def run(self, commit: str, command: str) -> Finished:
@@ -170,7 +173,24 @@ class Observer:
         return part is not None and part is self._runs[self._identity(commit), command, None]
 
     def _observe(self, commit: str, command: str, only: Selection | None, timeout: float | None) -> SuiteRun:
+        if self._takes_unbuilt_failures:
+            self.load(commit)
+            run = self._run_tests(commit, command, only, timeout)
+            if self._built or (run.complete and run.failed and not run.load_errors):
+                return run
         self.build(commit)
+        return self._run_tests(commit, command, only, timeout)
+
+    @contextlib.contextmanager
+    def failures_need_no_build(self) -> Iterator[None]:
+        """Within it, tests are tried before their tree is built. Only a plain failure stands without the build."""
+        self._takes_unbuilt_failures = True
+        try:
+            yield
+        finally:
+            self._takes_unbuilt_failures = False
+
+    def _run_tests(self, commit: str, command: str, only: Selection | None, timeout: float | None) -> SuiteRun:
         remarks = ["some of the tests"] if only is not None else []
         if (self._identity(commit), command, only) in self._runs:
             remarks.append("once more, to see whether the result holds")

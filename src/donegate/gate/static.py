@@ -1,6 +1,5 @@
 """The build, lint and type commands. Only what the change brings in counts."""
 
-import dataclasses
 import re
 from collections.abc import Collection, Iterator
 
@@ -130,12 +129,6 @@ def errors_brought_in(observer: Observer, change: Change, name: str, after: Stat
     require_runnable(observer, name, observer.static_commands[name], before.finished)
     mended = new_errors(before.rewritten, after.rewritten, change.new.paths, change.renames)
     return _reported(observer, change, before.finished, after.finished) + mended
-
-
-def all_errors(observer: Observer, change: Change, after: StaticRun) -> list[str]:
-    """What the change would have brought in if the base had no error."""
-    clean = dataclasses.replace(after.finished, exit_code=0, timed_out=False, output="")
-    return _reported(observer, change, clean, after.finished) + after.rewritten.splitlines()
 
 
 def _reported(observer: Observer, change: Change, before: Finished, after: Finished) -> list[str]:

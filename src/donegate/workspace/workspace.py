@@ -22,6 +22,7 @@ from donegate.system.process import Access, Finished, Options
 from donegate.system.text import one_line
 from donegate.workspace import blind
 from donegate.workspace.clone import Clone
+from donegate.workspace.environments.cache import fingerprint
 from donegate.workspace.environments.checkout import CheckoutEnvironment, digest
 from donegate.workspace.environments.environment import Environment, Preparation
 from donegate.workspace.environments.variables import offline_variables
@@ -144,6 +145,10 @@ class Workspace:
             return []
         commit, _ = self._checked_out()
         return [path for path in self._store.changed(commit, self._tree_now()) if path in paths]
+
+    def untracked_files(self) -> str:
+        """A digest of what commands have left here since the checkout."""
+        return fingerprint(self.path / path for path in self._clone.untracked().difference(self._environment.kept()))
 
     def _checked_out(self) -> tuple[str, str]:
         commit, head = (self._room / "checked-out").read_text().split()

@@ -43,13 +43,24 @@ class GreenRun:
     def commands(self) -> list[str]:
         return list(dict.fromkeys(check.run for check in self.checks.checks))
 
+    @property
+    def red_commands(self) -> list[str]:
+        return list(dict.fromkeys(check.run for check, red in self._pairs() if red.cause != "guard"))
+
     def observe(self, commit: str, commands: Sequence[str] | None = None, *, again: bool = False) -> None:
-        """Run the checks, by default all: together, and then alone each that was not seen to pass there."""
+        """Run the checks, by default all: together, and then alone each that was not seen to pass there.
+
+        Once one fails alone too, the round is lost in any case, and the shared run's word stands for the others.
+        """
         commands = self.commands if commands is None else commands
         shared = run_together(self.observer, commit, commands, self._passes, again=again)
-        rest = [command for command in commands if command not in shared.parts]
-        alone = {command: self.observer.tests(commit, command, again=again) for command in rest}
-        if shared.had_failures and all(self._passes(command, run) for command, run in alone.items()):
+        is_lost = False
+        for command in commands:
+            if is_lost and command in shared.unexpected:
+                self.observer.note_part(commit, command, shared.unexpected[command])
+            elif command not in shared.parts:
+                is_lost |= not self._passes(command, self.observer.tests(commit, command, again=again))
+        if shared.had_failures and not is_lost:
             # The checks do otherwise together than alone, so nothing may land on the shared run's word.
             for command in shared.parts:
                 self.observer.tests(commit, command, again=True)

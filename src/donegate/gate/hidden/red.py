@@ -12,7 +12,6 @@ from donegate.gate.hidden.hanging import FirstRun, first_run
 from donegate.gate.hidden.together import run_together
 from donegate.gate.observation import Observation
 from donegate.gate.observer import Observer
-from donegate.gate.static import all_errors, errors_brought_in, run_static
 from donegate.languages import paths
 from donegate.languages.diagnostics import (
     fails_for_a_name,
@@ -20,7 +19,6 @@ from donegate.languages.diagnostics import (
     lacks_name,
     misses_floor,
     missing_program,
-    places,
     says_absent,
     shape,
 )
@@ -37,10 +35,6 @@ _OWN_FAULT = re.compile(r"\b(SyntaxError|IndentationError|TabError)\b|fixture '.
 _UNDEFINED = re.compile(r"(?:NameError: name '|ReferenceError: )(\w+)'? is not defined")
 _NO_FILE = re.compile(r"(?i)no such file or directory(?::|, open) '([^']+)'")
 _NEVER = re.compile(r"(?:^|;|&&)\s*(false|exit\s+[1-9]\d*|! true)\s*;?\s*$|\bassert\s+(False|0)\s*[\"']\s*$")
-_YET_TO_BE_MADE = re.compile(
-    r"(?i)import|attr-defined|call-arg|arg-type|name-defined|untyped|no-member|no-name|unresolved|unknown|not exist"
-    r"|I001|undefined|TS2(305|307|339|345|353|554|551|724)|no-unsafe|missing"
-)
 _HOW_TO_HANG = "It has to end by itself. If the code is what hangs, call it from a test in a file."
 
 
@@ -84,8 +78,6 @@ def red_run(
             already_green=0 < to_fail == sum(rejection.already_green for _, rejection in problems),
             may_be_the_environment=any(rejection.may_be_the_environment for _, rejection in problems),
         )
-    if untidy := _lint_errors(observer, change):
-        return Rejection("\n".join(["The builder could not mend these errors in your files:", *untidy[:12]]))
     return tuple(result for result in results if isinstance(result, Red))
 
 
@@ -167,31 +159,6 @@ def _unsound_files(change: Change) -> list[str]:
         for name, line in never_passes(path, text):
             if line in change.added_lines(path):
                 found.append(f"{path}:{line}: {name} has an assertion that can never pass.")
-    return found
-
-
-def _lint_errors(observer: Observer, change: Change) -> list[str]:
-    """Those that will still be there once the task's new names exist."""
-    names = [name for name in observer.static_commands if name != "build"]
-    runs = {name: run_static(observer, change.head, name) for name in names} if change.paths else {}
-    found = []
-    for name, run in runs.items():
-        # The base is asked only if there is an error that it could excuse.
-        if _lasting(all_errors(observer, change, run), change):
-            found += _lasting(errors_brought_in(observer, change, name, run), change)
-    return found
-
-
-def _lasting(errors: list[str], change: Change) -> list[str]:
-    found = []
-    # Some tools give the rule on one line and the place on the next.
-    for previous, line in zip(["", *errors], errors, strict=False):
-        error = f"{previous} {line}" if line.startswith("-->") else line
-        expected = says_absent(error) or (
-            _YET_TO_BE_MADE.search(error) and not re.search(r"F401|unused|no-untyped-def", error)
-        )
-        if not expected and places(error, change.paths):
-            found.append(error)
     return found
 
 

@@ -13,6 +13,7 @@ _Group = dict[str, Aim]  # By command.
 @dataclass
 class Shared:
     parts: dict[str, SuiteRun] = field(default_factory=dict)  # By command.
+    unexpected: dict[str, SuiteRun] = field(default_factory=dict)  # The same, for parts that do not count.
     had_failures: bool = False  # In any of the shared runs.
 
 
@@ -41,6 +42,8 @@ def run_together(
             if aim in answers and is_expected(command, answers[aim]):
                 shared.parts[command] = answers[aim]
                 observer.note_part(commit, command, answers[aim])
+            elif aim in answers:
+                shared.unexpected[command] = answers[aim]
         # One file that does not load may have kept the others from running.
         if answers and run.load_errors:
             groups += _groups(command for command, aim in group.items() if aim not in answers)

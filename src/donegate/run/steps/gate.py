@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from donegate.core.attempt import Attempt
 from donegate.core.claims import open_question
+from donegate.core.decide import may_write_again
 from donegate.core.events import Gated
 from donegate.core.step import Step
 from donegate.core.verdict import Evaluation, Finding, FindingKind
@@ -22,6 +23,8 @@ from donegate.gate.hidden.extraction import tampered
 from donegate.gate.hidden.feedback import BuilderFeedback
 from donegate.gate.hidden.green import GreenRun
 from donegate.gate.hidden.red import red_by_chance
+from donegate.gate.hidden.unbuilt import sparing_builds
+from donegate.gate.hidden.untidy import errors_of_checks
 from donegate.gate.hidden.users_checks import judge_users_checks
 from donegate.gate.leave import subjects_of
 from donegate.gate.observer import Observer, SetupFailed, note_in_log
@@ -236,6 +239,7 @@ def _judge_candidate(
     judge_whole = partial(
         judge, observer, change, may_change=may_change, strict=True, exempt=unseen, checks=hidden_tests, look=look
     )
+    judge_whole = partial(judge_whole, lints_exempt=may_write_again(a) and not a.accepted)
     if step.may_be_partial and suits_a_batch(context, step):
         judgement = judge_in_part(observer, change, judge_whole)
     else:
@@ -253,7 +257,8 @@ def _with_other_causes(gated: Gated, a: Attempt, work: Change, change: Change, c
     blocking, unseen = [finding for finding in gated.evaluation.findings if finding.blocks], _unseen(work, change)
     if checks:
         failing = [f.test for f in blocking if f.kind == "new-test-fails" and f.test and file_of(f.test) in unseen]
-        gated = replace(gated, bad_checks=checks.outside_checks(change.head, failing))
+        faults = (checks.outside_checks(change.head, failing), errors_of_checks(checks.observer, work, blocking))
+        gated = replace(gated, bad_checks="\n".join(filter(None, faults)))
     if not _must_keep_tests(a, work) and all(finding.is_open for finding in blocking):
         subjects = (subject for finding in blocking for subject in subjects_of(finding))
         gated = replace(gated, test_edits_to_allow=tuple(dict.fromkeys(subjects)))
@@ -262,16 +267,20 @@ def _with_other_causes(gated: Gated, a: Attempt, work: Change, change: Change, c
 
 def _with_proof(gated: Gated, a: Attempt, observer: Observer, change: Change, checks: GreenRun | None) -> Gated:
     """How much a green gate proves."""
-    if checks and (vacuous := checks.why_vacuous(change, gated.greens)):
-        return replace(gated, proof="unproven", bad_checks=vacuous)
-    # Red, green and red again: a service that was down for the red run has proven nothing.
-    if checks and (by_chance := red_by_chance(observer, checks.hidden, checks.checks, checks.reds, change.head)):
-        return replace(gated, proof="unproven", bad_checks=by_chance)
+    if checks and (doubt := _doubt_of_checks(gated, observer, change, checks)):
+        return replace(gated, proof="unproven", bad_checks=doubt)
     for finding in gated.evaluation.findings:
         if checks and finding.kind == "weak-proof" and finding.test:
             return replace(gated, proof="unproven", bad_checks=f"{finding.issue} {finding.remediation}")
     is_doubtful = change.unswappable or gated.evaluation.has("runner-lies")
     return replace(gated, proof="proven" if checks and not (a.no_proof or is_doubtful) else "unproven")
+
+
+def _doubt_of_checks(gated: Gated, observer: Observer, change: Change, checks: GreenRun) -> str:
+    """Red, green and red again: a service that was down for the red run has proven nothing."""
+    with sparing_builds(observer, change.head, checks.red_commands):
+        vacuous = checks.why_vacuous(change, gated.greens)
+        return vacuous or red_by_chance(observer, checks.hidden, checks.checks, checks.reds, change.head)
 
 
 def _feedback(context: StepContext, a: Attempt, gated: Gated) -> tuple[str, ...]:
