@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from donegate.core.verdict import Proof
+from donegate.reports.pulls import PullRow
 from donegate.reports.trust import Trust
 
 RowState = Literal["blocked on operator", "failed", "stalled", "unknown", "working", "waiting", "done", "closed"]
@@ -67,6 +68,7 @@ class TaskRow(Row, frozen=True, kw_only=True):
     worker: str | None = None
     cost: float | None = None
     trust: Trust | None = None
+    pull_request: PullRow | None = None
     next_command: str | None = None
     open_points: tuple[str, ...] = ()  # Each with its label. Agents read the board, so some lack their text.
     seconds: float = 0.0  # In its finished steps, since it was last reopened.

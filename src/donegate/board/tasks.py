@@ -45,6 +45,7 @@ def task_row(
         worker=_worker(view, folder) or None,
         cost=result.cost,
         trust=result.trust,
+        pull_request=result.pull_request,
         next_command=next_command or None,
         open_points=tuple(_point_text(point, view) for point in points),
         seconds=round(view.seconds, 1),
@@ -71,6 +72,8 @@ def _settled(result: Result, view: TaskView) -> tuple[RowState, str]:
         )
     if result.is_lost:
         return "blocked on operator", result.detail
+    if pull := result.pull_request:
+        return "blocked on operator" if pull.needs else "done", f"{pull} · {result.detail}{failing}"
     if result.state == "done":
         return "done", result.detail + failing
     reason = f"{result.state}: {result.reason}"

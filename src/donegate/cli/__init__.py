@@ -15,6 +15,7 @@ _SECTIONS = {
     "Start here": {
         "demo": "See the whole cycle with a scripted agent. Needs no key.",
         "run": "Work through a task list, and land what is proven.",
+        "follow": "See the tasks' pull requests through CI and review.",
         "verify": "Judge a branch or the working tree. Needs no agent.",
     },
     "See where things stand": {

@@ -11,6 +11,8 @@ from msgspec.structs import replace
 
 from donegate.cli.output import print_json, print_text, say
 from donegate.core import events as e
+from donegate.core.follow import has_given_up
+from donegate.core.pulls import Pull
 from donegate.core.schedule import record_of
 from donegate.core.state import Progress
 from donegate.errors import UserError
@@ -75,6 +77,8 @@ class NamedTask:
         progress = self.progress
         if answer and progress and progress.urgent:
             return self.accept()
+        if progress and progress.pull and progress.pull.state == "open":
+            return self._pursue(progress, progress.pull, answer)
         states = ["held", "blocked", "dropped"]
         if answer and progress and (progress.attempt.base or progress.running):
             states.append("open")
@@ -103,6 +107,16 @@ class NamedTask:
         keep_needs(folder, self.task.key, parked.offered_needs)
         (self.task,) = with_accepted_needs(folder, [self.task], self.project.queue.runnable)
         return f" It waits for {ids}."
+
+    def _pursue(self, progress: Progress, pull: Pull, answer: str) -> str:
+        name = self.task.item.id
+        if not has_given_up(pull):
+            raise UserError(
+                f"{name} is done, and nothing is given up on its pull request. To have it changed, or to answer a "
+                f"reviewer, comment there, then: donegate follow\n{pull.url}".strip()
+            )
+        self._carry_out(progress.task, e.Pursued(progress.task.key, answer))
+        return f"`donegate follow` tries again what it gave up on the pull request of {name}."
 
     def _taker(self) -> str:
         if self.is_handed_over:
@@ -217,7 +231,8 @@ class NamedTask:
         tip = target.git.commit_id(f"refs/heads/{left.branch}")
         if tip is None or (tip == left.commit and self._is_whole()):
             return None, None
-        base = target.git.maybe("merge-base", tip, target.tip)
+        footing = self.progress.attempt.footing if self.progress else None
+        base = target.git.maybe("merge-base", tip, footing.commit if footing else target.tip)
         return (base, tip) if base else (None, None)
 
     def _is_whole(self) -> bool:

@@ -13,18 +13,23 @@ from donegate.languages.commands import detect_commands
 from donegate.reports.rules import rules_summary
 from donegate.run.locked_project import LockedProject
 from donegate.run.project import Project
+from donegate.run.pulls.settings import pull_target
 
 
 def introduce(parts: Sequence[LockedProject]) -> None:
     for part in parts:
         project, git = part.project, part.project.target.git
         say(summary(project))
-        if project.target.branch is None:
+        if project.target.branch is None and not pull_target(project):
             say("HEAD is detached, so the commits will be on no branch. Keep them with: git switch -c NAME")
         if project.in_repository and git.nameless_roles:
             say("Git does not know who you are, so commits are made as donegate. Set user.name and user.email.")
         edited = set(git.fields("diff-index", "-z", "--name-only", "HEAD", "--")) - set(part.context.protected)
-        if edited and git.maybe("diff", "--quiet", "HEAD", "--", *sorted(edited)[:200]) is None:
+        if (
+            edited
+            and not pull_target(project)
+            and git.maybe("diff", "--quiet", "HEAD", "--", *sorted(edited)[:200]) is None
+        ):
             say("Tasks start from your last commit. Your uncommitted changes are not seen, and not touched.")
     for notice in dict.fromkeys(part.context.workspaces.notice for part in parts):
         if notice:
@@ -58,6 +63,9 @@ def summary(project: Project) -> str:
     if project.in_repository:
         commands = detect_commands(CommitTree(project.target.git, project.target.tip), project.config.verify)
         place, rules = f"on {project.target.name}", rules_summary(project.rules)
+        if pull_target(project) and project.rules.remote:
+            place = f"from {project.rules.remote.value}/{pull_target(project)}"
+            rules = "a pull request for each task; your branch stays as it is"
     else:
         commands = detect_commands(FolderTree(project.root), project.config.verify)
         place, rules = "(no git repository)", "nothing is committed"

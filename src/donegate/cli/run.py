@@ -1,6 +1,5 @@
 """`donegate run`: work through a task list."""
 
-import math
 from pathlib import Path
 
 import click
@@ -23,6 +22,7 @@ from donegate.taskfiles.queue import FORMATS, is_tracker
 @click.option("--temporal", metavar="HOST:PORT", help="Hand the steps to the workers of this Temporal server.")
 @click.option("--allow-failing", is_flag=True, help="Go on although some tests fail before any change.")
 @click.option("--preflight", is_flag=True, help="First have the planner ask what would stop a task at night.")
+@click.option("--follow", is_flag=True, help="Also see each pull request through, as `donegate follow` does.")
 @click.option("--dry-run", is_flag=True, help="Show what would run, and change nothing.")
 @json_option
 def command(
@@ -35,6 +35,7 @@ def command(
     form: str | None,
     temporal: str | None,
     allow_failing: bool,
+    follow: bool,
     preflight: bool,
     dry_run: bool,
     as_json: bool,
@@ -43,13 +44,11 @@ def command(
 
     In place of FILE, a task's id runs that task of the default file, and plan:FILE is --plan FILE.
     """
-    options = RunOptions(jobs, budget, dry_run, as_json, temporal, allow_failing, preflight)
+    options = RunOptions(jobs, budget, dry_run, as_json, temporal, allow_failing, preflight, follows=follow)
     if preflight and dry_run:
         raise UserError("--preflight pays an agent and keeps its questions, so it is no dry run. Leave one out.")
     if preflight and deep_plan:
         raise UserError("A deep plan has had its questions in `donegate plan`. Leave --preflight out.")
-    if budget is not None and not math.isfinite(budget):
-        raise UserError("--budget takes a number of US dollars, such as 25.")
     if file and file.startswith("plan:") and not plan:
         plan, file = Path(file.removeprefix("plan:")).expanduser(), None
     if sum(map(bool, (file or ids or form, plan, deep_plan))) > 1:

@@ -126,6 +126,9 @@ class DeliverConfig(_Table, frozen=True):
     """What follows a landing."""
 
     pull_request: Annotated[bool, Meta(description="Open one pull request per run, with the receipts.")] = False
+    per_task: Annotated[
+        bool, Meta(description="Open a pull request for each task instead, and leave your branch as it is.")
+    ] = False
     notes: Annotated[
         str | None, Meta(description="The folder for change notes; by default in the state folder. Empty: none.")
     ] = None

@@ -8,6 +8,7 @@ from donegate.core import reasons as why
 from donegate.core.checks import Checks, Hidden, Red, is_lost_in_noise
 from donegate.core.concerns import Concern, joined
 from donegate.core.omitted import Omitted
+from donegate.core.pulls import Footing
 from donegate.core.verdict import Evaluation, Proof
 
 
@@ -34,6 +35,7 @@ class Attempt(Struct, frozen=True, kw_only=True):
 
     last: e.Event | None = None  # The result of the latest step.
     base: str = ""
+    footing: Footing | None = None  # It stands in for the user's branch, where the task gets its own pull request.
     has_runner: bool = True
     tier: e.Tier = "standard"
     first_tier: e.Tier = "standard"
@@ -103,7 +105,7 @@ class Attempt(Struct, frozen=True, kw_only=True):
 
     @property
     def may_join_batch(self) -> bool:
-        if self.goes_alone or self.accepted:
+        if self.goes_alone or self.accepted or self.footing:
             return False
         return self.gated is not None and self.gated.is_green and self.gated.suits_batch
 
@@ -394,7 +396,7 @@ def _rebased(attempt: Attempt, event: e.Rebased) -> Attempt:
 
 def _accepted(attempt: Attempt, event: e.Accepted) -> Attempt:
     """The checks land with the work only if it is green, and the user has not edited it since."""
-    attempt = replace(attempt, accepted=True, rebases=0, batch=None)
+    attempt = replace(attempt, accepted=True, rebases=0, batch=None, footing=None)
     without_checks = replace(_ungated(attempt), hidden=None, reds=None)
     if event.base is not None and event.work is not None:
         return replace(without_checks, base=event.base, work=event.work, conflicts=())

@@ -10,7 +10,8 @@ has a limit, so every run ends. A step that cannot go on parks the task, which i
 landed.
 
 A task whose gate has run the whole suite on the branch's tip lands at once. Any other goes through a batch, which
-`batches.py` describes.
+`batches.py` describes. One that gets a pull request of its own first finds its base on the remote, and lands there
+alone. `follow.py` goes on from that.
 
 The functions follow the order of the cycle. They give their reasons as data, which `wording.py` puts into words.
 """
@@ -25,6 +26,7 @@ from donegate.core.budget import Overrun, used_up
 from donegate.core.claims import is_technical
 from donegate.core.dispatch import dispatch
 from donegate.core.fork import continue_fork, start_fork
+from donegate.core.stacks import beneath
 from donegate.core.state import Progress, State
 from donegate.core.step import Decision, Step
 
@@ -53,16 +55,34 @@ def _next_step(state: State, progress: Progress, policy: e.Policy) -> Step:
     if fault and fault.parks_task:
         return _interrupt(progress, why.Bug(fault.event.message))
 
-    step = _through_the_queue(state, _advance(progress, policy.land_unproven))
+    step = _through_the_queue(state, _advance(progress, _land_unproven(progress, policy)))
+    if policy.pull_target and step.name != "park" and (first := _before_building_apart(state, progress)):
+        return first
     overrun = used_up(progress.spent, policy.task_budget)
     if overrun and step.role:
         return _out_of_budget(progress, overrun)
     if step.name == "build":
         return replace(step, checks_land=progress.attempt.checks_land)
     if step.name == "gate":
-        earlier = _checks_landed_meanwhile(state, progress.attempt)
+        earlier = _checks_landed_meanwhile(state, progress.attempt) + _checks_of_pull_request(state, progress)
         return replace(step, earlier=earlier, may_be_partial=_may_leave_suite_to_batch(state, step))
     return step
+
+
+def _land_unproven(progress: Progress, policy: e.Policy) -> e.LandUnproven:
+    follow_up = progress.task.follow_up
+    if follow_up and follow_up.was_unproven:
+        return "always"
+    return policy.land_unproven
+
+
+def _before_building_apart(state: State, progress: Progress) -> Step | None:
+    footing = progress.attempt.footing
+    if footing is None:
+        return Step("find-base", progress, members=beneath(state, progress))
+    if footing.refusal:
+        return _block(progress, why.RefusedToStart(footing.refusal))
+    return None
 
 
 def _advance(progress: Progress, land_unproven: e.LandUnproven) -> Step:
@@ -271,6 +291,13 @@ def _checks_landed_meanwhile(state: State, attempt: Attempt) -> tuple[TaskCheck,
     return checks_of(state.tasks[key] for key in attempt.overtaken_by if key in state.tasks)
 
 
+def _checks_of_pull_request(state: State, progress: Progress) -> tuple[TaskCheck, ...]:
+    """A follow-up has to keep all that its pull request has proven so far."""
+    follow_up = progress.task.follow_up
+    pull = state.tasks[follow_up.of].pull if follow_up else None
+    return pull.checks if pull else ()
+
+
 def _after_gate(progress: Progress, gated: e.Gated, land_unproven: e.LandUnproven) -> Step:
     attempt = progress.attempt
     if attempt.disputes_finished_work and attempt.proof != "proven":
@@ -381,7 +408,7 @@ def _after_review(progress: Progress, review: e.Reviewed, land_unproven: e.LandU
         return _after_objection(progress, review)
     if attempt.unadded:
         return _hold(progress, why.LacksIgnoredFiles(attempt.unadded))
-    if attempt.gated.to_confirm_by_hand:
+    if attempt.gated.to_confirm_by_hand and not progress.task.follow_up:  # A person has yet to merge that.
         return _hold(progress, why.NeedsConfirmation(attempt.gated.to_confirm_by_hand))
     if attempt.proof == "proven":
         return Step("land", progress)
@@ -448,7 +475,7 @@ def _may_leave_suite_to_batch(state: State, step: Step) -> bool:
     attempt = step.progress.attempt
     if step.rival or attempt.accepted or attempt.goes_alone or attempt.overtaken_by:
         return False
-    if attempt.merging or attempt.awaits_suite:
+    if attempt.merging or attempt.awaits_suite or attempt.footing:
         return False
     return has_company(state, step.progress)
 

@@ -4,7 +4,8 @@ A task has one step in flight at most, and every step takes a lane. There are as
 one lane for recording outcomes, and one for merging in each repository. So with several jobs, a task that only has
 to merge or be recorded takes up no job: it pays no agent. With one job, only one step runs at a time.
 
-The tasks that wait for a batch share one step, which runs in the name of the first.
+The tasks that wait for a batch share one step, which runs in the name of the first. The steps of pull requests,
+which only talk to GitHub, have a lane beside all of those.
 """
 
 from collections.abc import Callable, Container, Iterator
@@ -17,10 +18,11 @@ from donegate.core import wording
 from donegate.core.agent_choice import with_agent
 from donegate.core.batches import batch_step, is_forming, next_members
 from donegate.core.faults import RETRY_PAUSE, stop_for
+from donegate.core.follow import Following, follow
 from donegate.core.halts import halt_of
 from donegate.core.schedule import done_ids
 from donegate.core.state import Progress, State
-from donegate.core.step import Decision, Step, Wait
+from donegate.core.step import ROLES, Decision, Step, Wait
 from donegate.core.survey import NEED_SURVEY, survey_step, surveys_first, with_known_failures
 
 OVERTAKEN = 2  # Rebases after which a task keeps its turn in the merge queue while its builder mends it.
@@ -29,25 +31,28 @@ StepOf = Callable[[Progress], Step]
 
 
 class _Lane(NamedTuple):
-    kind: Literal["job", "record", "merge"]
+    kind: Literal["job", "record", "merge", "forge"]
     repo: str = ""
 
 
-_JOB = _Lane("job")
+_JOB, _FORGE = _Lane("job"), _Lane("forge")
 
 
 def dispatch(state: State, now: float, next_step: Callable[[State, Progress, e.Policy], Step]) -> Decision:
     run = state.run
     assert run is not None
     stopped = {state.tasks[key].task.repo for key, fault in state.faults.items() if fault.stops_repository}
-    unfinished = _unfinished(state, run, stopped)
+    following = follow(state, now)
+    unfinished = [*map(state.tasks.__getitem__, following.keys), *_unfinished(state, run, stopped)]
 
     def step_of(progress: Progress) -> Step:
+        if progress.task.key in following.steps:
+            return following.steps[progress.task.key]
         return with_known_failures(next_step(state, progress, _policy(run, progress)), state)
 
     decision = _retry_alone(state, unfinished, now, step_of)
     if decision is None:
-        decision = _admit(state, run, unfinished, now, step_of)
+        decision = _admit(state, run, unfinished, now, step_of, following)
     if any(step.name in NEED_SURVEY for step in decision.steps):
         decision = surveys_first(state, unfinished, stopped) or decision
 
@@ -100,7 +105,9 @@ def _awaiting_batch(tasks: list[Progress], repo: str, step_of: StepOf) -> list[P
     return [each for each in at_rest if each.attempt.may_join_batch and step_of(each).name == "batch"]
 
 
-def _admit(state: State, run: e.RunStarted, unfinished: list[Progress], now: float, step_of: StepOf) -> Decision:
+def _admit(
+    state: State, run: e.RunStarted, unfinished: list[Progress], now: float, step_of: StepOf, following: Following
+) -> Decision:
     """Give each task its next step, in turn, as long as there is a lane and an agent for it."""
     # These are few, even in a long queue.
     touched = [progress for progress in unfinished if progress.running or progress.outcome or progress.attempt.last]
@@ -119,7 +126,7 @@ def _admit(state: State, run: e.RunStarted, unfinished: list[Progress], now: flo
             break
         step = step_of(progress)
         lane = _lane(progress, step.name)
-        if not _is_free(lane, busy, run.jobs):
+        if not _is_free(lane, busy, run.jobs) or following.holds_up(step):
             continue
         if lane.kind == "merge" and merge_turns.get(lane.repo, step.key) != step.key and not progress.attempt.batch:
             continue
@@ -141,7 +148,7 @@ def _admit(state: State, run: e.RunStarted, unfinished: list[Progress], now: flo
                 waits.append(answer)
             case e.Stop():
                 halt = stop = stop or answer
-    return Decision(tuple(steps), min(waits, default=None), stop)
+    return Decision(tuple(steps), min(waits, default=following.waiting), stop)
 
 
 def _at_work(touched: list[Progress], starting: list[Step]) -> list[Progress]:
@@ -199,6 +206,8 @@ def _has_begun(progress: Progress) -> bool:
 
 
 def _lane(progress: Progress, step: e.StepName) -> _Lane:
+    if step in e.PULL_STEPS and step not in ROLES:
+        return _FORGE
     if step in ("deliver", "log", "tick"):
         return _Lane("record")
     if step in ("batch", "land", "rebase", "commit"):
@@ -209,8 +218,8 @@ def _lane(progress: Progress, step: e.StepName) -> _Lane:
 
 
 def _is_free(lane: _Lane, busy: list[_Lane], jobs: int) -> bool:
-    if jobs == 1:
-        return not busy
+    if jobs == 1 and lane != _FORGE:
+        return all(other == _FORGE for other in busy)
     if lane == _JOB:
         return busy.count(_JOB) < jobs
     return lane not in busy

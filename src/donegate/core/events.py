@@ -9,10 +9,11 @@ from msgspec import Struct, field
 from donegate.core.budget import UNLIMITED, Amounts
 from donegate.core.checks import Checks, Green, Hidden, Red
 from donegate.core.concerns import Concern
-from donegate.core.delivery import Delivery, WrapUp
+from donegate.core.delivery import Delivery, Push, ServiceWarning, WrapUp
 from donegate.core.failing import FailingTest
 from donegate.core.omitted import Omitted
 from donegate.core.plan_evidence import PlanEvidence
+from donegate.core.pulls import FollowUp, Footing, RemarkKind, Sighting
 from donegate.core.task import Item
 from donegate.core.verdict import Evaluation, Finding, Proof
 
@@ -34,7 +35,15 @@ StepName = Literal[
     "deliver",
     "log",
     "tick",
+    "find-base",
+    "publish",
+    "look",
+    "rerun",
+    "triage",
+    "follow-up",
+    "reply",
 ]
+PULL_STEPS: tuple[StepName, ...] = ("publish", "look", "rerun", "triage", "follow-up", "reply")
 Parking = Literal["held", "blocked"]
 Tier = Literal["standard", "fast"]
 FaultKind = Literal["environment", "tests", "set-up", "bug"]
@@ -58,11 +67,19 @@ class Question(StrEnum):
     TEST_EDITS = "leave"  # May the builder change these old tests?
 
 
-class Task(Struct, frozen=True):
+class Task(Struct, frozen=True, omit_defaults=True):
     key: str  # Stands for this task of this file; ids alone get reused.
     file: str
     item: Item
     repo: str = ""  # The root of its checkout.
+    follow_up: FollowUp | None = None  # Then it is in no file.
+
+    @property
+    def lands_as(self) -> str:
+        """The key that its commit carries. An update's commit takes the place of its task's."""
+        if self.follow_up and self.follow_up.kind == "update":
+            return self.follow_up.of
+        return self.key
 
 
 class AgentCall(Struct, frozen=True):
@@ -86,6 +103,8 @@ class Policy(Struct, frozen=True, kw_only=True):
     land_unproven: LandUnproven = "declared"
     agents: dict[str, tuple[str, ...]] = {}  # For each role, in order of preference.
     task_budget: Amounts = UNLIMITED
+    pull_target: str = ""  # Where each task gets a pull request of its own: the remote's branch that those are for.
+    is_sequence: bool = False  # Each task rests on those before it.
 
 
 class Stop(Struct, frozen=True):
@@ -111,6 +130,8 @@ class RunStarted(Fact, frozen=True):
     pid: int = 0
     pid_since: float = 0.0  # When that process started: ids get reused.
     allows_failing: bool = False  # The user's word on whatever tests fail as it starts.
+    follows: bool = False  # It sees the pull requests through.
+    watch_seconds: float = 0.0  # For so long, it waits for reviews too.
 
 
 class RunEnded(Fact, frozen=True):
@@ -182,6 +203,10 @@ class PlannerPaid(Paid, frozen=True):
 
 class Preflighted(Paid, frozen=True):
     """The planner has read the task. If it has a question, the task was parked just before."""
+
+
+class BaseFound(TaskFact, frozen=True):
+    footing: Footing
 
 
 class Prepared(Paid, frozen=True):
@@ -392,6 +417,7 @@ class Landed(TaskFact, frozen=True):
     proof: Proof | None = None  # Where the commit was found on the branch, what its receipt says.
     branch: str | None = None  # That it was put on, where that is known.
     failing: tuple[str, ...] = ()  # Where it was found on the branch, what its receipt says was failing.
+    pull_branch: str = ""  # It is on no branch of the user's, and is to be pushed to this one.
 
 
 class Parked(TaskFact, frozen=True):
@@ -463,6 +489,57 @@ class Acknowledged(TaskFact, frozen=True):
     all_steps: bool = False  # And to its other manual steps.
 
 
+class PullFact(Paid, frozen=True):
+    """Of the pull request of a task that has landed. Only `Triaged` has calls."""
+
+
+class Published(PullFact, frozen=True):
+    push: Push
+    number: int = 0  # With `url`, once it is pushed.
+    url: str = ""
+    ticket: str = ""  # The one that was moved to review.
+    warnings: tuple[ServiceWarning, ...] = ()
+
+
+class Looked(PullFact, frozen=True):
+    seen: Sighting | None = None  # None: the same as last time.
+
+
+class Reran(PullFact, frozen=True):
+    runs: tuple[int, ...]
+    refused: tuple[int, ...] = ()
+
+
+class Triaged(PullFact, frozen=True):
+    kinds: dict[str, RemarkKind]  # By a remark's id.
+
+
+class FollowedUp(PullFact, frozen=True):
+    task: Task
+    footing: Footing
+    work: str = ""  # For an update, with `hidden`: the pull request as one change to its present base.
+    hidden: Hidden | None = None
+    refusal: str = ""  # Why it cannot be done.
+
+
+class Replied(PullFact, frozen=True):
+    remarks: tuple[str, ...]
+
+
+class Unanswered(PullFact, frozen=True):
+    """The step has no result, since GitHub or the remote gave none."""
+
+    step: StepName
+    message: str
+    until: float = 0.0  # When a rate limit ends.
+
+
+class Pursued(PullFact, frozen=True):
+    """The user wants what was given up to be tried again."""
+
+    answer: str = ""
+
+
 Event = (
     RunStarted
     | RunEnded
@@ -472,6 +549,7 @@ Event = (
     | AgentUnavailable
     | Faulted
     | Surveyed
+    | BaseFound
     | PlannerPaid
     | Preflighted
     | Prepared
@@ -502,4 +580,12 @@ Event = (
     | Dropped
     | DoneByHand
     | Acknowledged
+    | Published
+    | Looked
+    | Reran
+    | Triaged
+    | FollowedUp
+    | Replied
+    | Unanswered
+    | Pursued
 )

@@ -10,7 +10,7 @@ from msgspec import Struct
 from donegate.core import events as e
 
 RETRY_PAUSE = 2.0  # Seconds in which a port that another job held may come free.
-_CANNOT_PARK = ("survey", "park", "log", "tick")
+_CANNOT_PARK = ("survey", "park", "log", "tick", *e.PULL_STEPS)
 
 
 class Fault(Struct, frozen=True):

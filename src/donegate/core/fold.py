@@ -10,6 +10,7 @@ from donegate.core.budget import Amounts
 from donegate.core.failing import KnownFailures
 from donegate.core.faults import Fault
 from donegate.core.fold_batch import after_batch, after_refusal, as_batched
+from donegate.core.fold_pull import with_pulls
 from donegate.core.fold_task import cost_of, progressed
 from donegate.core.state import Progress, Setback, State
 from donegate.core.times import Times
@@ -38,6 +39,7 @@ def fold(events: Iterable[e.Event], state: State | None = None) -> State:
                 state = _with_time(state, event)
                 state = _after_task_fact(state, event)
                 state = _with_progress(state, event)
+                state = with_pulls(state, event)
                 if isinstance(event, e.Landed) and state.tasks[event.key].urgent:
                     state = replace(state, unannounced_urgent=(*state.unannounced_urgent, event.key))
     return state
@@ -102,7 +104,7 @@ def _run_ended(state: State, event: e.RunEnded) -> State:
 def _forget_steps_in_flight(state: State) -> None:
     if state.run is None:
         return
-    for key in state.run.selected:
+    for key in (*state.run.selected, *state.pulls, *state.mending):
         if state.tasks[key].running:
             state.tasks[key] = replace(state.tasks[key], running=None)
 
@@ -139,7 +141,7 @@ def _with_cost(state: State, event: e.TaskFact) -> State:
 
 def _with_time(state: State, event: e.TaskFact) -> State:
     progress = state.tasks.get(event.key)
-    if progress is None or state.run is None or state.run.is_decision:
+    if progress is None or state.run is None or state.run.is_decision or progress.pull:
         return state
     if progress.running and event.seconds:
         return replace(state, times=state.times + Times.of_step(progress.running.step, event.seconds))
@@ -171,6 +173,10 @@ def _after_task_fact(state: State, event: e.TaskFact) -> State:
             return _with_setback(state, event)
         case e.Paid() if state.setbacks:
             return _without_setbacks(state, event)
+        case e.Landed() if state.tasks[event.key].task.follow_up:
+            return replace(state, causes=())
+        case e.Landed() if event.pull_branch:
+            return replace(_with_landed_failures(state, state.tasks[event.key]), causes=())
         case e.Landed():
             state = _with_landed_failures(state, as_batched(state.tasks[event.key]))
             return replace(state, causes=(), awaiting_wrap_up=(*state.awaiting_wrap_up, event.key))
@@ -223,5 +229,6 @@ def _with_landed_failures(state: State, progress: Progress) -> State:
     gated = attempt.gated or attempt.red_gate
     if gated is None:
         return state
-    known = state.bases.get(repo, KnownFailures()).after_landing(gated.failing, is_whole=attempt.green)
+    is_whole = attempt.green and not attempt.footing  # What a pull request mends still fails for the others.
+    known = state.bases.get(repo, KnownFailures()).after_landing(gated.failing, is_whole=is_whole)
     return replace(state, bases=state.bases | {repo: known})

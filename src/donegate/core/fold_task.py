@@ -16,7 +16,7 @@ from donegate.core.state import Outcome, Progress
 def progressed(progress: Progress, event: e.Event) -> Progress:
     assert isinstance(event, e.TaskFact)
     match event:
-        case e.Joined():
+        case e.Joined() | e.Pursued():
             return progress
         case e.StepStarted():
             return replace(progress, running=event)
@@ -59,6 +59,10 @@ def _after_result(progress: Progress, event: e.Event) -> Progress:
             return _with_outcome(progress, event)
         case e.Dropped():
             return _dropped(progress, event)
+        case e.BaseFound():
+            return replace(progress, attempt=replace(progress.attempt, footing=event.footing))
+        case e.PullFact():
+            return progress  # What it means for the pull request is in `fold_pull.py`.
         case e.Batched():
             return progress  # What it means for each of its tasks is in `fold_batch.py`.
         case e.Delivered():
@@ -103,7 +107,7 @@ def _landed(progress: Progress, event: e.Landed) -> Progress:
         _with_outcome(progress, event),
         landed=event,
         attempt=replace(attempt, proof=proof or "unproven"),
-        urgent=urgent_steps(attempt.builds),
+        urgent=() if progress.task.follow_up else urgent_steps(attempt.builds),
         steps_done=False,
     )
 
@@ -119,6 +123,8 @@ def _reopened(progress: Progress, event: e.Reopened) -> Progress:
     parked = progress.outcome if isinstance(progress.outcome, e.Parked) else None
     was_interrupted = parked is not None and (parked.by_budget or parked.by_bug)
     progress = replace(_with_outcome(progress, None), spent=Amounts())
+    if progress.pull:
+        progress = replace(progress, pull=None, earlier_pulls=progress.earlier_pulls + 1)
     if was_interrupted and not event.answer:
         return progress
     if attempt.builds:

@@ -22,6 +22,10 @@ class Dependencies:
         """The ids on which a task rests that is not done."""
         return closure(self._unfinished, self._below)
 
+    def beneath(self, id: str) -> set[str]:
+        """The ids on which that task rests."""
+        return closure([id], self._below) - {id}
+
     def resting_on(self, ids: Iterable[str]) -> dict[str, list[str]]:
         """For each task that rests on any of those, which of them."""
         above = defaultdict(list)

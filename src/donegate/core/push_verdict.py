@@ -64,6 +64,15 @@ def _permission(rules: Rules, remote: str, branch: str) -> PushVerdict:
     return PushVerdict("ask", f"no setting in donegate.toml permits a push of {branch}", is_asked_once=True)
 
 
+def forbids_force(rules: Rules, remote: str, branch: str) -> bool:
+    """Whether a rule of Claude Code's denies a forced push, or wants the user's word for one."""
+    forced = []
+    for command in _push_commands(remote, branch):
+        for option in ("--force", "-f", "--force-with-lease"):
+            forced += [command.replace("git push", f"git push {option}", 1), f"{command} {option}"]
+    return strictest(rules.push_restrictions, forced) is not None
+
+
 def _push_commands(remote: str, branch: str) -> list[str]:
     """The usual ways to type this push. A rule against any of them is meant for it."""
     refs = (branch, f"refs/heads/{branch}", "HEAD", f"HEAD:{branch}", f"HEAD:refs/heads/{branch}", f"{branch}:{branch}")

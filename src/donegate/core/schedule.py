@@ -90,7 +90,8 @@ def _is_mark_unexplained(task: e.Task, own: Progress | None) -> bool:
 
 
 def _settled_in_order(state: State) -> list[Progress]:
-    settled = [(progress.outcome.at, progress) for progress in state.tasks.values() if progress.outcome]
+    of_files = (progress for progress in state.tasks.values() if not progress.task.follow_up)
+    settled = [(progress.outcome.at, progress) for progress in of_files if progress.outcome]
     settled.sort(key=lambda pair: pair[0])
     return [progress for _, progress in settled]
 

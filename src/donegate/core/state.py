@@ -12,6 +12,7 @@ from donegate.core.budget import Amounts
 from donegate.core.delivery import Delivery, WrapUp
 from donegate.core.failing import KnownFailures
 from donegate.core.faults import Fault
+from donegate.core.pulls import Pull
 from donegate.core.times import Times
 
 TaskState = Literal["open", "done", "held", "blocked", "dropped"]
@@ -30,6 +31,8 @@ class Progress(Struct, frozen=True, kw_only=True):
     landed: e.Landed | None = None  # The latest landing, even if the task has been reopened since.
     has_unsaved_work: bool = False  # It was dropped half-way, and its work is on no branch yet.
     delivery: Delivery | None = None
+    pull: Pull | None = None  # Where it has landed for a pull request of its own.
+    earlier_pulls: int = 0  # Those that it had before it was reopened.
     urgent: tuple[str, ...] = ()  # Manual steps that the user has yet to acknowledge.
     steps_done: bool = False  # The user has done its other manual steps.
     logged: bool = False
@@ -99,6 +102,7 @@ class State(Struct, frozen=True, kw_only=True):
     awaiting_wrap_up: tuple[str, ...] = ()  # Keys of the tasks that landed since the last wrap-up.
     wrap_ups: tuple[WrapUp, ...] = ()
     postponed: dict[str, e.Postponed] = {}  # By key, since the last `donegate run` began.
+    pulls: tuple[str, ...] = ()  # Keys of the tasks whose pull request is not merged, in the order of their landing.
     damage: str = ""  # Why the journal cannot be read. Nothing else is known then.
 
     @property
@@ -108,6 +112,12 @@ class State(Struct, frozen=True, kw_only=True):
         if self.run:
             accounts[self.run.file] = self.spent
         return accounts
+
+    @property
+    def mending(self) -> list[str]:
+        """The keys of the follow-ups that are under way."""
+        pulls = (self.tasks[key].pull for key in self.pulls)
+        return [pull.mending for pull in pulls if pull and pull.mending]
 
 
 def merged(states: Sequence[State], tasks: Sequence[e.Task]) -> State:
@@ -129,10 +139,26 @@ def merged(states: Sequence[State], tasks: Sequence[e.Task]) -> State:
         for key in (*known, *urgent):
             if key in state.tasks:
                 known[key] = state.tasks[key]
+    pulls = [(state, key) for state in states for key in state.pulls if _is_of_its_run(state, key)]
+    for state, key in pulls:
+        known |= _with_relatives(state, key)
     return State(
         tasks=known,
         run=run,
         unannounced_urgent=urgent,
+        pulls=tuple(key for _, key in pulls),
         bases={repo: failures for state in states for repo, failures in state.bases.items()},
         spent=sum((state.spent for state in states), Amounts()),
     )
+
+
+def _is_of_its_run(state: State, key: str) -> bool:
+    return state.run is not None and state.tasks[key].task.file == state.run.file
+
+
+def _with_relatives(state: State, key: str) -> dict[str, Progress]:
+    """Return a task that has a pull request, with those beneath it and its follow-ups. The file may have none."""
+    pull = state.tasks[key].pull
+    assert pull is not None
+    keys = (key, *pull.needs, pull.mending, pull.unpushed)
+    return {each: state.tasks[each] for each in keys if each}

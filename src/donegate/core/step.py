@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from donegate.core import events as e
 from donegate.core.checks import Check
+from donegate.core.pulls import FollowUp
 from donegate.core.reasons import Note, ParkingReason, Takeover
 from donegate.core.state import Progress
 
@@ -14,6 +15,7 @@ ROLES: dict[e.StepName, str] = {
     "build": "builder",
     "review": "reviewer",
     "arbitrate": "arbiter",
+    "triage": "reviewer",
 }
 
 
@@ -29,7 +31,8 @@ class Step(Struct, frozen=True):
     checks_land: bool = False  # For `build`: acceptance tests will be committed with the work.
     asks_report: bool = False  # For `build`: the work is there, and only its report or its message is wanted.
     may_be_partial: bool = False  # For `gate`: it may leave the whole suite to a batch.
-    members: tuple[Progress, ...] = ()  # For `batch`, and for the `land` that moves the branch for a batch.
+    # For `batch`, and for the `land` that moves the branch for a batch. For a pull request: the tasks beneath it.
+    members: tuple[Progress, ...] = ()
     # For `gate` and `batch`: the checks of tasks that landed meanwhile, each with its task's id and its tests.
     earlier: tuple[tuple[str, Check, tuple[str, ...]], ...] = ()
     known_failures: tuple[str, ...] = ()  # The ids of the tests that may fail on the base.
@@ -37,6 +40,7 @@ class Step(Struct, frozen=True):
     open_checks: tuple[str, ...] = ()  # For `survey`: the user's own checks of the repository's open tasks.
     question: e.Question = e.Question.CHECK  # For `arbitrate`.
     parking: tuple[e.Parking, ParkingReason] | None = None  # For `park`.
+    follow_up: FollowUp | None = None  # For `follow-up`.
 
     @property
     def key(self) -> str:

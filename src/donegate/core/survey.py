@@ -4,12 +4,13 @@ from collections.abc import Container
 
 from msgspec.structs import replace
 
+from donegate.core.events import PULL_STEPS
 from donegate.core.failing import KnownFailures
 from donegate.core.state import Progress, State
 from donegate.core.step import ROLES, Decision, Step
 
 _OBSERVING = ("prepare", "red-run", "gate", "batch")
-NEED_SURVEY = (*_OBSERVING, *ROLES)
+NEED_SURVEY = (*_OBSERVING, *(step for step in ROLES if step not in PULL_STEPS))
 
 
 def surveys_first(state: State, unfinished: list[Progress], stopped: Container[str]) -> Decision | None:
@@ -25,7 +26,9 @@ def surveys_first(state: State, unfinished: list[Progress], stopped: Container[s
     to_start = left - under_way
     first_tasks: dict[str, Progress] = {}
     for progress in unfinished:
-        if progress.task.repo in to_start and _waits_for_agent(progress):
+        if progress.task.repo not in to_start or not _waits_for_agent(progress):
+            continue
+        if progress.attempt.footing or not run.policies[progress.task.repo].pull_target:
             first_tasks.setdefault(progress.task.repo, progress)
     if not first_tasks and not under_way:
         return None

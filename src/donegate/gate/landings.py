@@ -26,6 +26,29 @@ def landings_on(
     target: TargetBranch, tasks: Sequence[Task], state: State, needed: Container[str], folder: Path
 ) -> Landings:
     """`needed` are the ids of the ticked tasks whose work has to be looked for, and `folder` is the state folder."""
+    apart = _in_pull_requests(tasks, state)
+    found = _on_branch(target, [task for task in tasks if task.item.id not in apart], state, needed, folder)
+    for task_id, progress in apart.items():
+        assert progress.pull is not None
+        assert progress.landed is not None
+        if progress.pull.state != "closed":
+            found.landed[progress.task.key] = progress.landed
+        elif not isinstance(progress.outcome, DoneByHand):
+            found.lost[task_id] = progress.landed.commit
+    return found
+
+
+def _in_pull_requests(tasks: Sequence[Task], state: State) -> dict[str, Progress]:
+    """By id. While each task gets a pull request, the user's branch is not where its work is looked for."""
+    if state.run is None or not any(policy.pull_target for policy in state.run.policies.values()):
+        return {}
+    records = zip(tasks, records_of(state, tasks), strict=True)
+    return {task.item.id: record for task, record in records if record and record.pull}
+
+
+def _on_branch(
+    target: TargetBranch, tasks: Sequence[Task], state: State, needed: Container[str], folder: Path
+) -> Landings:
     git, tip = target.git, target.tip
     trailers = read_trailers(git, tip)
     keys, judged, deciding, relied_on, vouched = {}, {}, set(), set(), set()

@@ -68,7 +68,7 @@ def receipt_of(progress: Progress, git: Git) -> Receipt:
     reds, greens = dict(enumerate(a.reds or ())), dict(enumerate(gated.greens if gated else ()))
     return Receipt(
         task=item.id,
-        key=progress.task.key,
+        key=progress.task.lands_as,
         title=item.title,
         proof=a.proof,
         why_unproven=why_unproven(a) if a.proof == "unproven" else None,

@@ -134,8 +134,13 @@ def keep_on_branch(git: Git, task_id: str, commit: str, own: tuple[str | None, s
     raise AssertionError("unreachable")
 
 
+def branch_stem(task_id: str) -> str:
+    """The id as git allows it in a branch's name, in 240 bytes at most."""
+    return re.sub(r"[^\w.-]+|\.{2,}|^\.|\.$|\.lock$", "-", task_id[:60])
+
+
 def _branch_names(git: Git, task_id: str) -> Iterator[str]:
-    stem = re.sub(r"[^\w.-]+|\.{2,}|^\.|\.$|\.lock$", "-", task_id[:60])  # 240 bytes at most.
+    stem = branch_stem(task_id)
     # Beside a branch that is called `donegate`, git allows no folder of that name.
     prefix = "donegate-" if git.commit_id("refs/heads/donegate") else "donegate/"
     yield prefix + stem

@@ -121,14 +121,16 @@ def signed_off(git: Git, message: str) -> str:
     return f"{message}\n\n{trailer}\n"
 
 
-def users_commit(store: Store, files: str, parent: str, message: str) -> str:
+def users_commit(store: Store, files: str, parent: str, message: str, *, merged: str | None = None) -> str:
     """A commit of the tree of `files`, in the store, with the user's name and signature."""
     git = store.checkout.git
     env = {**identity(git), "GIT_OBJECT_DIRECTORY": str(store.git.path / "objects")}
-    tree, text = f"{files}^{{tree}}", message.encode(errors="replace")
+    arguments, text = ["-p", parent, f"{files}^{{tree}}"], message.encode(errors="replace")
+    if merged:
+        arguments += ["-p", merged]
     if _signs(store.checkout):
-        return signed_commit(git, tree, parent, text, env)
-    return git("commit-tree", "-p", parent, tree, stdin=text, env=env)
+        return signed_commit(git, arguments, text, env)
+    return git("commit-tree", *arguments, stdin=text, env=env)
 
 
 def require_signing(store: Store, base: str) -> None:

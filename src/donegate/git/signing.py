@@ -1,6 +1,6 @@
 """Signing commits, and signing them off."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from donegate.errors import UserError
 from donegate.git.command import TIMED_OUT, Git
@@ -14,9 +14,8 @@ def signs(git: Git) -> bool:
     return git.maybe("config", "--type=bool", "commit.gpgSign") == "true"
 
 
-def signed_commit(git: Git, tree: str, parent: str, message: bytes, env: Mapping[str, str]) -> str:
-    arguments = ("commit-tree", "--gpg-sign", "-p", parent, tree)
-    code, commit, said = git.attempt(*arguments, stdin=message, env=env, seconds=SECONDS)
+def signed_commit(git: Git, arguments: Sequence[str], message: bytes, env: Mapping[str, str]) -> str:
+    code, commit, said = git.attempt("commit-tree", "--gpg-sign", *arguments, stdin=message, env=env, seconds=SECONDS)
     if code == 0:
         return commit.decode().strip()
     cause = one_line(said, 400)

@@ -13,7 +13,7 @@ from donegate.journal.database import Journal
 from donegate.system import state_file
 
 VERSION = 1
-DecisionEvent = e.Reopened | e.Accepted | e.Dropped | e.DoneByHand | e.Acknowledged
+DecisionEvent = e.Reopened | e.Accepted | e.Dropped | e.DoneByHand | e.Acknowledged | e.Pursued
 
 
 class UserDecision(msgspec.Struct, frozen=True):
@@ -23,7 +23,7 @@ class UserDecision(msgspec.Struct, frozen=True):
 
     def applies_to(self, progress: Progress | None) -> bool:
         """It may have been overtaken since it was written, or be read again after a crash."""
-        if isinstance(self.event, e.Acknowledged):
+        if isinstance(self.event, e.Acknowledged | e.Pursued):
             return progress is not None
         if isinstance(self.event, e.Accepted) and not self.event.anyway and progress and progress.attempt.red_gate:
             return False

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from donegate.agents.schemas import Schema, schema_of
 from donegate.core.checks import Check, Checks, Intent
+from donegate.core.pulls import RemarkKind
 from donegate.core.verdict import Severity
 
 
@@ -49,8 +50,19 @@ class Ruling(Struct, frozen=True):
     concerns: tuple[str, ...] = ()
 
 
+class SortedComment(Struct, frozen=True):
+    id: str
+    kind: RemarkKind
+
+
+class Triage(Struct, frozen=True):
+    comments: tuple[SortedComment, ...]
+
+
+# By role, or by the step in which a role is asked something else.
 SCHEMAS: dict[str, Schema] = {
     "check-writer": schema_of(StatedChecks, without=["layer"]),
     "reviewer": schema_of(Review),
     "arbiter": schema_of(Ruling),
+    "triage": schema_of(Triage),
 }

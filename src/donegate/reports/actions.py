@@ -48,8 +48,10 @@ def actions_for(results: Results, *, is_latest: bool = True) -> list[Action]:
     """
     advice = _Advice(results, is_latest)
     actions = [*advice.urgent(), *advice.on_parked_tasks(), *advice.lost_work(), *advice.dead_ends()]
+    actions += advice.on_pull_requests()
     if not results.is_running:
         actions += advice.next_run()
+        actions += advice.next_look()
     actions += advice.manual_steps()
     later = list(_after_landing(results))
     for state in results.states:
@@ -115,6 +117,24 @@ class _Advice:
             yield Action("run", switch + self._run_to_mark(unmarked))
         elif results.ready and not has_said_to_run:
             yield Action("run", self._run)
+
+    def on_pull_requests(self) -> Iterator[Action]:
+        to_review = []
+        for _, _, result in self._results.units:
+            if pull := result.pull_request:
+                yield from (Action("decision", need, result.id) for need in pull.needs)
+                if pull.state == "waiting for review" and not (pull.needs or pull.is_due):
+                    to_review.append(f"#{pull.number}")
+        if to_review:
+            yield Action("later", f"Review and merge {some_of(to_review)}, then: {self._follow}")
+
+    def next_look(self) -> Iterator[Action]:
+        if any(result.pull_request and result.pull_request.is_due for _, _, result in self._results.units):
+            yield Action("run", f"{self._follow} (it sees the pull requests through)", command=self._follow)
+
+    @property
+    def _follow(self) -> str:
+        return f"donegate follow {shlex.quote(self._results.file)}" if self._file_option else "donegate follow"
 
     def lost_work(self) -> Iterator[Action]:
         """Yield advice on work that has left the branch, and that no run will do again by itself."""
@@ -275,7 +295,7 @@ def _format_of(results: Results) -> str | None:
 
 def _after_landing(results: Results) -> Iterator[str]:
     landed = [view for _, view, result in results.units if result.state == "done" and not results.is_earlier(view)]
-    manifests = dict.fromkeys(path for view in landed for path in view.changed_manifests)
+    manifests = dict.fromkeys(path for view in landed if not view.pull for path in view.changed_manifests)
     if manifests:
         yield f"Install the dependencies again in your checkout: {', '.join(manifests)} changed."
     missing_tools = [finding for view in landed for finding in view.findings if finding.kind == "tool-missing"]

@@ -1,6 +1,7 @@
 """What a running `donegate run` says of each step's result."""
 
 from donegate.core import events as e
+from donegate.reports.pulls import pull_news
 from donegate.reports.task_view import TaskView
 from donegate.reports.trust import LOOKS, trust_in
 from donegate.reports.wording import POSTPONED
@@ -9,6 +10,8 @@ from donegate.system.text import counted
 
 def news_of(event: e.Event, view: TaskView, *, in_repository: bool) -> str | None:
     """`view` is of the task after the event."""
+    if isinstance(event, e.PullFact) and view.pull:
+        return pull_news(event, view.pull)
     match event:
         case e.Prepared():
             return f"{event.tier} tier: {event.tier_reason}"

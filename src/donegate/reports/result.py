@@ -11,6 +11,7 @@ from donegate.core.task import Item
 from donegate.core.verdict import Proof
 from donegate.core.wording import DROPPED
 from donegate.reports.left_out import restore_command
+from donegate.reports.pulls import PullRow
 from donegate.reports.task_view import TaskView
 from donegate.reports.trust import Trust, trust_in
 from donegate.system.text import one_line
@@ -48,6 +49,7 @@ class Result(Struct, frozen=True, kw_only=True):
     restore: str | None = None  # The shell line that writes those into the checkout.
     concerns: tuple[str, ...] = ()  # In the agents' own words.
     open_findings: tuple[str, ...] = ()
+    pull_request: PullRow | None = None  # Only where the task has one of its own.
 
     @property
     def is_lost(self) -> bool:

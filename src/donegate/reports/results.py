@@ -15,6 +15,7 @@ from donegate.core.state import Progress, State, TaskState
 from donegate.core.task import Item
 from donegate.core.times import Times
 from donegate.journal.liveness import is_running
+from donegate.reports.pulls import pull_row
 from donegate.reports.result import (
     Result,
     as_done,
@@ -215,6 +216,9 @@ class Results:
             result = replace(result, branch=None, detail=f"{result.detail} ({result.branch} has been deleted)")
         if task.repo in self.git_folders:
             result = replace(result, commit=None)
+        if view.pull:
+            state = next(state for state in self.states if view.task.key in state.tasks)
+            result = replace(result, pull_request=pull_row(state, state.tasks[view.task.key]))
         return result
 
     def _open(self, result: Result, task: e.Task, view: TaskView) -> Result:
@@ -239,6 +243,8 @@ class Results:
         return None
 
     def _why_gone(self, task_id: str, view: TaskView) -> str:
+        if view.pull and view.pull.state == "closed":
+            return "its pull request was closed without a merge"
         why = "reverted, reset away, or rewritten so that git cannot tell"
         if branch := self.elsewhere(view):
             why = f"it landed on {branch}"

@@ -70,7 +70,8 @@ class Stats(Struct, frozen=True):
 
 
 def stats_of(states: Iterable[State]) -> Stats:
-    views = [TaskView(progress) for state in states for progress in state.tasks.values()]
+    known = (progress for state in states for progress in state.tasks.values())
+    views = [TaskView(progress) for progress in known if not progress.task.follow_up]  # Their calls are their task's.
     calls = [call for view in views for call in view.calls]
     judged = [view for view in views if view.rounds_of_all_attempts]
 

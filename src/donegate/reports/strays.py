@@ -32,6 +32,8 @@ def _stray_branches(results: Results) -> dict[str, list[str]]:
 def _held_by_this_queue(results: Results) -> Iterator[tuple[str, str | None]]:
     for task, view, result in results.units:
         yield task.repo, result.branch
+        if view.pull:
+            yield from ((task.repo, each.branch) for each in view.pull.rounds)
         if view.continues_parked_work:
             yield task.repo, view.kept_branch
     for view in results.changed.values():

@@ -46,6 +46,8 @@ def table_lines(
         told.add(shared)
 
         parts = [f"{start}  {row.detail}"]
+        if row.pull_request:
+            parts.append(str(row.pull_request))
         if row.state == "dropped" and row.branch:
             parts.append(f"its work is on {row.branch}")
         if row.concerns:
@@ -69,6 +71,8 @@ def _mark(row: Result) -> str:
 
 def is_routine(row: Result) -> bool:
     """Tell whether there is no more to say of a task than that it is proven. `You next` names those with concerns."""
+    if row.pull_request and row.pull_request.state != "merged":
+        return False
     return row.trust == "proven" and not (row.changed_tests or row.left_out)
 
 
@@ -90,6 +94,8 @@ def folded_lines(rows: Sequence[Result]) -> list[str]:
 
 def _lines_below(row: Result, *, in_full: bool) -> Iterator[str]:
     yield from row.changed_tests
+    if in_full and row.pull_request and row.pull_request.url:
+        yield row.pull_request.url
     if in_full and _was_worked_on(row):
         yield _course(row)
     for fault in row.failing:

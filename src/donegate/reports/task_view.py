@@ -64,6 +64,7 @@ class TaskView:
         self.outcome = progress.outcome
         self.running = progress.running
         self.delivery = progress.delivery
+        self.pull = progress.pull
         self.calls = progress.calls  # Of all its attempts.
         self.seconds = progress.spent.seconds  # Since it was last reopened.
         self.finished_steps = progress.results

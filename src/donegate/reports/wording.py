@@ -23,6 +23,10 @@ _STEPS: dict[StepName, str] = {
     "batch": "the whole suite, in the merge queue",
     "land": "landing",
     "rebase": "rebasing",
+    "find-base": "fetching its base",
+    "publish": "pushing",
+    "look": "looking at its pull request",
+    "triage": "sorting the comments",
 }
 
 

@@ -43,7 +43,7 @@ def _carry_out_here(project: Project, decision: inbox.UserDecision, posted: Path
         if posted:
             posted.unlink(missing_ok=True)
         _open_box(project, decision)
-        if isinstance(decision.event, e.Reopened | e.Acknowledged):
+        if isinstance(decision.event, e.Reopened | e.Acknowledged | e.Pursued):
             part.journal.record(e.RunEnded())
         elif (stop := Run([part], Display()).work()) and stop.kind in ("error", "tests"):
             raise UserError(stop.message)

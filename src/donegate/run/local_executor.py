@@ -5,8 +5,10 @@ from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
-from donegate.core.events import Event, Paid, Picked, StepName
+from donegate.core.events import PULL_STEPS, Event, Paid, Picked, StepName
 from donegate.core.step import Step
+from donegate.errors import ServiceError
+from donegate.run.pulls import comments, follow_up, footing, look, publish
 from donegate.run.steps import (
     arbitrate,
     batch,
@@ -22,7 +24,7 @@ from donegate.run.steps import (
     write_checks,
 )
 from donegate.run.steps.context import StepContext, Unavailable
-from donegate.run.steps.faults import faulted
+from donegate.run.steps.faults import faulted, unanswered
 from donegate.workspace.environments.sharing import SharedFileEdited
 
 _STEPS: dict[StepName, Callable[[StepContext, Step], Event]] = {
@@ -37,12 +39,19 @@ _STEPS: dict[StepName, Callable[[StepContext, Step], Event]] = {
     "review": review.review,
     "commit": commit.commit_accepted,
     "batch": batch.batch,
-    "land": land.land,
+    "land": footing.land_apart,
     "rebase": land.rebase,
     "park": land.park,
     "deliver": deliver.deliver,
     "log": record.log,
     "tick": record.tick,
+    "find-base": footing.find_base,
+    "publish": publish.publish,
+    "look": look.look,
+    "rerun": follow_up.rerun,
+    "triage": comments.triage,
+    "follow-up": follow_up.follow_up,
+    "reply": comments.reply,
 }
 
 
@@ -59,14 +68,17 @@ class LocalExecutor:
     jobs: int | None = None
 
     def execute(self, step: Step, on_action: Callable[[str], None]) -> Event:
-        shared = self.contexts[step.progress.task.repo]
+        shared = footing.on_footing(self.contexts[step.progress.task.repo], step)
         context = dataclasses.replace(shared, on_action=on_action, calls=[], concerns=[], denials=[])
         try:
             event = _take(context, step)
         except Unavailable as unavailable:
             event = unavailable.event
         except Exception as error:
-            event = faulted(context, step, error)
+            if isinstance(error, ServiceError) and step.name in PULL_STEPS:
+                event = unanswered(step, error)
+            else:
+                event = faulted(context, step, error)
         if isinstance(event, Paid):
             concerns, denials = tuple(context.concerns), tuple(context.denials)
             return replace(event, calls=tuple(context.calls), concerns=concerns, denials=denials)

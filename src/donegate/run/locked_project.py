@@ -21,6 +21,7 @@ from donegate.journal.database import Journal
 from donegate.journal.moved import note_place
 from donegate.plans.deep_plan import DeepPlan
 from donegate.run.project import Project
+from donegate.run.pulls.settings import pull_target
 from donegate.run.steps.context import StepContext
 from donegate.run.steps.record import has_to_wait
 from donegate.system import process
@@ -34,6 +35,8 @@ class Limits:
     jobs: int
     budget: Amounts
     allows_failing: bool = False
+    follows: bool = False
+    watch_seconds: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,8 @@ class LockedProject:
                 pid=os.getpid(),
                 pid_since=psutil.Process().create_time(),
                 allows_failing=limits is not None and limits.allows_failing,
+                follows=limits is not None and limits.follows,
+                watch_seconds=limits.watch_seconds if limits else 0.0,
             )
         )
 
@@ -97,7 +102,13 @@ def _policy(project: Project) -> Policy:
     with contextlib.suppress(UserError):  # Landing and dropping need none.
         agents = {role: tuple(agent.name for agent in listed) for role, listed in project.agents_by_role.items()}
     allowed = Amounts(budget.task_usd, budget.task_tokens, budget.task_minutes * 60)
-    return Policy(land_unproven=project.config.run.land_unproven, agents=agents, task_budget=allowed)
+    return Policy(
+        land_unproven=project.config.run.land_unproven,
+        agents=agents,
+        task_budget=allowed,
+        pull_target=pull_target(project),
+        is_sequence=project.queue.is_sequence,
+    )
 
 
 def _deep_plan(project: Project) -> DeepPlan | None:
@@ -144,6 +155,7 @@ def locked(project: Project) -> Iterator[LockedProject]:
             agents_from=project.agents_from,
             in_repository=project.in_repository,
             deep_plan=_deep_plan(project),
+            pull_target=pull_target(project),
         )
         journal = stack.enter_context(contextlib.closing(Journal(folder)))
         require_landable(project, journal.state)

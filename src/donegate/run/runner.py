@@ -25,6 +25,7 @@ from donegate.run.delivery.blockers import may_have_cleared, recheck
 from donegate.run.executor import Executor
 from donegate.run.local_executor import LocalExecutor
 from donegate.run.locked_project import LockedProject
+from donegate.run.pulls.consent import publish_waiting
 from donegate.run.steps.bookkeeping import commit_bookkeeping
 from donegate.run.steps.deliver import wrap_up
 from donegate.run.steps.record import has_to_wait
@@ -59,6 +60,10 @@ class Run:
         """With those that it has postponed."""
         state = self.journals.state
         return [state.tasks[key] for key in (*state.run.selected, *state.postponed)] if state.run else []
+
+    @property
+    def _follows(self) -> bool:
+        return self.journals.state.run is not None and self.journals.state.run.follows
 
     def work(self, executor: Executor | None = None) -> e.Stop | None:
         executor = executor or LocalExecutor({repo: part.context for repo, part in self._parts.items()})
@@ -156,7 +161,9 @@ class Run:
 
     def _postpone(self, step: Step) -> e.Event | None:
         """No task is begun from a text that the user has since changed or taken out, or without what it needs."""
-        for progress in step.members or (step.progress,):
+        if step.name in e.PULL_STEPS or step.progress.task.follow_up:
+            return None  # Neither the file nor the user's branch has a say in a pull request.
+        for progress in step.members if step.members and step.name != "find-base" else (step.progress,):
             if instead := self._watch.instead_of(replace(step, progress=progress)):
                 if isinstance(instead, e.Reopened):
                     self.display.say(f"{progress.task.item.id} starts afresh: git has pruned the base of its work.")
@@ -173,6 +180,8 @@ class Run:
 
     def _wants(self, decision: UserDecision) -> bool:
         if decision.task.file != self._parts[decision.task.repo].project.file:
+            return False
+        if isinstance(decision.event, e.Pursued):
             return False
         return decision.task.item.id in self.wanted or not isinstance(decision.event, e.Reopened | e.Acknowledged)
 
@@ -193,12 +202,20 @@ class Run:
         self._write_up(state)
         if isinstance(event, e.Faulted):
             self._say_fault(state.faults[event.key], state)
-        if isinstance(event, e.Parked) and self.wanted:
+        if isinstance(event, e.Triaged):
+            self._tell_of_questions(event, state.tasks[event.key])
+        if isinstance(event, e.Parked) and (self.wanted or state.tasks[event.key].task.follow_up):
             task = state.tasks[event.key].task.item.id
             row = {"id": task, "state": event.state, "reason": event.reason}
             self.tell(
                 "needs-you", f"{self.project.root.name}: {task} is {event.state}: {event.reason}", {"tasks": [row]}
             )
+
+    def _tell_of_questions(self, event: e.Triaged, progress: Progress) -> None:
+        for remark in progress.pull.questions if progress.pull else ():
+            if remark.id in event.kinds:
+                asked = f"{remark.author} asks of {progress.task.item.id}: {one_line(remark.text, 300)} {remark.url}"
+                self.tell("needs-you", f"{self.project.root.name}: {asked}", {"you_next": [asked]})
 
     def _write_up(self, state: State) -> None:
         if deep_plan := self.parts[0].context.deep_plan:
@@ -224,7 +241,11 @@ class Run:
     def _end(self, stop: e.Stop | None) -> None:
         self._watch.take_back_ticks()
         for part in self.parts:
-            if part.project.in_repository:
+            if (
+                part.context.pull_target
+            ):  # The ticks stay uncommitted, so that the user's branch can follow the remote's.
+                publish_waiting(part, "ask")
+            elif part.project.in_repository:
                 earlier = {key: p for key, p in part.journal.state.tasks.items() if p.task.file == part.project.file}
                 known = {**earlier, **self.journals.state.tasks}.values()
                 # What is written of work that has left the branch stays uncommitted.
@@ -233,7 +254,7 @@ class Run:
                     done := wrap_up(part.context, part.journal.state)
                 ) != WrapUp() or part.journal.state.awaiting_wrap_up:
                     part.journal.record(e.WrappedUp(done))
-            part.journal.record(e.RunEnded(stop, settles=stop is None and bool(self.wanted)))
+            part.journal.record(e.RunEnded(stop, settles=stop is None and (bool(self.wanted) or self._follows)))
             prune(part.project.state_folder, part.journal.state, part.context.store)
 
 

@@ -12,9 +12,16 @@ from donegate.languages.runners.results import SuiteRun
 
 
 def judge_earlier_tasks(
-    observer: Observer, change: Change, earlier: Sequence[tuple[str, Check, Sequence[str]]], suite: str | None
+    observer: Observer,
+    change: Change,
+    earlier: Sequence[tuple[str, Check, Sequence[str]]],
+    suite: str | None,
+    pull_request: str | None = None,
 ) -> Evaluation:
-    """Each check comes with its task's id and the tests that it showed. Those of the `suite` have just run."""
+    """Each check comes with its task's id and the tests that it showed. Those of the `suite` have just run.
+
+    A check binds only if it passes without the change: on the base, or on the head of the `pull_request` that has it.
+    """
     is_named = any(tests for _, _, tests in earlier)
     in_suite = {test.id for test in observer.tests(change.head, suite).tests} if is_named and suite else set()
     # The merge queue waits for this, so those that go by their exit code are tried in one sandbox first.
@@ -25,9 +32,10 @@ def judge_earlier_tasks(
         if in_suite.issuperset(tests) if tests else all_pass:
             continue
         run = observer.tests(change.head, check.run)
-        if _fails(run, tests) and not _fails(observer.tests(change.base, check.run), tests):
+        if _fails(run, tests) and not _fails(observer.tests(pull_request or change.base, check.run), tests):
             errors = first_errors(run.output)
-            issue = f"{task} landed meanwhile, and your change breaks its check `{check.run}`:\n{errors}"
+            whose = "is on the pull request already" if pull_request else "landed meanwhile"
+            issue = f"{task} {whose}, and your change breaks its check `{check.run}`:\n{errors}"
             findings.append(Finding("breaks-earlier-task", "critical", "", issue, "Make the two work together."))
     return Evaluation(findings=tuple(findings))
 

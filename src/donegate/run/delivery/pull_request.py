@@ -3,9 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from donegate.core.rules import Rules
 from donegate.core.state import Progress
 from donegate.gate.receipts import read_receipt, receipt_of
 from donegate.gate.secrets.scanner import masked
+from donegate.git.command import Git
 from donegate.github.client import GitHub
 from donegate.reports.receipt import receipt_text
 from donegate.reports.task_view import TaskView
@@ -20,7 +22,7 @@ def open_pull_request(
     repository: Repository, branch: str, landed: Sequence[Progress], commits: Mapping[str, str]
 ) -> str:
     """Its address. A branch can have only one, so one that is open gets the new receipts as a comment."""
-    github, owner = GitHub.of(repository.root), _owner(repository)
+    github, owner = GitHub.of(repository.root), owner_of_remote(repository.target.git, repository.rules)
     pull = github.find_pull(branch, owner=owner)
     if pull is None:
         first, more = landed[0].task.item.title, counted(len(landed) - 1, "more task")
@@ -38,10 +40,10 @@ def open_pull_request(
     return pull.html_url
 
 
-def _owner(repository: Repository) -> str | None:
+def owner_of_remote(git: Git, rules: Rules) -> str | None:
     """Of the repository that was pushed to, which may be a fork."""
-    remote = repository.rules.remote
-    url = repository.target.git.maybe("remote", "get-url", "--push", remote.value) if remote else None
+    remote = rules.remote
+    url = git.maybe("remote", "get-url", "--push", remote.value) if remote else None
     found = re.fullmatch(r"(?:(?:https?|ssh)://[^/]+/|[^/:]+:)([\w.-]+)/[^/]+/?", url or "")
     return found[1] if found else None
 

@@ -3,6 +3,8 @@
 import re
 import shlex
 import threading
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal
 
 from donegate.core.delivery import Push
@@ -40,10 +42,14 @@ def push(repository: Repository, branch: str | None, consent: Consent = "none") 
         if not is_allowed:
             return Push("waiting", verdict.why)
         # With both sides of the refspec spelled out, no setting can add a force, a tag or another branch.
-        command = ["git", "push", "--porcelain", "--no-follow-tags", "--", remote, f"{tip}:refs/heads/{branch}"]
-        variables = process.user_environment() | {"GIT_TERMINAL_PROMPT": "0"}
-        done = process.run(command, repository.root, variables, repository.config.run.check_timeout)
-    return pushed if done.ok else _failure(done, f"{remote}/{branch}")
+        arguments = ["push", "--porcelain", "--no-follow-tags", "--", remote, f"{tip}:refs/heads/{branch}"]
+        done = run_git(repository.root, arguments, repository.config.run.check_timeout)
+    return pushed if done.ok else failure_of(done, f"{remote}/{branch}")
+
+
+def run_git(root: Path, arguments: Sequence[str], timeout: float) -> process.Finished:
+    """For a command that talks to a remote, which may never answer."""
+    return process.run(["git", *arguments], root, process.user_environment() | {"GIT_TERMINAL_PROMPT": "0"}, timeout)
 
 
 def _ask(repository: Repository, tip: str, remote: str, branch: str, verdict: PushVerdict) -> bool:
@@ -63,7 +69,7 @@ def _question(repository: Repository, tip: str, remote: str, branch: str, verdic
     return f"The push waits: {verdict.why}.{lasts} Push {counted(count, 'commit')} of {branch} to {remote}{then}?"
 
 
-def _failure(done: process.Finished, where: str) -> Push:
+def failure_of(done: process.Finished, where: str) -> Push:
     if done.timed_out:
         return Push("failed", f"{where} did not answer within check_timeout")
     if re.search(r"(?m)^!\t\S+\t\[rejected\]", done.output):

@@ -65,7 +65,7 @@ def make_candidate(
 
 def _completed(context: StepContext, progress: Progress, message: str) -> str:
     task = progress.task
-    return with_sign_off(context, with_trailers(masked(message), task.item.id, task.key))
+    return with_sign_off(context, with_trailers(masked(message), task.item.id, task.lands_as))
 
 
 def _refusal(context: StepContext, observer: Observer, hooked: Hooked) -> Finding | None:

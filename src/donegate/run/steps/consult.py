@@ -25,14 +25,20 @@ def checks_workspace(context: StepContext, step: Step, commit: str) -> Iterator[
 
 
 def ask_about(
-    context: StepContext, step: Step, role: Role, commit: str, before: str | None = None, **values: object
+    context: StepContext,
+    step: Step,
+    role: Role,
+    commit: str,
+    before: str | None = None,
+    template: str | None = None,
+    **values: object,
 ) -> dict[str, object]:
     """The agent's JSON reply to its role's prompt, on the change up to `commit`. Empty if there is none to read.
 
     `before` is a commit on which the agent can run commands too.
     """
     diff = clipped(Change(context.store, step.progress.attempt.base, commit).diff(), _DIFF_CHARACTERS)
-    prompt = context.prompt(role, step, diff=diff, **values)
+    prompt = context.prompt(template or role, step, diff=diff, **values)
     with checks_workspace(context, step, commit) as workspace:
         if before:
             provide_base(context, workspace, before, commit)

@@ -48,6 +48,12 @@ class Unavailable(Exception):
         self.event = event
 
 
+def _is_on_pull_request(step: Step) -> bool:
+    """What fails there may be the very thing that a follow-up is to mend."""
+    follow_up = step.progress.task.follow_up
+    return follow_up is not None and follow_up.kind != "update" and step.name != "survey"
+
+
 @dataclass(frozen=True)
 class StepContext:
     root: Path
@@ -61,6 +67,7 @@ class StepContext:
     agents_from: Path  # The folder whose donegate.toml names the agents.
     in_repository: bool = True
     deep_plan: DeepPlan | None = None
+    pull_target: str = ""  # Where each task gets a pull request of its own: the remote's branch that those are for.
     new_names: str | None = None  # Where the change is there before its checks: all that their writer is told of it.
     on_action: Callable[[str], None] = lambda _: None
     calls: list[AgentCall] = field(default_factory=list)  # Of the step in hand, which has a context of its own.
@@ -108,7 +115,7 @@ class StepContext:
                 self.log(step),
                 self.bookkeeping,
                 self.on_action,
-                Excuses(step.known_failures, self.config.verify.known_failures),
+                Excuses(step.known_failures, self.config.verify.known_failures, _is_on_pull_request(step)),
                 names=_names_of_commits(step, base),
                 provisioning=Provisioning.of(self.store, base, head),
             )
@@ -152,7 +159,7 @@ class StepContext:
         log.parent.mkdir(parents=True, exist_ok=True)
         log.with_suffix(".prompt.md").write_text(known_secrets().mask(follow_up or prompt), errors="replace")
         call = Call(role, task.item.id, step.tier, prompt, run.agent_timeout, log, run.silence_timeout)
-        call = replace(call, restrictions=self.rules.restrictions, schema=SCHEMAS.get(role))
+        call = replace(call, restrictions=self.rules.restrictions, schema=SCHEMAS.get(step.name) or SCHEMAS.get(role))
         # No call may spend more than its whole task. A lower cap would throw away a reply that is nearly paid for.
         call = replace(call, max_usd=self.config.budget.task_usd)
         if role == "builder":

@@ -17,6 +17,7 @@ from donegate.run.delivery.pull_request import open_pull_request
 from donegate.run.delivery.push import Consent, push
 from donegate.run.delivery.repository import Repository
 from donegate.run.delivery.tracker import Tracker
+from donegate.run.pulls.merged import how_to_catch_up
 from donegate.run.steps.context import StepContext
 
 _RUN_BRANCH = "donegate/run-"
@@ -25,9 +26,11 @@ _RUN_BRANCH = "donegate/run-"
 def deliver(context: StepContext, step: Step) -> Delivered:
     if not context.in_repository:
         return Delivered(step.key, Delivery())
-    repository, progress = _repository(context), step.progress
+    repository, progress = repository_of(context), step.progress
     warnings: list[ServiceWarning] = []
-    if not repository.needs_own_branch:
+    if progress.pull:
+        pushed = None  # That is a step of its own, and the ticket follows it.
+    elif not repository.needs_own_branch:
         pushed = push(repository, repository.branch)
     elif push_verdict(repository.rules, _RUN_BRANCH).action == "never":
         pushed = push(repository, _RUN_BRANCH)  # It only says why not.
@@ -36,13 +39,13 @@ def deliver(context: StepContext, step: Step) -> Delivered:
     note = None
     with _warning(warnings, f"{progress.task.item.id} has no change note"):
         note = write_note(repository, progress)
-    ticket = _move_ticket(repository, progress, pushed, warnings)
+    ticket = move_ticket(repository, progress, pushed, warnings) if pushed else ""
     return Delivered(step.key, Delivery(push=pushed, note=str(note or ""), ticket=ticket, warnings=tuple(warnings)))
 
 
 def wrap_up(context: StepContext, state: State, consent: Consent = "ask") -> WrapUp:
     """At the end of a run: for the tasks that landed since the last wrap-up, and those that it left."""
-    repository = _repository(context)
+    repository = repository_of(context)
     owed = dict.fromkeys([*(state.wrap_ups[-1].left if state.wrap_ups else ()), *state.awaiting_wrap_up])
     commits = landed_keys(repository.target.git, repository.target.ref) if owed else {}
     # Without a delivery, a task was only found on the branch: someone else's run landed it.
@@ -50,6 +53,9 @@ def wrap_up(context: StepContext, state: State, consent: Consent = "ask") -> Wra
     keys, elsewhere = tuple(p.task.key for p in landed), tuple(key for key in owed if key not in commits)
     if not landed:
         return WrapUp(left=elsewhere)
+
+    if advice := how_to_catch_up(context, state):
+        return WrapUp(repository=str(repository.root), keys=keys, left=elsewhere + keys, push=Push("failed", advice))
 
     warnings: list[ServiceWarning] = []
     branch = _RUN_BRANCH + commits[keys[0]][:7] if repository.needs_own_branch else repository.branch
@@ -62,7 +68,7 @@ def wrap_up(context: StepContext, state: State, consent: Consent = "ask") -> Wra
         with _warning(warnings, "The issues were not closed"):
             close_if_delivered(repository.target, landed)
     waited = [p for p in landed if p.delivery and p.delivery.push and p.delivery.push.holds_back]
-    tickets = tuple(filter(None, [_move_ticket(repository, progress, pushed, warnings) for progress in waited]))
+    tickets = tuple(filter(None, [move_ticket(repository, progress, pushed, warnings) for progress in waited]))
     is_unfinished = pushed.is_owed or (wants_request and not address)
     return WrapUp(
         repository=str(repository.root),
@@ -76,13 +82,13 @@ def wrap_up(context: StepContext, state: State, consent: Consent = "ask") -> Wra
     )
 
 
-def _repository(context: StepContext) -> Repository:
+def repository_of(context: StepContext) -> Repository:
     return Repository(
         context.root, context.state_folder, context.config, context.rules, context.target, context.bookkeeping
     )
 
 
-def _move_ticket(repository: Repository, progress: Progress, pushed: Push, warnings: list[ServiceWarning]) -> str:
+def move_ticket(repository: Repository, progress: Progress, pushed: Push, warnings: list[ServiceWarning]) -> str:
     tracker = Tracker(repository.root, repository.config.deliver)
     if pushed.holds_back:
         return ""

@@ -4,10 +4,12 @@ import contextlib
 import errno
 import traceback
 
-from donegate.core.events import Faulted, FaultKind
+from donegate.core.events import Faulted, FaultKind, Unanswered
 from donegate.core.step import Step
-from donegate.errors import UserError
+from donegate.errors import ServiceError, UserError
 from donegate.gate.cannot_see import CannotSee, EnvironmentFault
+from donegate.gate.secrets.scanner import masked
+from donegate.github.api import RateLimitError
 from donegate.run.steps.context import StepContext
 from donegate.system import disk
 from donegate.system.process import known_secrets
@@ -31,6 +33,11 @@ def faulted(context: StepContext, step: Step, error: Exception) -> Faulted:
     else:
         kind, message = "bug", _log_bug(context, step, error)
     return Faulted(step.key, kind, step.name, plain(message))
+
+
+def unanswered(step: Step, error: ServiceError) -> Unanswered:
+    until = error.until if isinstance(error, RateLimitError) else 0.0
+    return Unanswered(step.key, step.name, plain(masked(str(error))), until)
 
 
 def _log_bug(context: StepContext, step: Step, error: Exception) -> str:

@@ -13,6 +13,7 @@ from donegate.core.events import Gated
 from donegate.core.step import Step
 from donegate.core.verdict import Evaluation, Finding, FindingKind
 from donegate.criteria.project_indicators import judge_indicators, manual_indicators
+from donegate.gate.base_failures import Excuses
 from donegate.gate.baseline import observe_base, observe_base_anew
 from donegate.gate.cannot_see import NoTestRan
 from donegate.gate.change import Change
@@ -248,8 +249,20 @@ def _judge_candidate(
     if judgement.is_first_look:
         return Judgement(evaluation, commands=judgement.commands)
     evaluation += judge_indicators(observer, change, context.config)
-    evaluation += judge_earlier_tasks(observer, change, step.earlier, (judgement.commands or observer.commands).test)
+    evaluation += _judge_earlier(step, observer, change, may_change, (judgement.commands or observer.commands).test)
     return dataclasses.replace(judgement, evaluation=evaluation)
+
+
+def _judge_earlier(
+    step: Step, observer: Observer, change: Change, may_change: Collection[str], suite: str | None
+) -> Evaluation:
+    """A review may outdate a test of its own pull request. The suite's judge says what may become of that."""
+    follow_up = step.progress.task.follow_up
+    if follow_up is None:
+        return judge_earlier_tasks(observer, change, step.earlier, suite)
+    outdated = Excuses(may_change, may_change) if follow_up.kind != "update" else Excuses()
+    binding = [(task, check, tests) for task, check, tests in step.earlier if not any(map(outdated.covers, tests))]
+    return judge_earlier_tasks(observer, change, binding, suite, follow_up.head)
 
 
 def _with_other_causes(gated: Gated, a: Attempt, work: Change, change: Change, checks: GreenRun | None) -> Gated:

@@ -28,6 +28,7 @@ def prune(state_folder: Path, state: State, store: Store) -> None:
     now = time.time()
     closed = {key: p for key, p in state.tasks.items() if p.outcome and p.state in ("done", "dropped")}
     old = {key: p for key, p in closed.items() if p.outcome and p.outcome.at < now - TASK_DAYS * _DAY}
+    old = {key: p for key, p in old.items() if not _has_open_pull_request(state, p)}
     old_logs = {log_folder(state_folder, p.task).name for p in old.values()}
     spent = [
         *(path for path in _entries(state_folder / "conversations") if path.name in closed),
@@ -38,6 +39,13 @@ def prune(state_folder: Path, state: State, store: Store) -> None:
     if landed := {key for key, p in old.items() if isinstance(p.outcome, Landed)}:
         with contextlib.suppress(OSError, GitError):
             _forget(store, landed, list(state.tasks.values()))
+
+
+def _has_open_pull_request(state: State, progress: Progress) -> bool:
+    """Then its checks are needed for each update."""
+    follow_up = progress.task.follow_up
+    pull = state.tasks[follow_up.of].pull if follow_up else progress.pull
+    return pull is not None and pull.state == "open"
 
 
 def prune_worker_project(folder: Path) -> bool:

@@ -1,0 +1,34 @@
+"""`donegate follow`: see each task's pull request through CI and review."""
+
+import click
+
+from donegate.cli.output import json_option
+from donegate.cli.running import RunOptions, run_projects
+from donegate.run.project import Project
+
+
+@click.command("follow")
+@click.argument("file", required=False)
+@click.option("--minutes", type=click.IntRange(0, 10**6), default=0, metavar="N", help="Wait so long for reviews too.")
+@click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Mend so many pull requests at once.")
+@click.option("--budget", type=click.FloatRange(0), metavar="USD", help="Start no agent once this much is spent.")
+@click.option("--allow-failing", is_flag=True, help="Go on although some tests fail on the target branch.")
+@json_option
+def command(
+    file: str | None, minutes: int, jobs: int | None, budget: float | None, allow_failing: bool, as_json: bool
+) -> int:
+    """See the pull requests of FILE's tasks through (default: the file of the last run). It starts no task.
+
+    It mends red jobs, makes the changes that reviews ask for, and keeps each branch up to date. It never merges. It
+    ends when each pull request is merged, is closed or waits for a person. Exit 1 if one needs you.
+    """
+    options = RunOptions(
+        jobs,
+        budget,
+        as_json=as_json,
+        allow_failing=allow_failing,
+        follows=True,
+        starts_tasks=False,
+        watch_minutes=minutes,
+    )
+    return run_projects(Project.latest(file).family, (), options)
