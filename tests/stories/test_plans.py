@@ -64,6 +64,28 @@ def test_a_kiro_plan_runs_to_its_end(with_plan):
     assert queue.git("show", f"HEAD:{tasks}") == plans.KIRO.replace("[ ]", "[x]").strip()
 
 
+@pytest.mark.parametrize(
+    ("file", "units", "told", "status"),
+    [
+        ("docs/stories/2.3.double.md", {"2.3": "double"}, "Use only integers", "Status: review"),
+        ("PLAN.md", {"doubling": "double"}, "The café needs doubles", "[x] 21 gives 42"),
+        ("tickets.csv", {"AR-3": "double", "AR-2": "twice"}, "Add double", "Add double,,Done"),
+    ],
+)
+def test_a_plan_of_another_shape_lands_once_and_says_what_did_not_run(with_plan, file, units, told, status):
+    queue = with_plan({file: plans.PLANS[file][1]})
+    for id, name in units.items():
+        intents = [{"id": "I1", "text": "It doubles.", "covers": ["C1", "C2"]}]
+        queue.honest(id, name).script(id, check_writer=function_checks(name, intents=intents))
+    assert "Not run: " in queue.donegate("run", file, "--dry-run").stdout
+    queue.run(file)
+    assert (queue.landed(), told in queue.prompts("builder")[0]) == (list(units), True)
+    assert status in queue.git("show", f"HEAD:{file}")
+    calls = len(queue.calls())
+    assert any(note.startswith("Not run: ") for note in queue.run(file).json["notes"])
+    assert len(queue.calls()) == calls
+
+
 def test_a_story_whose_criteria_stay_uncovered_is_held_and_stays_parked_without_a_status_for_that(with_plan):
     queue = with_plan({"prd.json": plans.PRD})
     queue.script("US-002", check_writer=covering("C1"), builder=function_build())

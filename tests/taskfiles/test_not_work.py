@@ -44,6 +44,7 @@ def test_boxes_that_are_no_work_are_listed_with_the_reason(plan, name, above):
         "## Questions page",
         "## Out-of-scope variables",
         "## Email verification",
+        "## Phase 4: Verification",
         "Do not build a cache for this.",
         "Out of scope:\n- Import\n\n## Export",
     ],

@@ -53,6 +53,12 @@ def test_criteria_with_headings_of_their_own(plan):
     assert plan(text).runnable[0].criteria == ("AC1: Even: 2 gives 4 4 gives 8",)
 
 
+def test_criteria_in_a_table(plan):
+    table = "| Id | Criterion |\n|---|---|\n| AC1 | 2 gives 4 |\n| AC2 | 4 gives 8 |\n"
+    queue = plan(f"# Story 1.1: A\nStatus: ready-for-dev\n## Acceptance Criteria\n\n{table}")
+    assert queue.runnable[0].criteria == ("AC1 | 2 gives 4", "AC2 | 4 gives 8")
+
+
 def test_the_tasks_of_a_gsd_plan_run_in_order_and_the_last_has_its_verification(plan):
     queue = plan(plans.GSD)
     first, last = units(queue)
@@ -136,6 +142,11 @@ def test_a_conductor_phase_is_one_unit_and_its_manual_verification_is_parked(pla
     assert (len(names.members), names.needs) == (2, ("phase-1",))
     assert queue.tick(doubling, "done")
     assert queue.path.read_text() == plans.CONDUCTOR.replace("[ ]", "[x]", 3)
+
+
+def test_a_phase_that_only_reproduces_a_fault_runs_with_its_fix(plan):
+    text = "## Phase 1\n- [ ] Task: Create a reproduction test\n## Phase 2\n- [ ] Task: Fix the crash\n"
+    assert [len(unit.members) for unit in plan(text, "conductor/tracks/crash/plan.md").runnable] == [2]
 
 
 @pytest.mark.parametrize("top", ["", "sep=,\n", "Tickets of January,,\n\n"])

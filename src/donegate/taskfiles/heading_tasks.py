@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from donegate.core.task import Box
 from donegate.system.markdown.items import MARKED_BOX, read_item
 from donegate.system.markdown.source import Section
+from donegate.system.markdown.tables import read_tables
 from donegate.taskfiles import not_work
 from donegate.taskfiles.checkboxes import TaskMarkdown
 from donegate.taskfiles.outline import BoxNode
@@ -54,15 +55,27 @@ def state_in_words(markdown: TaskMarkdown, heading: Section) -> tuple[Box, str]:
     return "open", ""
 
 
+def _rows_as_items(lines: Sequence[str]) -> list[str]:
+    found = list(lines)
+    for table in read_tables(lines):
+        if lines[table.start].startswith(" "):
+            continue  # It is a part of the item above it.
+        found[table.start] = ""
+        for index, cells in table.rows.items():
+            found[index] = f"- {' | '.join(filter(None, cells))}"
+    return found
+
+
 def entries(lines: Sequence[str]) -> list[str]:
     """Split a list of criteria into its outermost items, each on one line.
 
-    An item goes on through whatever is indented under it. Text outside any item is split at its empty lines.
+    An item goes on through whatever is indented under it. Text outside any item is split at its empty lines, and
+    each row of a table is an item.
     """
     found: list[list[str]] = []
     margin = None  # The indent of the item that is being read.
     is_open = False
-    for line in lines:
+    for line in _rows_as_items(lines):
         item, indent = read_item(line), len(line) - len(line.lstrip())
         if not any(map(str.isalnum, line)):
             is_open = False

@@ -32,8 +32,8 @@ _NO_WORK = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _CRITERIA = re.compile(
-    r"(?i)(?:(?:final )?verification(?: (?:checklist|plan|steps|criteria))?|(?:acceptance|success|exit) criteria"
-    r"|definition of done|done when|quality gates)(?: ?\(.*\))?\W*+$"
+    r"(?i)[\W\d]*+(?:(?:final )?verification(?: (?:checklist|plan|steps|criteria))?"
+    r"|(?:acceptance|success|exit) criteria|definition of done|done when|quality gates)(?: ?\(.*\))?\W*+$"
 )
 _WORK = re.compile(r"(?i)\b(?:tasks?|to[ -]?dos?|steps|progress|implementation|work|backlog|action items)\b")
 _STATUS_NAME = re.compile(
@@ -71,7 +71,8 @@ def closing_checklists(document: TaskDocument) -> dict[Checkbox, str]:
 
 
 def names_criteria(title: str) -> bool:
-    return bool(_CRITERIA.match(_bare(title)))
+    """Not "Phase 4: Verification", which has steps like any other phase."""
+    return bool(_CRITERIA.match(title[:_MAX_LABEL]))
 
 
 def names_work(title: str) -> bool:

@@ -72,7 +72,7 @@ _CONFIRM = re.compile(r"(?i)\W*+(?:step [\d.]++\W*+)?(?:verify|confirm)\b")
 _THE_WORK = re.compile(
     r"(?i)\b(?:(?:verify|confirm)\W*+(?:$|it|everything|the (?:fix|changes?|build))|tests?|suite|lint\w*|works)\b"
 )
-_BEFORE_THE_CODE = re.compile(r"(?i)\b(?:failing|must fail|should fail|red|tdd|first|contract tests?)\b")
+_BEFORE_THE_CODE = re.compile(r"(?i)\b(?:failing|must fail|should fail|red|tdd|first|contract tests?|reproduc\w+)\b")
 _ENGLISH = re.compile(
     r"(?i)\b(?:add|build|create|implement|update|write|fix|remove|define|make|support|the|and|for|with|to|of|from|in)\b"
 )
