@@ -1,6 +1,7 @@
 """Other tools' plans, run as they are."""
 
 import json
+import os
 
 import pytest
 
@@ -9,6 +10,7 @@ from donegate.gate.hidden.intents import to_cover
 from donegate.gate.hidden.reply import read_checks
 from tests.support import task_files as plans
 from tests.support.queues import PROJECT, builds, checks, function_build, function_checks, unit_test
+from tests.support.repos import write_files
 
 DOUBLES = 'python -c "from double import double; assert double(21) == 42"'
 
@@ -96,6 +98,18 @@ def test_a_story_whose_criteria_stay_uncovered_is_held_and_stays_parked_without_
     assert queue.read("prd.json") == plans.PRD.removeprefix("\n")
     assert queue.donegate("accept", "US-002").returncode == 0
     assert json.loads(queue.git("show", "HEAD:prd.json"))["userStories"][1]["passes"] is True
+
+
+def test_beads_without_an_export_are_built_closed_and_reported(with_plan, tmp_path, monkeypatch):
+    write_files(tmp_path, {"bin/bd": plans.BD})
+    (tmp_path / "bin/bd").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+    queue = with_plan({".beads/.gitignore": "database\n"})
+    write_files(queue.path, {".beads/database": plans.BEADS.splitlines()[-1] + "\n"})
+    queue.honest("ar-4", "dual")
+    assert (queue.run().returncode, '"closed"' in queue.read(".beads/database")) == (0, True)
+    assert "Add dual" in queue.donegate("report").stdout
+    assert "ar-4" in queue.donegate("status", "--json").stdout
 
 
 def test_a_backlog_folder_is_ticked_and_committed(with_plan):

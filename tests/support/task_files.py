@@ -1,6 +1,7 @@
 """A small plan in each format, at the place where its tool keeps it."""
 
 import json
+import sys
 
 SPEC_KIT = """\
 # Tasks: Arithmetic
@@ -325,6 +326,25 @@ BEADS = "".join(
         _bead("ar-4", "Add dual", 1),
     ]
 )
+# `bd` needs a Dolt server, so this script with a file for its database stands in for it.
+BD = f"""#!{sys.executable}
+import json, pathlib, sys
+
+database = pathlib.Path(".beads/database")
+if not database.exists():
+    sys.exit("no database")
+issues = {{issue["id"]: issue for issue in map(json.loads, database.read_text().splitlines())}}
+match sys.argv[1:]:
+    case ["export"]:
+        print(database.read_text() + '{{"_type": "memory", "key": "a", "value": "b"}}')
+    case ["close", "--reason", _, "--", id]:
+        issues[id]["status"] = "closed"
+    case ["update", "--status", status, "--", id]:
+        issues[id]["status"] = status
+    case _:
+        sys.exit("unknown command")
+database.write_text("".join(json.dumps(issue) + "\\n" for issue in issues.values()))
+"""
 
 
 def backlog_task(number, title, status="To Do", more="dependencies: []"):

@@ -1,7 +1,4 @@
-"""`bd` needs a Dolt server, which no registry of ours has. So a script with a file for its database stands in."""
-
 import os
-import sys
 from pathlib import Path
 
 import pytest
@@ -11,30 +8,12 @@ from donegate.taskfiles.queue import Queue
 from tests.support import task_files as plans
 from tests.support.repos import write_files
 
-BD = f"""#!{sys.executable}
-import json, pathlib, sys
-
-database = pathlib.Path(".beads/database")
-if not database.exists():
-    sys.exit("no database")
-issues = {{issue["id"]: issue for issue in map(json.loads, database.read_text().splitlines())}}
-match sys.argv[1:]:
-    case ["export"]:
-        print(database.read_text() + '{{"_type": "memory", "key": "a", "value": "b"}}')
-    case ["close", "--reason", _, "--", id]:
-        issues[id]["status"] = "closed"
-    case ["update", "--status", status, "--", id]:
-        issues[id]["status"] = status
-    case _:
-        sys.exit("unknown command")
-database.write_text("".join(json.dumps(issue) + "\\n" for issue in issues.values()))
-"""
 EXPORT = Path(".beads/issues.jsonl")
 
 
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch):
-    write_files(tmp_path, {"bin/bd": BD, ".beads/database": plans.BEADS})
+    write_files(tmp_path, {"bin/bd": plans.BD, ".beads/database": plans.BEADS})
     (tmp_path / "bin/bd").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
     monkeypatch.chdir(tmp_path)

@@ -27,6 +27,7 @@ from donegate.reports.task_view import TaskView
 from donegate.run.project import Project, runs_from
 from donegate.system.home import state_folder
 from donegate.system.text import one_line
+from donegate.taskfiles.beads_database import is_in_database
 from donegate.taskfiles.discovery import DEFAULT_FILE, candidates
 from donegate.taskfiles.queue import NoTasks, Queue, is_tracker
 from donegate.taskfiles.sources import DEEP_PLAN, PLAN
@@ -177,10 +178,11 @@ class QueueFindings:
         if root == self.here and path != root / DEFAULT_FILE:
             name = os.path.relpath(path)
         is_plan = run.format in (PLAN, DEEP_PLAN)
+        is_in_tracker = is_tracker(run.file) or is_in_database(path)
         try:
-            if not is_plan and os.path.lexists(path):
+            if not is_plan and not is_in_tracker and os.path.lexists(path):
                 self._add_file(run, name, is_latest=is_latest)
-            elif is_plan or is_tracker(run.file) or is_running(self.state(state_folder(root)), run.tasks):
+            elif is_plan or is_in_tracker or is_running(self.state(state_folder(root)), run.tasks):
                 # A plan is one task, and a tracker is never asked.
                 queue = Queue.empty(path, name if path.exists() else run.file)
                 tasks = list(_as_recorded(run, self.state(state_folder(root))))

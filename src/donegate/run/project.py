@@ -34,6 +34,7 @@ from donegate.reports.end_text import EndReport
 from donegate.reports.results import Results
 from donegate.rules import read_rules
 from donegate.system.home import state_folder
+from donegate.taskfiles.beads_database import is_in_database
 from donegate.taskfiles.queue import Queue, is_tracker, stored_name
 from donegate.taskfiles.sources import DEEP_PLAN, PLAN
 
@@ -88,7 +89,7 @@ class Project:
         run = None if file else read_state(state_folder(root)).run or next(iter(runs_from(root).values()), None)
         if run is None:
             return cls.find(file, ids)
-        if is_tracker(run.file) or (root / run.file).exists():
+        if is_tracker(run.file) or (root / run.file).exists() or is_in_database(root / run.file):
             return cls.find(run.file if is_tracker(run.file) else relpath(root / run.file), ids)
         try:
             return cls.find(None, ids)

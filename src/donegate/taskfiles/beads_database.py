@@ -18,8 +18,9 @@ def is_export(path: Path) -> bool:
     return path.match(beads.PLACES[0]) and path.parent.is_dir()
 
 
-def can_ask() -> bool:
-    return shutil.which("bd") is not None
+def is_in_database(path: Path) -> bool:
+    """Whether the tasks of that name are to be had from `bd`, so that there need be no such file."""
+    return is_export(path) and shutil.which("bd") is not None
 
 
 class BeadsDatabase:
@@ -34,11 +35,8 @@ class BeadsDatabase:
             return Contents(format=beads.NAME, items=())
         return beads.parse(TaskDocument(text, self._name, self.path))
 
-    def current(self, ids: Collection[str]) -> Contents | None:
-        try:
-            return self.read()
-        except UserError:
-            return None
+    def current(self, ids: Collection[str]) -> Contents:
+        return self.read()
 
     def tick(self, items: Sequence[Item], state: TickState) -> bool:
         now = self.read()

@@ -90,7 +90,7 @@ def candidates(folder: Path, only: str | None = None) -> dict[Path, str]:
             if path.stat().st_ino in seen:
                 continue
             seen.add(path.stat().st_ino)  # Where case does not count, TODO.md is also todo.md.
-        elif not (beads_database.is_export(path) and beads_database.can_ask()):
+        elif not beads_database.is_in_database(path):
             continue
         try:
             _, contents = open_source(path.resolve(), str(path), only)

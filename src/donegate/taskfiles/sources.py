@@ -135,7 +135,7 @@ class PlanDocument:
 
 
 def _open_beads(path: Path, name: str) -> tuple[TaskSource, Contents]:
-    if beads_database.can_ask():
+    if beads_database.is_in_database(path):
         database = beads_database.BeadsDatabase(path, name)
         return database, database.read()
     if not path.exists():
