@@ -116,8 +116,9 @@ def test_a_dry_run_foresees_the_blocked_lines_that_a_run_reopens(make_queue):
 @pytest.mark.parametrize("command", ["run", "run --dry-run", "run --json", "tasks --json", "report", "drop T1 --file"])
 def test_a_file_in_which_no_task_is_found_does_not_pass_for_a_finished_one(make_queue, command):
     queue = make_queue()
-    queue.write({"PLAN.md": "# Plan\n\n### Step 01: Add a\n\nText.\n\n### Step 02: Add b\n"})
+    queue.write({"PLAN.md": "# Plan\n\n### First, add a\n\nText.\n\n### Then add b\n"})
     result = queue.donegate(*command.split(), "PLAN.md")
     assert (result.returncode, queue.calls()) == (2, [])
     assert "PLAN.md has no tasks" in result.stderr
     assert "run --plan" in result.stderr
+    assert "donegate tasks PLAN.md --import" in result.stderr

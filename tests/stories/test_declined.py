@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.queues import function_build, function_checks, says
 
-PLAN = "# Plan\n\n## Ideas\n\nNothing here is agreed yet.\n\n- [ ] T1 | . | Add double\n"
+PLAN = "# Plan\n\n## Thoughts\n\nNothing here is agreed yet.\n\n- [ ] T1 | . | Add double\n"
 NO_TASK = says({"no_task": "It is not agreed yet."})
 
 
@@ -13,7 +13,7 @@ def test_what_is_no_task_waits_for_the_user_whose_word_is_final(make_queue, word
     queue = make_queue(tasks=PLAN).script(check_writer=[NO_TASK, NO_TASK, function_checks()], builder=function_build())
     row = queue.run().rows["T1"]
     assert (row["state"], "It is not agreed yet." in row["reason"], queue.calls("builder")) == ("blocked", True, [])
-    assert "# Plan\n## Ideas\nNothing here is agreed yet." in queue.prompts("check-writer")[0]
+    assert "# Plan\n## Thoughts\nNothing here is agreed yet." in queue.prompts("check-writer")[0]
     assert "donegate drop T1" in queue.donegate("report").stdout
 
     assert queue.donegate(*word).returncode == 0
