@@ -132,6 +132,18 @@ def test_a_tree_that_should_fail_is_built_only_if_the_checks_need_that(make_queu
     assert (tmp_path / "builds").read_text().count("\n") == count
 
 
+def test_verify_comes_back_to_a_tree_only_for_its_coverage(make_queue, tmp_path):
+    build = f"git rev-parse HEAD >>{tmp_path}/builds"
+    queue = make_queue(config=f'{SUITE}\nbuild = {json.dumps(build)}\nlint = "true"\ntypecheck = "true"')
+    more = "\n    def test_none(self):\n        self.assertEqual(__import__('calc').add(None, 1), 1)\n"
+    tests = {"tests/test_calc.py": queue.read("tests/test_calc.py") + more}
+    queue.commit({"calc.py": CALC.replace("a + b", "(a or 0) + b")} | tests)
+    assert queue.donegate("verify", "HEAD~..HEAD", "--json").json["proof"] == "proven"
+    *builds, last = (tmp_path / "builds").read_text().split()
+    assert last == builds[0]
+    assert len(builds) == len(set(builds)), builds
+
+
 def test_a_check_that_fails_only_for_want_of_the_build_still_proves_nothing(make_queue):
     build = "sleep 1; cp calc.py built.py"
     queue = make_queue(files=PROJECT | {".gitignore": "built.py\n"}, config=f"{SUITE}\nbuild = {json.dumps(build)}")

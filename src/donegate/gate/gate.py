@@ -95,8 +95,6 @@ def _failed_at_first_look(
         nearby = judge_nearby(observer, change, baseline, look)
         if nearby is None:
             return None
-        observer.build(change.head)
-        untracked = observer.workspace.untracked_files()
         commands = _judge_commands(observer, change, leave)
     except SetupFailed:
         return None
@@ -105,8 +103,6 @@ def _failed_at_first_look(
     is_certain = any(finding.blocks and not finding.is_open for finding in evaluation.findings)
     if is_certain or look.has_failed:
         return Judgement(evaluation, is_first_look=True)
-    if observer.workspace.untracked_files() != untracked:
-        observer.forget()  # A compiler has written files, which the suite must not find.
     return None
 
 

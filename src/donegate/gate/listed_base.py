@@ -11,6 +11,7 @@ from donegate.gate.change import Change
 from donegate.gate.migrations import unconfined_migration
 from donegate.gate.observation import Observation
 from donegate.gate.observer import Observer, SetupFailed
+from donegate.gate.static import run_all_static
 from donegate.gate.suite.edited_tests import TestEdits
 from donegate.languages import paths
 from donegate.languages.registry import all_of, language_of
@@ -32,6 +33,7 @@ def _listed(observer: Observer, change: Change) -> SuiteRun | None:
     if not _is_plain(after) or not after.passed:
         _get_past_old_failures(observer, change, after)
         return None
+    run_all_static(observer, change.head)
     listing = observer.tests(change.base, only=Listing())
     if not _is_plain(listing) or not _names_the_old_tests(listing, after, change):
         return None

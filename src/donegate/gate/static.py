@@ -32,9 +32,13 @@ _FAILURE_KINDS: dict[str, FindingKind] = {
 
 def judge_commands(observer: Observer, change: Change, exempt: Collection[str] = ()) -> Evaluation:
     """Lint errors in `exempt` files alone are listed, and fail nothing: their author is not there to mend them."""
-    # All run on the head first, since comparing with the base takes another checkout.
-    runs = {name: run_static(observer, change.head, name) for name in observer.static_commands}
+    runs = run_all_static(observer, change.head)
     return sum((_judge_command(observer, change, name, run, exempt) for name, run in runs.items()), Evaluation())
+
+
+def run_all_static(observer: Observer, commit: str) -> dict[str, StaticRun]:
+    """Call it while the commit is in hand, since coming back to it takes another checkout and another build."""
+    return {name: run_static(observer, commit, name) for name in observer.static_commands}
 
 
 def run_static(observer: Observer, commit: str, name: str) -> StaticRun:
@@ -67,10 +71,16 @@ def _are_known_errors(observer: Observer, change: Change, name: str, after: Stat
 
 
 def _run_static(observer: Observer, commit: str, name: str) -> StaticRun:
-    """What a linter rewrites is noted and undone, so that nothing after it runs on files which the commit lacks."""
+    """What a tool writes is undone, so that nothing after it runs on files which the commit lacks."""
     command = observer.static_commands[name]
-    if name != "lint":
+    if name == "build":
         return StaticRun(observer.run(commit, command))
+    if name == "typecheck":
+        observer.build(commit)
+        untracked, finished = observer.workspace.untracked_files(), observer.run(commit, command)
+        if observer.workspace.untracked_files() != untracked:
+            observer.forget()
+        return StaticRun(finished)
     built = observer.workspace.snapshot() if observer.build(commit) else commit
     finished = observer.run(commit, command)
     rewritten = rewrites.as_errors(observer.store, built, observer.workspace.snapshot())

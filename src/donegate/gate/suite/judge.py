@@ -15,6 +15,7 @@ from donegate.gate.change import Change
 from donegate.gate.observation import Observation
 from donegate.gate.observer import Observer
 from donegate.gate.sight import files_not_run, require_new_tests_to_run, require_sight, unguarded
+from donegate.gate.static import run_all_static
 from donegate.gate.suite.comparison import Comparison, compare
 from donegate.gate.suite.edited_tests import fingerprint
 from donegate.gate.suite.failures import failure_findings, run_findings
@@ -66,6 +67,7 @@ def judge_suite(
     findings += _idle_new_tests(suite, {finding.test for finding in findings})
     if not seek_proof or edits.everything or edits.files or could_reach_runner(change):
         findings += planted_findings(suite)
+    run_all_static(observer, change.head)
     findings += [*_worse_output(suite), *_loosened_settings(suite)]
 
     suite = suite.with_test_data(golden_files(suite))
