@@ -59,7 +59,7 @@ def json_fields(make_queue, tmp_path):
     """A short story in which each command prints each of its lists with something in it."""
     queue = make_queue(TASKS, files={**PROJECT, "criteria.toml": CRITERIA, "plan_double.md": PLAN})
     said = "STATUS: ready\nMEMORY-FIX: calc.py | a + b | b + a"
-    queue.script(check_writer=function_checks(), builder=function_build(say=said))
+    queue.script(check_writer=function_checks(concerns=["It is a sample."]), builder=function_build(say=said))
     swarm = Swarm(tmp_path / "swarm")
     swarm.child("parser", report())
 
