@@ -102,9 +102,13 @@ class _Advice:
         held_up = {result.id: closure(needed_by.get(result.id, ()), needed_by) for _, _, result in parked}
         for unit in sorted(parked, key=lambda unit: (-len(held_up[unit.result.id]), unit.view.is_red)):
             action = self._decision(unit) or self._question(unit)
+            sentences = [action.text]
             if waiting := held_up[unit.result.id]:
-                action = action._replace(text=f"{action.text}. It holds up {counted(len(waiting), 'task')}")
-            yield action
+                sentences.append(f"It holds up {counted(len(waiting), 'task')}")
+            # What another role was denied may quote a hidden check, and agents read the board.
+            if denied := [denial.text for denial in unit.view.denials if denial.role == "builder"]:
+                sentences.append(f"The cause may be a call that the builder was denied: {one_line(denied[-1])}")
+            yield action._replace(text=". ".join(sentences))
 
     def next_run(self) -> Iterator[Action]:
         results = self._results

@@ -99,7 +99,7 @@ def test_the_board_follows_a_live_run_and_a_task_tells_its_story(make_queue, ser
     expect(page.locator(".added").first).to_be_hidden()
     page.locator("#proven .row").click()
     expect(page.locator(".added").first).to_be_visible()
-    page.get_by_text("Each round, with its diff").click()
+    page.get_by_role("link", name="Each round, with its diff").click()
     expect(page.locator(".history").first).to_be_visible()
     expect(page.locator("#next")).to_be_hidden()
     assert page.locator("script, #injected, img").count() == 0
