@@ -35,7 +35,6 @@ class GitHub:
         self.blocked_by, self.sub_issues = {}, {}  # By number: lists of numbers, or of other repositories' issues.
         self.access = {USER: "admin", MEMBER: "write", READER: "read"}
         self.templates = {}  # For pull requests, by file name.
-        self.protected = set()
         self.requests = []  # Method, path and body.
         self.other_hosts = []  # Those that `gh` tried to reach instead.
         self.failure = None  # A status with which to answer everything.
@@ -138,7 +137,6 @@ class GitHub:
         self.issues[number] |= {"state": "closed", "state_reason": reason}
 
     def protect(self, branch):
-        self.protected.add(branch)
         self.remote.protect(branch)
 
     def limit(self, kind, seconds=1, times=1):
@@ -258,12 +256,6 @@ class GitHub:
         if login not in (*self.access, OUTSIDER):
             raise Refused(404, f"{login} is not a user")
         return {"permission": self.access.get(login, "read")}  # Anyone may read a public repository.
-
-    @route("GET", rf"{_PATH}/branches/(.+)")
-    def _get_branch(self, _, name):
-        if self.remote and name not in self.remote.branches():
-            raise Refused(404, "Branch not found")
-        return {"name": name, "protected": name in self.protected}
 
     @route("GET", rf"{_PATH}/compare/(.+)\.\.\.(.+)")
     def _compare(self, _, base, head):

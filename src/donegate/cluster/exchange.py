@@ -150,7 +150,8 @@ class Exchange:
 
     def _configured_hooks(self) -> dict[str, str]:
         """Each gets a name for each of its events, since a setting travels with one value."""
-        hooks, settings = Hooks.installed(self.context.store), {}
+        hooks = Hooks.installed(self.context.store)
+        settings: dict[str, str] = {}
         for event, commands in hooks.configured.items() if hooks else ():
             for number, command in enumerate(commands):
                 settings |= {f"hook.{event}-{number}.event": event, f"hook.{event}-{number}.command": command}

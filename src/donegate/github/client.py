@@ -23,10 +23,6 @@ class _Permission(Struct):
     permission: str  # A maintainer's is "write", and a custom role's is that of the role it is built on.
 
 
-class _Branch(Struct):
-    protected: bool
-
-
 class _Comparison(Struct):
     ahead_by: int
 
@@ -94,9 +90,6 @@ class GitHub:
                 access = _Permission("none")
             self._may_write[login] = access.permission in ("admin", "write")
         return self._may_write.get(login, False)
-
-    def is_protected(self, branch: str) -> bool:
-        return self._api.get(f"{self._path}/branches/{quote(branch)}", _Branch).protected
 
     def has_on_default_branch(self, commit: str) -> bool:
         span = f"{quote(self.repository.default_branch)}...{commit}"
