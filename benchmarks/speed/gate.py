@@ -118,6 +118,8 @@ def _scripts(project: RealProject, task: str, name: str) -> dict[str, str]:
 
     def appending(factor: int) -> str:
         texts = {filled(path): filled(text, factor=factor) for path, text in project.source.items()}
+        # A file of the task's own is new, and so starts with no empty line.
+        texts = {path: text.lstrip() if name in path else text for path, text in texts.items()}
         return "\n".join(f"printf %s {shlex.quote(text)} >>{path}" for path, text in texts.items())
 
     numbers = range(1, CHECKS + 1)

@@ -1,6 +1,6 @@
 """Real repositories, each with a small task whose checks are written as a model writes them: one for each test."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 CHECKS = 10
 
@@ -37,6 +37,20 @@ def _python(name: str, commit: str, tools: str, module: str, path: str, waiting:
     )
 
 
+def _typescript(name: str, commit: str, path: str, module: str = "../src") -> RealProject:
+    return RealProject(
+        name,
+        commit,
+        # The pnpm on PATH is measured, and no other version is fetched.
+        setup="npm pkg delete packageManager && git commit -qam 'Unpin pnpm' && pnpm install --frozen-lockfile",
+        source={path: "\nexport function $name(n: number): number {\n  return n * $factor;\n}\n"},
+        test_file="test/$name.test.ts",
+        header=f'import {{ expect, test }} from "vitest";\nimport * as subject from "{module}";\n',
+        test='\ntest("$name of $n works", () => {\n  expect(subject.$name($n)).toBe($n + $n);\n});\n',
+        check='pnpm exec vitest run test/$name.test.ts -t "$name of $n works"',
+    )
+
+
 _WAITING = """\
 import time
 
@@ -57,17 +71,7 @@ PROJECTS = {
         "sqlparse/utils.py",
         {"tests/test_waiting.py": _WAITING},
     ),
-    "ufo": RealProject(
-        "unjs/ufo",
-        "11308c0",
-        # The pnpm on PATH is measured, and no other version is fetched.
-        setup="npm pkg delete packageManager && git commit -qam 'Unpin pnpm' && pnpm install --frozen-lockfile",
-        source={"src/query.ts": "\nexport function $name(n: number): number {\n  return n * $factor;\n}\n"},
-        test_file="test/$name.test.ts",
-        header='import { expect, test } from "vitest";\nimport * as ufo from "../src";\n',
-        test='\ntest("$name of $n works", () => {\n  expect(ufo.$name($n)).toBe($n + $n);\n});\n',
-        check='pnpm exec vitest run test/$name.test.ts -t "$name of $n works"',
-    ),
+    "ufo": _typescript("unjs/ufo", "11308c0", "src/query.ts"),
     # Unity cannot run one case of a program, so these checks share a command.
     "cjson": RealProject(
         "DaveGamble/cJSON",
@@ -85,7 +89,6 @@ PROJECTS = {
         registration="sed -i 's/^        minify_tests$$/&\\n        ${name}_tests/' tests/CMakeLists.txt",
         check="cmake -S . -B build && cmake --build build && ctest --test-dir build -R ${name}_tests",
     ),
-    # The gate was not tuned on this one.
     "itsdangerous": _python(
         "pallets/itsdangerous",
         "672971d",
@@ -94,13 +97,29 @@ PROJECTS = {
         "src/itsdangerous/encoding.py",
         {},
     ),
+    # The gate was not tuned on these three.
+    "humanize": _python(
+        "python-humanize/humanize",
+        "c3a124c",
+        "freezegun pytest-benchmark pytest-codspeed pytest-cov ruff mypy",
+        "humanize.lists",
+        "src/humanize/lists.py",
+        {},
+    ),
+    "scule": _typescript("unjs/scule", "8f56148", "src/index.ts"),
+    "uuid": RealProject(
+        "google/uuid",
+        "2d3c2a9",
+        setup="true",
+        source={"util.go": "\nfunc $name(n int) int {\n\treturn n * $factor\n}\n"},
+        test_file="${name}_test.go",
+        header='package uuid\n\nimport "testing"\n',
+        test="\nfunc Test_${name}_$n(t *testing.T) {\n\tif $name($n) != $n+$n {\n\t\tt.Fail()\n\t}\n}\n",
+        check="go test -run '^Test_${name}_$n$$' .",
+    ),
 }
 # Each task has a source file of its own, so that many are independent.
 APART = {
     "sqlparse": _python("andialbrecht/sqlparse", "8f978ca", "ruff", "sqlparse.$name", "sqlparse/$name.py", {}),
-    "ufo": replace(
-        PROJECTS["ufo"],
-        source={"src/$name.ts": PROJECTS["ufo"].source["src/query.ts"].lstrip()},
-        header=PROJECTS["ufo"].header.replace("../src", "../src/$name"),
-    ),
+    "ufo": _typescript("unjs/ufo", "11308c0", "src/$name.ts", "../src/$name"),
 }
