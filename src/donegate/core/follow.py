@@ -213,12 +213,12 @@ def _wait_for_retry(run: e.RunStarted, pull: Pull) -> list[Wait]:
 
 
 def _wait_for_news(state: State, run: e.RunStarted, now: float) -> Wait | None:
-    followed = [progress for progress in _followed(state, run) if _may_have_news(run, pull_of(progress))]
-    deadlines = {progress.task.item.id: _ci_deadline(run, pull_of(progress)) for progress in followed}
-    if awaited := [task_id for task_id, deadline in deadlines.items() if now < deadline]:
-        return Wait(max(deadlines.values()), f"CI of {', '.join(awaited)}, at the latest")
-    if followed and now < run.at + run.watch_seconds:
-        return Wait(run.at + run.watch_seconds, "reviews")
+    pulls = [pull for pull in map(pull_of, _followed(state, run)) if _may_have_news(run, pull)]
+    if pulls and now < run.at + run.watch_seconds:
+        return Wait(run.at + run.watch_seconds, "for CI and reviews")
+    deadline = max((_ci_deadline(run, pull) for pull in pulls), default=0.0)
+    if now < deadline:
+        return Wait(deadline, "at the latest, for CI")
     return None
 
 
