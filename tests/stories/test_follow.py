@@ -54,7 +54,7 @@ def sorts(*kinds):
 def posts_of(github, task):
     number = pull_of(github, task)["number"]
     posts = [*github.comments.get(number, ()), *github.review_comments.get(number, ())]
-    return [post for post in posts if post["user"]["login"] == USER]
+    return [post for post in posts if post["body"].startswith("<!-- donegate")]
 
 
 def receipt(queue, commit):

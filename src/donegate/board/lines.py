@@ -86,6 +86,8 @@ def task_facts(row: TaskRow) -> list[str]:
         facts.append(row.commit[:7])
     elif row.branch:
         facts.append(row.branch)
+    if row.pull_request:
+        facts.append(str(row.pull_request))
     if row.step_started:
         facts.append(_time_spent(row, time.time() - row.step_started))
     if row.total and not row.trust:

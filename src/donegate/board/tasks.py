@@ -20,7 +20,9 @@ def task_row(
     """`state`, `folder` and `is_running` are of the task's repository."""
     task, view, result = unit
     row_state: RowState
-    if result.state != "open":
+    if view.pull and view.pull.mending and is_running and state.run and state.run.follows:
+        row_state, reason = "working", _doing(TaskView(state.tasks[view.pull.mending]))
+    elif result.state != "open":
         row_state, reason = _settled(result, view)
     elif view.is_under_way:
         row_state, reason = _under_way(view, state, is_running=is_running)
@@ -72,8 +74,8 @@ def _settled(result: Result, view: TaskView) -> tuple[RowState, str]:
         )
     if result.is_lost:
         return "blocked on operator", result.detail
-    if pull := result.pull_request:
-        return "blocked on operator" if pull.needs else "done", f"{pull} · {result.detail}{failing}"
+    if result.pull_request and result.pull_request.needs:
+        return "blocked on operator", f"{result.detail}{failing}"
     if result.state == "done":
         return "done", result.detail + failing
     reason = f"{result.state}: {result.reason}"
@@ -82,10 +84,14 @@ def _settled(result: Result, view: TaskView) -> tuple[RowState, str]:
     return "blocked on operator", reason
 
 
+def _doing(view: TaskView) -> str:
+    if view.running is None:
+        return "between steps"
+    return step_text(view.running.step, view.round_of(view.running.step))
+
+
 def _under_way(view: TaskView, state: State, *, is_running: bool) -> tuple[RowState, str]:
-    doing = "between steps"
-    if view.running:
-        doing = step_text(view.running.step, view.round_of(view.running.step))
+    doing = _doing(view)
     is_selected = state.run is not None and view.task.key in state.run.selected
 
     if is_selected and is_running:

@@ -1,11 +1,12 @@
 """`donegate show`: one task's evidence."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import click
-from msgspec.structs import asdict
+from msgspec import structs
 
 from donegate.cli.named_task import file_option, one_task, result_of
 from donegate.cli.output import json_option, print_json, print_text
@@ -16,6 +17,7 @@ from donegate.git.command import Git
 from donegate.reports.actions import actions_for
 from donegate.reports.evidence import failing_checks, kept_work
 from donegate.reports.log_paths import log_folder
+from donegate.reports.pulls import course_of
 from donegate.reports.result import Result, by_receipt
 from donegate.reports.run_log import builder_facts
 from donegate.reports.task_text import ShownTask, request_of
@@ -45,7 +47,7 @@ def command(task_id: str, file: str | None, as_json: bool) -> int:
 
 def _document(shown: ShownTask) -> dict[str, object]:
     return {
-        **asdict(shown.result),
+        **structs.asdict(shown.result),
         "receipt": shown.receipt,
         "feedback": shown.feedback,
         "logs": shown.logs,
@@ -65,7 +67,8 @@ def _from_queue(project: Project, task_id: str) -> ShownTask:
     if view is None or not view.finished_steps:
         return shown
 
-    shown = replace(shown, points=view.open_points, feedback=view.feedback, facts=list(builder_facts(view)))
+    facts = [*builder_facts(view), *_follow_ups(project, view)]
+    shown = replace(shown, points=view.open_points, feedback=view.feedback, facts=facts)
     if view.state != "done" and os.environ.get("DONEGATE_ROLE"):
         return replace(shown, receipt=None, is_withheld=True)
     receipt = receipt or view.receipt(store)
@@ -76,6 +79,11 @@ def _from_queue(project: Project, task_id: str) -> ShownTask:
         diff=kept_work(view, store, checkout),
         logs=str(log_folder(project.state_folder, view.task)),
     )
+
+
+def _follow_ups(project: Project, view: TaskView) -> Iterator[str]:
+    for each, words in course_of(view.pull) if view.pull else ():
+        yield f"{words} ({log_folder(project.state_folder, structs.replace(view.task, key=each.key))})"
 
 
 def _from_history(task_id: str) -> ShownTask | None:

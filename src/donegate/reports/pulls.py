@@ -17,6 +17,7 @@ _GIVEN_UP: dict[FollowUpKind, str] = {
     "request": "what its review asks for is not done",
     "update": "it is not up to date",
 }
+_NOUNS: dict[FollowUpKind, str] = {"job": "A fix for CI", "request": "A change for the review", "update": "An update"}
 _BEGUN: dict[FollowUpKind, str] = {
     "job": "its red CI goes to a builder",
     "request": "its review goes to a builder",
@@ -143,6 +144,15 @@ def _jobs(jobs: Sequence[Job]) -> str:
     return one_line(", ".join(job.name for job in jobs), 120)
 
 
+def course_of(pull: Pull) -> Iterator[tuple[Round, str]]:
+    """Yield each follow-up with what became of it."""
+    for each in pull.rounds:
+        result = "under way" if each.key == pull.mending else "not finished"
+        if each.commit:
+            result = f"{each.commit[:7]}, {each.proof or 'unproven'}"
+        yield each, f"{_NOUNS[each.follow_up.kind]}: {one_line(each.failure, 300) or result}"
+
+
 def push_news(pull: Pull) -> str:
     if pull.is_published:
         return f"pushed {pull.head[:7]} to {pull.url}"
@@ -153,13 +163,19 @@ def push_news(pull: Pull) -> str:
 
 def pull_news(event: e.PullFact, pull: Pull) -> str | None:
     """Return what a run says of a step's result. `pull` is as the event has left it."""
+    if isinstance(event, e.Looked) and event.seen and pull.number:
+        return f"#{pull.number} {pull.stage}"
+    return step_news(event)
+
+
+def step_news(event: e.PullFact) -> str | None:
     match event:
+        case e.Published() if event.url:
+            return f"pushed to {event.url}"
         case e.Published():
-            return push_news(pull)
-        case e.Looked() if event.seen and pull.number:
-            return f"#{pull.number}: {pull.stage}"
+            return f"not pushed: {event.push.detail}"
         case e.Reran() if event.runs:
-            return f"{one_line(', '.join(pull.rerun_jobs), 120)} may be flaky, and is run again"
+            return "its red CI may be flaky, and is run again"
         case e.Triaged():
             kinds = list(event.kinds.values())
             found = f"{counted(kinds.count('change'), 'request')} and {counted(kinds.count('question'), 'question')}"

@@ -61,6 +61,8 @@ class ShownTask:
         result = self.result
         yield f"{result.id}  {result.title}"
         yield f"{result.commit[:7]}  {result.detail}" if result.commit else result.detail
+        if result.pull_request:
+            yield f"{result.pull_request}  {result.pull_request.url or result.pull_request.branch}"
         if result.branch:
             yield f"Its work is on {result.branch}."
         if result.restore:

@@ -9,10 +9,11 @@ from donegate.board.web.timeline import Span
 from donegate.core import events as e
 from donegate.core.verdict import Finding
 from donegate.reports.news import batch_news
+from donegate.reports.pulls import step_news
 from donegate.reports.wording import POSTPONED, step_text
 from donegate.system.text import counted
 
-_ROUTINE = ("pick", "commit", "deliver", "log", "tick")
+_ROUTINE = ("pick", "commit", "deliver", "log", "tick", "find-base")
 
 
 @dataclass
@@ -146,6 +147,8 @@ def _tell_ending(entry: HistoryEntry, result: e.TaskFact) -> None:
             entry.title, entry.tone, entry.facts = result.state.capitalize(), "parked", [result.reason]
         case e.Postponed():
             entry.facts = [f"Left for a later run: {POSTPONED[result.why]}."]
+        case e.PullFact():
+            entry.facts = list(filter(None, [step_news(result)]))
         case e.Delivered(delivery=delivery) if delivery.push:
             entry.title = f"Push: {delivery.push.state}"
             entry.facts = [delivery.push.detail, *map(str, delivery.warnings)]

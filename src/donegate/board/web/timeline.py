@@ -39,7 +39,11 @@ class Span:
 
 
 def spans(events: Iterable[e.Event], *, is_working: bool) -> Iterator[Span]:
-    """Of one task."""
+    """Of one task. The looks at its pull request are left out, since there may be hundreds."""
+    return (span for span in _all_spans(events, is_working) if span.started.step != "look")
+
+
+def _all_spans(events: Iterable[e.Event], is_working: bool) -> Iterator[Span]:
     started = None
     for event in events:
         if isinstance(event, e.StepStarted):
