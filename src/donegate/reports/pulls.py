@@ -77,9 +77,15 @@ def _remarks(state: State, progress: Progress) -> Iterator[str]:
         yield f"stacked on {_names(under)}"
     if not pull.is_gated:
         yield "someone else's commits on it are not gated"
+    if unproven := [each for each in pull.rounds if each.commit and _adds_unproven_work(each)]:
+        yield f"{counted(len(unproven), 'follow-up')} unproven"
     if pull.flaky:
         yield f"passed only when run again: {one_line(', '.join(pull.flaky), 80)}"
     yield from (one_line(str(warning), 200) for warning in pull.warnings)
+
+
+def _adds_unproven_work(done: Round) -> bool:
+    return done.follow_up.kind != "update" and done.proof != "proven"
 
 
 def _names(tasks: Sequence[Progress]) -> str:
