@@ -114,12 +114,12 @@ def _was_worked_on(row: Result) -> bool:
 
 
 def _course(row: Result) -> str:
-    """Return words such as "3 rounds, escalated · built by opus · $1.20"."""
+    """Return words such as "3 rounds, escalated · builder: opus · $1.20"."""
     parts = []
     if row.rounds:
         parts.append(", ".join([counted(row.rounds, "round"), *row.interventions]))
     if row.model:
-        parts.append(f"built by {row.model}")
+        parts.append(f"builder: {row.model}")
     if row.tier == "fast":
         parts.append("fast tier")
     return " · ".join([*parts, spent_text(row.cost, row.calls_without_cost)])
