@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from donegate.config import load_config
-from donegate.core.push_verdict import push_verdict
+from donegate.core.push_verdict import forbids_force, push_verdict
 from donegate.core.rules import Rule
 from donegate.reports.rules import rules_summary
 from donegate.rules import read_rules
@@ -254,3 +254,19 @@ def test_a_tell_tale_file_is_a_guess_that_the_settings_can_silence(tmp_path):
     (tmp_path / "donegate.toml").write_text('[rules]\ndeploy = ""\n')
     rules = read_rules(tmp_path, load_config(tmp_path))
     assert (rules.deploy, rules.deploy_guess) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("files", "is_forbidden"),
+    [
+        ({"CLAUDE.md": "Never force-push.\n"}, True),
+        ({"AGENTS.md": "Do not run `git push --force`.\n"}, True),
+        ({".claude/settings.json": json.dumps({"permissions": {"deny": ["Bash(git push --force:*)"]}})}, True),
+        ({"CLAUDE.md": "Never force-push to main.\n"}, False),
+        ({"CLAUDE.md": "After a rebase, push with `--force-with-lease`.\n"}, False),
+    ],
+)
+def test_a_ban_on_forced_pushes_holds_for_a_tasks_own_branch_and_bans_no_plain_push(rules_of, files, is_forbidden):
+    rules = rules_of({**files, **AUTO})
+    assert forbids_force(rules, "origin", "donegate/T1-3fa9c2") == is_forbidden
+    assert push_verdict(rules, "donegate/T1-3fa9c2").action == "push"

@@ -219,6 +219,10 @@ def test_a_task_that_needs_two_is_built_on_both_and_opened_once_one_branch_has_t
     assert (followed.returncode, followed.pulls["T2"]["state"]) == (1, "closed")
     assert "which was closed" in followed.pulls["T3"]["needs"][0]
 
+    queue.write({"loop-tasks.md": "# Tasks\n"})
+    emptied = follow(queue)
+    assert (emptied.returncode, emptied.json["you_next"]) == (1, followed.pulls["T3"]["needs"])
+
 
 def test_a_push_waits_for_consent_and_a_follow_up_goes_on_top_of_what_a_person_pushes_meanwhile(make_queue, github):
     files = {**PROJECT, "CLAUDE.md": "Never push.\n"}

@@ -4,7 +4,11 @@ import click
 
 from donegate.cli.output import json_option
 from donegate.cli.running import RunOptions, run_projects
+from donegate.git.command import require_checkout
+from donegate.journal.database import read_state
 from donegate.run.project import Project
+from donegate.system.home import state_folder
+from donegate.taskfiles.queue import NoTasks, Queue
 
 
 @click.command("follow")
@@ -31,4 +35,16 @@ def command(
         starts_tasks=False,
         watch_minutes=minutes,
     )
-    return run_projects(Project.latest(file).family, (), options)
+    return run_projects(_project(file).family, (), options)
+
+
+def _project(file: str | None) -> Project:
+    """The list may have been emptied since its tasks were done. The journal knows their pull requests."""
+    try:
+        return Project.latest(file)
+    except NoTasks:
+        root = require_checkout()
+        state = read_state(state_folder(root))
+        if file or state.run is None or not state.pulls:
+            raise
+        return Project(Queue.empty(root / state.run.file, state.run.file), root, True, root)

@@ -88,9 +88,7 @@ def run_projects(projects: Sequence[Project], ids: Sequence[str], options: RunOp
         return 2
     is_left = any((row.unit or row.id) in wanted and row.state not in ("done", "dropped") for row in report.tasks)
     if options.follows:
-        is_left |= report.stopped is not None or any(
-            row.pull_request and row.pull_request.needs for row in report.tasks
-        )
+        is_left |= report.stopped is not None or ending.has_needy_pull_request
     is_left |= ending.has_changed_task  # Its id may have changed with it.
     return int(is_left or (report.stopped is not None and report.stopped.kind == "urgent"))
 

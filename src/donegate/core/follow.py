@@ -8,6 +8,7 @@ Every run looks once and publishes. Only one that follows does the rest. A follo
 `decide.py` takes through the cycle like any other. Every loop here has a limit, and so has every wait.
 """
 
+import math
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ CI_PATIENCE = 2 * 3600.0
 RETRY_WAITS = (2.0, 15.0, 60.0, 300.0)  # For each time in a row that GitHub did not answer.
 SOONEST_LOOK, LATEST_LOOK = 2.0, 120.0  # Seconds between two looks at CI.
 IDLE_LOOK = 15.0  # Seconds for each pull request that waits for a person, which keeps well within GitHub's rate limit.
+_TOLD_TO = 600  # Seconds. So the end of a wait is not announced anew for each push.
 
 
 class Following(NamedTuple):
@@ -218,7 +220,7 @@ def _wait_for_news(state: State, run: e.RunStarted, now: float) -> Wait | None:
         return Wait(run.at + run.watch_seconds, "for CI and reviews")
     deadline = max((_ci_deadline(run, pull) for pull in pulls), default=0.0)
     if now < deadline:
-        return Wait(deadline, "at the latest, for CI")
+        return Wait(math.ceil(deadline / _TOLD_TO) * _TOLD_TO, "at the latest, for CI")
     return None
 
 

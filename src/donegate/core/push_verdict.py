@@ -65,7 +65,9 @@ def _permission(rules: Rules, remote: str, branch: str) -> PushVerdict:
 
 
 def forbids_force(rules: Rules, remote: str, branch: str) -> bool:
-    """Whether a rule of Claude Code's denies a forced push, or wants the user's word for one."""
+    """Whether a rule bans a forced push, or wants the user's word for one."""
+    if _matching(rules.force_bans, branch):
+        return True
     forced = []
     for command in _push_commands(remote, branch):
         for option in ("--force", "-f", "--force-with-lease"):

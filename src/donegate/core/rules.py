@@ -42,4 +42,5 @@ class Rules(Struct, frozen=True, kw_only=True):
     never_push: tuple[Rule, ...] = ()  # Globs of branches, from donegate.toml.
     bans: tuple[Rule, ...] = ()  # Likewise, from all other files.
     ask_first: tuple[Rule, ...] = ()  # Likewise, for those that are pushed only with consent.
+    force_bans: tuple[Rule, ...] = ()  # Likewise, for those that are not to be pushed with force.
     push_restrictions: tuple[Restriction, ...] = ()  # The project's and the user's, unless they are lifted.

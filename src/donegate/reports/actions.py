@@ -124,16 +124,15 @@ class _Advice:
 
     def on_pull_requests(self) -> Iterator[Action]:
         to_review = []
-        for _, _, result in self._results.units:
-            if pull := result.pull_request:
-                yield from (Action("decision", need, result.id) for need in pull.needs)
-                if pull.state == "waiting for review" and not (pull.needs or pull.is_due):
-                    to_review.append(f"#{pull.number}")
+        for task_id, pull in self._results.pull_requests:
+            yield from (Action("decision", need, task_id) for need in pull.needs)
+            if pull.state == "waiting for review" and not (pull.needs or pull.is_due):
+                to_review.append(f"#{pull.number}")
         if to_review:
             yield Action("later", f"Review and merge {some_of(to_review)}, then: {self._follow}")
 
     def next_look(self) -> Iterator[Action]:
-        if any(result.pull_request and result.pull_request.is_due for _, _, result in self._results.units):
+        if any(pull.is_due for _, pull in self._results.pull_requests):
             yield Action("run", f"{self._follow} (it sees the pull requests through)", command=self._follow)
 
     @property

@@ -24,6 +24,7 @@ class Ending(NamedTuple):
     report: EndReport
     short_notes: tuple[str, ...]
     has_changed_task: bool  # A task stays open only because its text changed during the run.
+    has_needy_pull_request: bool
 
     def brief(self, spent: str) -> str:
         return self.report.brief(spent, self.short_notes)
@@ -34,6 +35,7 @@ def ending_of(results: Results, items: Sequence[Item]) -> Ending:
         report_on(results, items),
         short_notes=(*_notes(results, in_full=False), *not_run(items)),
         has_changed_task=any(task_id in results.changed for task_id in results.ready),
+        has_needy_pull_request=any(pull.needs for _, pull in results.pull_requests),
     )
 
 

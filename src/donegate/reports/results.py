@@ -15,7 +15,7 @@ from donegate.core.state import Progress, State, TaskState
 from donegate.core.task import Item
 from donegate.core.times import Times
 from donegate.journal.liveness import is_running
-from donegate.reports.pulls import pull_row
+from donegate.reports.pulls import PullRow, pull_row
 from donegate.reports.result import (
     Result,
     as_done,
@@ -154,6 +154,18 @@ class Results:
             items += kept_apart(Path(repo))
         found = [(view, _not_taken_up(view, items)) for view in raised]
         return [(view, points) for view, points in found if points]
+
+    @cached_property
+    def pull_requests(self) -> list[tuple[str, PullRow]]:
+        """Each with its task's id. Also those that are open, and whose task has since been taken out of the file."""
+        found = [(result.id, result.pull_request) for _, _, result in self.units if result.pull_request]
+        shown = {view.task.key for _, view, _ in self.units}
+        for state in self.states:
+            for progress in (state.tasks[key] for key in state.pulls if key not in shown):
+                is_ours = progress.task.file in (*self._files, self.file)
+                if is_ours and (row := pull_row(state, progress)) and row.state != "closed":
+                    found.append((progress.task.item.id, row))
+        return found
 
     @cached_property
     def is_running(self) -> bool:

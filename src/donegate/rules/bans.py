@@ -11,7 +11,7 @@ from donegate.core.rules import Rule, Rules
 from donegate.rules.automation import implied_rules
 from donegate.rules.claude_settings import users_restrictions
 from donegate.rules.instruction_files import read_users_statements
-from donegate.rules.pushes import Kind, push_rules
+from donegate.rules.pushes import Kind, push_rules, unforced
 from donegate.rules.statements import Statement
 
 _Found = tuple[Kind, Rule]
@@ -32,11 +32,14 @@ def with_bans(
     if stated.push_branch and fnmatchcase(rules.branch or "", stated.push_branch):
         # The repository's settings outrank its prose, which may be misread. They do not speak for this user.
         found = [(kind, rule) for kind, rule in found if not fnmatchcase(stated.push_branch, rule.value)]
-    found += _written(rules, *read_users_statements(root), branches)
+    users_statements, users_unreadable = read_users_statements(root)
+    found += _written(rules, users_statements, users_unreadable, branches)
+    on_force = list(filter(None, map(unforced, [*statements, *users_statements])))
     return replace(
         rules,
         bans=_distinct(rule for kind, rule in found if kind == "never"),
         ask_first=_distinct(rule for kind, rule in found if kind == "ask"),
+        force_bans=_distinct(rule for _, rule in _written(rules, on_force, (), branches)),
         push_restrictions=(*rules.restrictions, *users_restrictions()),
     )
 

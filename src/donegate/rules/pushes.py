@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import Literal
 
 from donegate.core.rules import PRODUCTION, SIBLINGS
@@ -10,6 +11,7 @@ from donegate.rules.statements import Statement
 Kind = Literal["never", "ask", "only"]  # `only`: any other branch needs consent.
 
 _USUAL = (*PRODUCTION, *SIBLINGS, "trunk")
+_FORCED_PUSH = re.compile(r"(?i)\bforce[\s-]*(?=push)|\s(?:with\s)?(?:-f|--force)(?![\w-])")
 # Pushes of another kind than donegate's, and other things that go by the name.
 _OTHER_PUSH = re.compile(
     r"""(?ix) \bforce[\s-]*push\w* | \bforce(?=\s+or\s+\w+[\s-]push)
@@ -90,6 +92,12 @@ def push_rules(statement: Statement, branches: Collection[str], default: str) ->
     yield from reader.bans()
     if not statement.is_code:
         yield from reader.guards()
+
+
+def unforced(statement: Statement) -> Statement | None:
+    """What a statement on forced pushes would say of plain ones, so that the same reader can take it."""
+    text, count = _FORCED_PUSH.subn("", statement.text)
+    return replace(statement, text=text) if count else None
 
 
 class _Reader:

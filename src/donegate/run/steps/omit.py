@@ -63,7 +63,7 @@ def after_build(context: StepContext, step: Step, workspace: Workspace, work: st
     for path, why in _so_far(context, step).items():
         files[path] = "removed" if why == "ignored" else why
     files |= dict.fromkeys(entries, "ignored")
-    litter = wanted.litter()
+    litter = [path for path in wanted.litter() if path not in _on_pull_request(context, step)]
     files |= dict.fromkeys(litter, "litter")
     entries |= {path: store.tree(work).entries[path] for path in litter}
     if litter:
@@ -90,7 +90,7 @@ def may_leave_out(context: StepContext, step: Step) -> list[str]:
     """The builder's new files, but for those that it has only moved, that are checks, or that the task names."""
     a = step.progress.attempt
     change = Change(context.store, a.base, a.work or a.base)
-    fixed = {*change.renames.values(), *(a.hidden.hashes if a.hidden else ())}
+    fixed = {*change.renames.values(), *(a.hidden.hashes if a.hidden else ()), *_on_pull_request(context, step)}
     commands = [check.run for check in a.checks.checks] if a.checks else []
     named = "\n".join([_asked(step), *commands])
     added = (path for path in change.paths if path not in change.old.paths)
@@ -111,6 +111,12 @@ def after_review(context: StepContext, step: Step, names: Sequence[str]) -> Sift
     files |= dict.fromkeys(paths, "reviewer")
     entries = {path: store.tree(a.work).entries[path] for path in paths}
     return Sifted(work, _keep(context, step, work, files, entries, a.unadded))
+
+
+def _on_pull_request(context: StepContext, step: Step) -> Collection[str]:
+    """To an update, the files of its pull request are new. But a person may have pushed them, so they stay."""
+    follow_up = step.progress.task.follow_up
+    return context.store.tree(follow_up.head).paths if follow_up else ()
 
 
 def _so_far(context: StepContext, step: Step) -> dict[str, Why]:
