@@ -270,8 +270,8 @@ def test_whatever_happens_only_gated_work_is_pushed_and_each_pull_request_ends_u
     rows = {progress.task.key: pull_row(world.state, progress) for progress in world.landed}
     for progress in world.landed:
         pull, row = progress.pull, rows[progress.task.key]
-        assert len(pull.rounds_of("job")) <= FIXES
-        assert len(pull.rounds_of("request")) <= REQUESTS
+        assert pull.tries("job") <= FIXES
+        assert pull.tries("request") <= REQUESTS
         if pull.state == "open" and pull.number:
             assert (pull.mending, world.branches[pull.branch]) == ("", pull.head)
             assert world.pulls[pull.branch].replied == set(pull.replied)

@@ -107,6 +107,8 @@ def _note_ticket(state: State, event: e.Published) -> None:
 def _reran(pull: Pull, event: e.Reran) -> Pull:
     reruns = pull.reruns | dict.fromkeys(event.refused, False) | dict.fromkeys(event.runs, True)
     names = tuple(job.name for job in pull.red_jobs if job.run in event.runs)
+    if event.refused:  # It may be running again already, so a new look comes before any builder.
+        pull = replace(pull, looked_at=0.0)
     return replace(pull, reruns=reruns, rerun_jobs=pull.rerun_jobs + names, news_at=event.at)
 
 
@@ -118,7 +120,7 @@ def _looked(state: State, pull: Pull, event: e.Looked) -> Pull:
     if seen.state != pull.state:
         pull = replace(pull, state=seen.state, moved_at=event.at)
     if seen.state != "open":
-        return replace(pull, mending="")
+        return replace(pull, mending="", rounds=tuple(each for each in pull.rounds if each.key != pull.mending))
     if not seen.head:
         return pull
     if seen.has_ours:  # A crash may have hidden the push.
@@ -187,9 +189,8 @@ def _pursued(pull: Pull, event: e.Pursued) -> Pull:
     answers = pull.answers
     if event.answer:
         answers = (*answers, (failures[-1] if failures else "", event.answer))
-    in_hand = (pull.mending, pull.unpushed)
-    kept = [each for each in pull.rounds if each.key in in_hand or (each.follow_up.kind == "request" and each.commit)]
-    return replace(pull, rounds=tuple(kept), spent=Amounts(), answers=answers)
+    kept = tuple(each for each in pull.rounds if not each.failure)
+    return replace(pull, rounds=kept, pursued_at=event.at, spent=Amounts(), answers=answers)
 
 
 def _after_follow_ups_step(state: State, progress: Progress, follow_up: FollowUp, event: e.TaskFact) -> None:

@@ -124,7 +124,9 @@ def _next_step(state: State, run: e.RunStarted, progress: Progress, unsettled: C
 
 def _has_missed_news(run: e.RunStarted, pull: Pull, below: Sequence[Progress]) -> bool:
     """What is beneath it may have moved because this very pull request was merged."""
-    moves = (each.pull.moved_at for each in below if each.pull)
+    moves = [each.pull.moved_at for each in below if each.pull]
+    if pull.red_jobs:  # The same job may have passed there since.
+        moves += [each.pull.news_at for each in below if each.pull]
     return pull.looked_at < max(run.at, pull.tried_at, pull.moved_at, *moves)
 
 
@@ -166,7 +168,7 @@ def is_aimed_elsewhere(pull: Pull, target: str, below: Sequence[Progress]) -> bo
 
 def _after_review(progress: Progress) -> Step | None:
     pull = pull_of(progress)
-    if not pull.requests or len(pull.rounds_of("request")) >= REQUESTS:
+    if not pull.requests or pull.tries("request") >= REQUESTS:
         return None
     ids = tuple(remark.id for remark in pull.requests)
     return Step("follow-up", progress, follow_up=FollowUp(progress.task.key, "request", pull.head, subjects=ids))
@@ -179,15 +181,14 @@ def _after_ci(progress: Progress) -> Step | None:
         return None
     if runs_to_repeat(pull):
         return Step("rerun", progress)
-    fixes = pull.rounds_of("job")
-    if len(fixes) >= FIXES or any(each.follow_up.head == pull.head for each in fixes):
+    if pull.tries("job") >= FIXES or any(each.follow_up.head == pull.head for each in pull.rounds_of("job")):
         return None
     names = tuple(job.name for job in pull.own_red_jobs)
     return Step("follow-up", progress, follow_up=FollowUp(progress.task.key, "job", pull.head, subjects=names))
 
 
 def has_given_up(pull: Pull) -> bool:
-    has_no_round = len(pull.rounds_of("job")) >= FIXES or len(pull.rounds_of("request")) >= REQUESTS
+    has_no_round = pull.tries("job") >= FIXES or pull.tries("request") >= REQUESTS
     return has_no_round or any(each.failure for each in pull.rounds)
 
 

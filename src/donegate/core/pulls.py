@@ -130,6 +130,7 @@ class Pull(Struct, frozen=True, kw_only=True):
     mending: str = ""  # The key of the follow-up that is under way.
     unpushed: str = ""  # The key of the one that has landed, and is not on the remote yet.
     spent: Amounts = Amounts()  # By all its follow-ups, which share one task's budget.
+    pursued_at: float = 0.0  # When the user last gave it new rounds.
     answers: tuple[tuple[str, str], ...] = ()
     kinds: dict[str, RemarkKind] = {}  # By a remark's id.
     replied: tuple[str, ...] = ()  # The ids of remarks.
@@ -199,6 +200,10 @@ class Pull(Struct, frozen=True, kw_only=True):
 
     def rounds_of(self, kind: FollowUpKind) -> list[Round]:
         return [each for each in self.rounds if each.follow_up.kind == kind]
+
+    def tries(self, kind: FollowUpKind) -> int:
+        """Return how many of its rounds count against the limit."""
+        return sum(each.at > self.pursued_at for each in self.rounds_of(kind))
 
     @property
     def stage(self) -> Stage:

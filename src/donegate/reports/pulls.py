@@ -109,9 +109,9 @@ def _needs(state: State, progress: Progress) -> Iterator[str]:
     for each in _given_up(state, progress):
         kept = f" The work is on {each.branch}." if each.branch else ""
         yield f"{name}: {_GIVEN_UP[each.follow_up.kind]}: {each.failure}.{kept} Do it yourself, or: {again}"
-    if pull.stage == "failing CI" and pull.own_red_jobs and len(pull.rounds_of("job")) >= FIXES:
+    if pull.stage == "failing CI" and pull.own_red_jobs and pull.tries("job") >= FIXES:
         yield f"{name} still fails {_jobs(pull.own_red_jobs)} after {FIXES} tries. Mend it yourself, or: {again}"
-    if pull.requests and len(pull.rounds_of("request")) >= REQUESTS:
+    if pull.requests and pull.tries("request") >= REQUESTS:
         yield f"{name} has had {REQUESTS} rounds of review. Make the further changes yourself, or: {again}"
     if not_its_own := [job for job in pull.red_jobs if job not in pull.own_red_jobs]:
         yield f"{name} fails {_jobs(not_its_own)}, which is red on {pull.onto} too. Mend it there."

@@ -5,9 +5,10 @@ from typing import get_args
 from msgspec.structs import replace
 
 from donegate.core.events import Replied, Triaged
-from donegate.core.pulls import Remark, RemarkKind
+from donegate.core.pulls import Remark, RemarkKind, Round
 from donegate.core.stacks import pull_of
 from donegate.core.step import Step
+from donegate.github.api import GitHubError
 from donegate.github.client import GitHub
 from donegate.run.pulls.posts import reply_mark, reply_to
 from donegate.run.steps.consult import ask_about
@@ -50,8 +51,16 @@ def reply(context: StepContext, step: Step) -> Replied:
     for remark, done in owed:
         if any(post.text.startswith(reply_mark(remark)) and github.may_write(post.author) for post in posts):
             continue
-        if remark.thread is None:
-            github.comment(pull.number, reply_to(remark, done))
-        else:
-            github.reply(pull.number, remark.thread, reply_to(remark, done))
+        _post(github, pull.number, remark, done)
     return Replied(step.key, tuple(remark.id for remark, _ in owed))
+
+
+def _post(github: GitHub, number: int, remark: Remark, done: Round) -> None:
+    if remark.thread is not None:
+        try:
+            github.reply(number, remark.thread, reply_to(remark, done))
+            return
+        except GitHubError as error:
+            if not (error.is_missing or error.status == 422):  # Those say that the thread takes no reply any more.
+                raise
+    github.comment(number, reply_to(replace(remark, thread=None), done))
