@@ -51,7 +51,7 @@ class World:
         self.ancestors = {"start": {"start"}}
         self.gated_on, self.theirs = {}, {}  # By commit: its base. By branch: people's commits.
         self.ci, self.result = {}, lambda: self.random.choice(["passed"] * 3 + ["failed", "flaky", "target's"])
-        self.steps = Counter()
+        self.steps, self.options = Counter(), {}
 
     def record(self, event):
         self.now += 1
@@ -68,7 +68,7 @@ class World:
         known = self.state.tasks
         selected = tuple(task.key for task in tasks if task.key not in known or not known[task.key].ticked)
         policy = e.Policy(pull_target="main", task_budget=Amounts(TASK_USD, 1e9, 1e9))
-        self.record(e.RunStarted("f", tasks, selected, {"": policy}, self.jobs, follows=follows))
+        self.record(e.RunStarted("f", tasks, selected, {"": policy}, self.jobs, follows=follows, **self.options))
 
     def work(self, *, follows=True, crashes=0):
         self.begin(follows)
@@ -301,3 +301,25 @@ def test_ci_that_never_ends_is_not_waited_for_for_ever():
     world.work()
     assert CI_PATIENCE < world.now < CI_PATIENCE + 600
     assert pull_row(world.state, world.landed[0]).state == "waiting for CI"
+
+
+def test_waiting_for_reviews_ends_on_time_and_asks_github_seldom():
+    world = World(0, luck=1, chaos=0)
+    world.items, world.result, world.options = world.items[:1], lambda: "passed", {"watch_seconds": 3600}
+    world.work()
+    assert 3600 < world.now < 3600 + 300
+    assert 20 < world.steps["look"] < 40
+
+
+def test_a_runs_budget_stops_a_follow_up_and_the_next_call_goes_on_with_it():
+    world = World(0, luck=1, chaos=0)
+    results = iter(["failed", *["passed"] * 99])
+    world.items, world.result = world.items[:1], lambda: next(results)
+    world.work(follows=False)
+    world.options = {"budget": Amounts(0, 1e9, 1e9)}
+    world.work()
+    assert (world.state.ended.stop.kind, world.steps["build"]) == ("budget", 1)
+
+    world.options = {}
+    world.work()
+    assert (world.steps["follow-up"], world.landed[0].pull.stage) == (1, "waiting for review")
