@@ -425,6 +425,7 @@ def test_the_world_reaches_every_reason(seen):
 def test_the_world_reaches_every_kind_of_event(seen):
     outside_decide = {"Unticked", "WrappedUp", "Joined", "DoneByHand", "Acknowledged", "Postponed"}
     outside_decide |= {"PlannerPaid", "Preflighted"}
+    outside_decide |= {"BaseFound", *(kind.__name__ for kind in e.PullFact.__subclasses__())}  # See test_follow.py.
     assert {kind.__name__ for kind in e.Event.__args__} - set(seen) == outside_decide
     assert all(seen[path] for path in ("trimmed", "put back", "same files", "other files", "held for an ignored file"))
     assert all(seen[path] for path in ("review kept", "gated after a dispute"))

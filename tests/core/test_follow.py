@@ -283,6 +283,18 @@ def test_whatever_happens_only_gated_work_is_pushed_and_each_pull_request_ends_u
     assert set(world.steps - before) <= {"look"}
 
 
+def test_the_world_reaches_every_step_and_every_kind_of_follow_up():
+    steps, kinds = Counter(), set()
+    for seed in range(10):
+        world = World(seed, chaos=0.15)
+        world.work()
+        steps += world.steps
+        rounds = [each for progress in world.landed for each in progress.pull.rounds]
+        kinds |= {(each.follow_up.kind, each.follow_up.must_merge) for each in rounds}
+    assert set(steps) >= set(e.PULL_STEPS)
+    assert kinds == {("job", False), ("request", False), ("update", False), ("update", True)}
+
+
 def test_a_job_that_stays_red_gets_three_fixes_and_then_needs_the_user_whose_retry_gives_three_more():
     world = World(0, luck=1, chaos=0)
     world.items, world.result = world.items[:1], lambda: "failed"

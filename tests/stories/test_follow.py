@@ -280,6 +280,29 @@ def test_an_update_that_breaks_a_check_is_not_pushed_until_a_builder_has_mended_
     assert (receipt(queue, commit)["base"], receipt(queue, commit)["proof"]) == (target, "proven")
 
 
+def test_no_task_is_built_without_work_that_it_needs(make_queue, github):
+    tasks = """
+        - [ ] T1 | . | Add double
+        - [ ] T2 | . | Add quadruple - needs T1
+        - [ ] T3 | . | Add twice
+        - [ ] T4 | . | Add dual
+        - [ ] T5 | . | Add pair - needs T3, T4
+        """
+    queue = on_github(make_queue(tasks), github).honest()
+    for task, name in (("T3", "twice"), ("T4", "dual")):
+        clashing = function_build(name, also={"calc.py": f"{PROJECT['calc.py']}\n\nLATEST = '{name}'\n"})
+        queue.script(task, check_writer=function_checks(name), builder=clashing)
+    queue.run("--task", "T1")  # It lands on the user's branch, and stays there.
+    queue.write({"donegate.toml": PER_TASK + queue.read("donegate.toml")})
+
+    rows = queue.run().rows
+
+    assert "it needs T1, whose work is not on origin/main" in rows["T2"]["reason"]
+    assert "it needs T3 and T4, whose pull requests conflict" in rows["T5"]["reason"]
+    assert queue.calls(task="T2") == queue.calls(task="T5") == []
+    assert "double.py" not in queue.files_of(head_of(github, "T3"))
+
+
 def test_a_runs_one_pull_request_never_holds_the_commits_of_a_squashed_one_again(make_queue, github):
     tasks = "- [ ] T1 | . | Add double\n- [ ] T2 | . | Add twice\n"
     queue = on_github(make_queue(tasks, config="[deliver]\npull_request = true"), github).honest().honest("T2", "twice")
