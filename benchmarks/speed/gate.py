@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-import statistics
 import subprocess
 import sys
 import time
@@ -147,10 +146,10 @@ def _scripts(project: RealProject, task: str, name: str) -> dict[str, str]:
 
 
 def small(project: RealProject, folder: Path, clones: Path, settings: str) -> bool:
-    """The yardstick is the mean of a pass before the run and one after it."""
+    """The yardstick is the quicker of a pass before the run and one after it, since the first may fill caches."""
     trial = Trial(project, folder / "small", clones, settings, {})
     before, (task, _), after = trial.plain_pass(), trial.run(), trial.plain_pass()
-    return _judged(f"{project.name}, a task with {CHECKS} checks", task, statistics.mean([before, after]), 3)
+    return _judged(f"{project.name}, a task with {CHECKS} checks", task, min(before, after), 3)
 
 
 def slow(project: RealProject, folder: Path, clones: Path, settings: str) -> bool:
