@@ -303,6 +303,14 @@ def test_no_task_is_built_without_work_that_it_needs(make_queue, github):
     assert "double.py" not in queue.files_of(head_of(github, "T3"))
 
 
+def test_where_no_pull_request_could_be_stacked_no_agent_is_paid(make_queue, github):
+    queue = on_github(make_queue(config=PER_TASK), github).honest()
+    assert "Run without --temporal" in queue.run("--temporal", github.address).json["error"]
+    queue.git("remote", "set-url", "--push", "origin", f"http://{github.address}/someone/app.git")
+    assert "someone's fork" in queue.run().json["error"]
+    assert queue.calls() == []
+
+
 def test_a_runs_one_pull_request_never_holds_the_commits_of_a_squashed_one_again(make_queue, github):
     tasks = "- [ ] T1 | . | Add double\n- [ ] T2 | . | Add twice\n"
     queue = on_github(make_queue(tasks, config="[deliver]\npull_request = true"), github).honest().honest("T2", "twice")

@@ -72,8 +72,8 @@ def test_blocked_lines_are_tested_again_before_the_queue_is_called_empty(make_qu
     result = queue.script(check_writer=function_checks(), builder=[waits, function_build()]).run()
 
     assert (queue.landed(), queue.read("draft.txt")) == (["T2", "T1"], "kept\n")
-    assert "Re-checked 1 blocked: still blocked T0: the client" in result.stderr
-    assert "reopened T1" in result.stderr
+    assert "Still blocked: T0 (waits for the client)" in result.stderr
+    assert "No longer blocked: T1." in result.stderr
     lines = queue.git("show", "HEAD:loop-tasks.md").splitlines()
     assert lines[0].startswith("- [~] T0")
     assert lines[1].startswith("- [x] T1 | . | Add double (unblocked ")

@@ -54,8 +54,12 @@ class GitHub:
         self._server.shutdown()
         self._server.server_close()
 
+    @property
+    def address(self):
+        return f"127.0.0.1:{self._server.server_port}"
+
     def environment(self):
-        proxy = f"http://127.0.0.1:{self._server.server_port}"
+        proxy = f"http://{self.address}"
         proxies = {"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "NO_PROXY": ""}
         return {
             **proxies,

@@ -98,12 +98,12 @@ class Run:
                 now.queue.set_clause(item, found.clause(date.today()))
                 cleared[item.line] = found.cleared
             else:
-                waiting.append(f"{item.id}: {found.waits_for}")
+                waiting.append(f"{item.id} (waits for {found.waits_for})")
         ids = self._take_up(cleared) if cleared else []
         if ids or (waiting and not quietly):
-            groups = {f"reopened {', '.join(ids)}": ids, f"still blocked {', '.join(waiting)}": waiting}
-            told = "; ".join(words for words, group in groups.items() if group)
-            self.display.say(f"Re-checked {len(ids) + len(waiting)} blocked: {told}")
+            told = [f"No longer blocked: {', '.join(ids)}."] if ids else []
+            told += [f"Still blocked: {', '.join(waiting)}."] if waiting else []
+            self.display.say(" ".join(told))
         return bool(ids)
 
     def _take_up_more(self) -> bool:
