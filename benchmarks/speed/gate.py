@@ -62,10 +62,11 @@ class Trial:
         store = Store.open(self._path, self._folder / "store")
         tree = store.tree(self._sh("git rev-parse HEAD").strip())
         commands = detect_commands(tree, VerifyConfig()).by_name(*STATIC, "test")
-        self._sh("git checkout -q . && git clean -qfdx -e .venv -e node_modules -e '*.egg-info'")
+        self._sh("git checkout -q . && git clean -qfdx -e .venv -e node_modules -e '*.egg-info' -e _version.py")
         started = time.monotonic()
-        for command in commands.values():
-            subprocess.run(command, shell=True, cwd=self._path, env=self._variables, capture_output=True)
+        for name, command in commands.items():
+            # A project may have lint errors of its own. A suite that fails may have ended early, and is no yardstick.
+            self._sh(command if name == "test" else f"({command}) || true")
         seconds = time.monotonic() - started
         self._sh("git checkout -q .")
         return seconds
