@@ -109,7 +109,7 @@ def task_list(task: Task) -> str:
 
 
 def _run(executable: str, checkout: Path, log: Path) -> dict[str, Any]:
-    command = [executable, "run", "--json"]
+    command = [executable, "run", "--json", "--allow-failing"]  # Some real commits leave a test failing.
     with log.open("a") as progress:
         done = subprocess.run(command, cwd=checkout, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=progress)
     output = done.stdout.decode(errors="replace")
