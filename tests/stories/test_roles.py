@@ -150,15 +150,16 @@ def test_evidence_is_kept_with_the_receipt_and_can_be_run_again(make_queue):
 def test_a_speed_task_is_timed_against_its_base(make_queue):
     slow = "import time\n\n\ndef add(a, b):\n    time.sleep(0.4)\n    return a + b\n"
     queue = make_queue("- [ ] T1 | . | Make add fast\n", files={**PROJECT, "calc.py": slow})
-    bench = {"bench.py": "from calc import add\n\nassert add(1, 2) == 3\n"}
+    # Its name is a word of the task, which a module that the builder is to write could be too.
+    bench = {"fast.py": "from calc import add\n\nassert add(1, 2) == 3\n"}
     queue.script(
-        check_writer=checks(bench, {"run": "python -S bench.py", "faster": 1.5}),
+        check_writer=checks(bench, {"run": "python -S fast.py", "faster": 1.5}),
         builder=[builds({"calc.py": slow.replace("a + b", "b + a")}), builds({"calc.py": CALC})],
     )
     row = queue.run().rows["T1"]
     assert "It has to be 1.5 times as fast." in queue.prompts("builder")[1]
     assert row["checks"] == 1
-    assert "bench.py" not in queue.files_of(row["commit"])
+    assert "fast.py" not in queue.files_of(row["commit"])
 
 
 def test_a_refactor_has_guards_with_no_intent(make_queue):

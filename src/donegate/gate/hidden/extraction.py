@@ -46,10 +46,12 @@ def extract(store: Store, base: str, left: str, checks: Checks, task_text: str, 
 def _named_files(added: list[str], old: CommitTree, checks: Checks, task_text: str) -> set[str]:
     """New files that a check's command names, with the rest of a new folder that they are in, and new fixtures."""
     commands, promised = "\n".join(check.run for check in checks.checks), f"{task_text}\n{checks.interface}"
+    of_evidence = "\n".join(check.run for check in checks.checks if check.faster or check.evidence_only)
 
     def belongs_to_checks(path: str) -> bool:
         # What the task or the interface names is the builder's to make, even where a check runs it.
-        name = PurePath(path).name if paths.is_check_script(path) else PurePath(path).stem
+        is_script = paths.is_check_script(path) or paths.is_run_by(path, of_evidence)
+        name = PurePath(path).name if is_script else PurePath(path).stem
         return paths.is_run_by(path, commands) and not paths.mentions(promised, name)
 
     folders = {posixpath.dirname(path) for path in added} - {""}
