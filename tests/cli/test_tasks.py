@@ -26,6 +26,11 @@ def test_text_is_a_summary_and_an_outline(tmp_path):
     assert result.stderr.startswith("warning: t.md:4: ")
 
 
+def test_a_tickets_criteria_are_listed(tmp_path):
+    (tmp_path / "t.csv").write_text('ID,Title,Description,Status\nA-1,Add stats,"- [ ] It counts posts",Todo\n')
+    assert donegate("tasks", "t.csv", cwd=tmp_path).stdout.splitlines()[-1] == "     - It counts posts · criterion"
+
+
 def test_a_file_without_tasks_says_how_to_write_one(tmp_path):
     (tmp_path / "loop-tasks.md").write_text("")
     result = donegate("tasks", cwd=tmp_path)

@@ -1,9 +1,12 @@
 """Words may only hold a task back, and the user is told when they do."""
 
+import msgspec
 import pytest
 
 from donegate.errors import UserError
+from donegate.github.records import Issue
 from donegate.taskfiles.follow_ups import add_follow_up
+from donegate.taskfiles.github import item_of
 
 
 def titles(queue):
@@ -61,6 +64,17 @@ def test_what_is_out_of_scope_is_not_built_whatever_its_form(plan):
     assert titles(plan("## 1. Core\n- [ ] 1.1 Add a\n## 2. Out of scope\n- [ ] 2.1 Add b\n")) == ["Add a"]
     queue = plan("## Now\n### Task 1: Add a\n## Out of scope\n### Task 2: Add b\n### Task 3: Add c\n- [ ] Do it\n")
     assert [unit.state for unit in queue.runnable] == ["open", "other", "other"]
+
+
+@pytest.mark.parametrize("label", ["#### Out of scope", "**Non-goals:**"])
+def test_what_a_ticket_rules_out_is_no_criterion(plan, label):
+    text = f"Acceptance criteria:\n- [ ] It counts posts\n- [ ] Pending\n\n{label}\n- [ ] A cache\n  - [ ] In Redis\n"
+    issue = item_of(msgspec.convert({"number": 1, "title": "Add stats", "state": "open", "body": text}, Issue))
+    (row,) = plan(f'ID,Title,Description,Status\nA-1,Add stats,"{text}",Todo\n', "linear.csv").runnable
+    (section,) = plan(f"### Task 1: Add stats\n{text}".replace("Pending", "It is quick")).runnable
+    assert issue.criteria == row.criteria == ("It counts posts", "Pending")
+    assert section.criteria == ("It counts posts", "It is quick")
+    assert "A cache" in row.grounding
 
 
 def test_a_closing_checklist_is_told_to_the_agents_and_is_no_task(plan, tmp_path):

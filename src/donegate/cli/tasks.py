@@ -100,12 +100,16 @@ def _lines(queue: Queue) -> Iterator[str]:
     yield f"{one_line(queue.name)}: {counted(states.total(), 'task')} ({counts}), {queue.format} format\n"
     depths: dict[str | None, int] = {None: -1}
     width = len(str(max((item.line for item in queue.items), default=0)))
+    with_boxes = {item.parent for item in queue.items if item.role == "criterion"}
     for item in queue.as_they_run:
         depths[item.id] = depths.get(item.parent, 0) + 1
         label = "" if item.role == "criterion" else f"{one_line(item.id)}  "
         remarks = "".join(f" · {one_line(remark, 300)}" for remark in _remarks(item))
         box = "  " * depths[item.id] + _BOXES[item.state]
         yield f"{item.line:>{width}}  {box} {label}{one_line(item.title)}{remarks}"
+        if item.id not in with_boxes:  # As in a ticket, where they have no line of their own.
+            for criterion in item.criteria:
+                yield f"{'':>{width}}  {'  ' * depths[item.id]}  - {one_line(criterion, 300)} · criterion"
 
 
 def _remarks(item: Item) -> Iterator[str]:

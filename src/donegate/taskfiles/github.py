@@ -17,9 +17,9 @@ from donegate.github.client import GitHub
 from donegate.github.records import Issue
 from donegate.taskfiles import structured
 from donegate.taskfiles.changes import key_of
-from donegate.taskfiles.checkboxes import Checkboxes, TaskMarkdown
 from donegate.taskfiles.contents import Contents, TickState
 from donegate.taskfiles.issue_links import IssueLinks
+from donegate.taskfiles.not_work import criteria_in
 from donegate.taskfiles.outline import slug
 
 NAME = "github"
@@ -114,9 +114,7 @@ def item_of(issue: Issue) -> Item:
     number, body = str(issue.number), issue.text.strip()
     state = "other" if issue.is_given_up else structured.state_of(issue.state)
     item = structured.task(number, issue.title.strip(), 1, state, {"": body}, issue.label_names)
-    # The ticked boxes of an issue are done, or belong to its form: "I have searched for duplicates".
-    boxes = Checkboxes(TaskMarkdown(body), f"issue {number}").boxes
-    criteria = [box.own_text for box in boxes if box.state == "open"]
+    criteria = criteria_in(body, f"issue {number}")
     needs = dict.fromkeys(need for clause in _NEEDS.findall(body) for need in re.findall(r"\d+", clause))
     return replace(structured.with_criteria(item, criteria), needs=tuple(need for need in needs if need != number))
 

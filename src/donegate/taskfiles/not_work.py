@@ -5,6 +5,7 @@ These word lists can only keep a box from running, and each answer is a reason t
 
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from donegate.core.task import Item
 from donegate.system.markdown.items import read_item
@@ -59,6 +60,18 @@ def why_no_work(document: TaskDocument) -> dict[Checkbox, str]:
 def why_no_work_under(markdown: TaskMarkdown, heading: Section) -> str:
     """The same for a task that is a heading. The answer is empty if it is work."""
     return _why_held(_titles(markdown, markdown.paths[heading]))
+
+
+def criteria_in(description: str, name: str) -> list[str]:
+    """The open boxes of a ticket, but for those that it rules out.
+
+    A ticked one is done, or belongs to a form: "I have searched for duplicates".
+    """
+    criteria = []
+    for box, names in _names_above(TaskDocument(description, name, Path())):
+        if box.state == "open" and not _why_held(names):
+            criteria.append(box.own_text)
+    return criteria
 
 
 def closing_checklists(document: TaskDocument) -> dict[Checkbox, str]:

@@ -10,10 +10,10 @@ from donegate.core.task import Box, Item
 from donegate.errors import UserError
 from donegate.system.whitespace import LINE_END
 from donegate.taskfiles import structured
-from donegate.taskfiles.checkboxes import Checkboxes, TaskMarkdown
 from donegate.taskfiles.contents import Contents, Status, TaskDocument
 from donegate.taskfiles.csv_source import Cell, Row, read_rows
 from donegate.taskfiles.graph import unique_ids
+from donegate.taskfiles.not_work import criteria_in
 
 NAME = "csv"
 PLACES = ()
@@ -114,8 +114,7 @@ def _item(ticket: _Ticket, id: str, names: dict[str, str]) -> Item:
     item = structured.task(id, ticket.value(*_TITLE), ticket.line, state, notes, ticket.listed("labels"))
     criteria = ticket.values(*_CRITERIA)
     if "[" in description:
-        boxes = Checkboxes(TaskMarkdown(description), id).boxes
-        criteria += [box.own_text for box in boxes if box.state == "open"]
+        criteria += criteria_in(description, id)
     parent = next((names[name] for name in ticket.values(*_PARENT) if name in names), None)
     needs = tuple(names.get(name, name) for name in ticket.listed(*_NEEDS))
     return replace(structured.with_criteria(item, criteria), parent=parent, needs=needs, reason=reason)
