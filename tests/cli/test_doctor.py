@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.detection import PYTEST_FILE
+from tests.support.pulls import PER_TASK, on_github
 from tests.support.queues import PROJECT
 from tests.support.repos import donegate, write_files
 
@@ -38,6 +39,24 @@ def test_everything_that_is_missing_is_named_with_its_fix(make_repo):
     assert "npm install -g" in found["agent"]
     assert "needs absent" in found["test"]
     assert found["tasks"].startswith("loop-tasks.md:2:")
+
+
+def test_with_a_pull_request_for_each_task_a_ban_on_pushes_is_missing(make_repo):
+    repo = make_repo({"donegate.toml": AGENT + PER_TASK})
+    assert "needs a push, but there is no remote" in missing(repo.donegate("doctor", "--json"))["push"]
+
+
+@pytest.mark.system
+@pytest.mark.parametrize(
+    ("status", "state", "words"),
+    [(None, "ok", "for main of acme/shop"), (401, "missing", "No pull request"), (500, "warning", "would start")],
+)
+def test_with_a_pull_request_for_each_task_github_is_asked_as_by_a_run(make_repo, github, status, state, words):
+    repo = on_github(make_repo({"donegate.toml": AGENT + PER_TASK}), github)
+    github.failure = status
+    rows = {row["name"]: row for row in repo.donegate("doctor", "--json").json["requirements"]}
+    assert (rows["gh"]["state"], words in rows["gh"]["detail"]) == (state, True)
+    assert rows["push"]["detail"].startswith("a branch for each task, without asking")
 
 
 def test_each_roles_agent_is_checked(make_repo):

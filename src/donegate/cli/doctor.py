@@ -21,10 +21,12 @@ from donegate.gate.trials import last_trial
 from donegate.git.branches import TargetBranch
 from donegate.git.command import MINIMUM_VERSION, Git, find_root
 from donegate.git.trees import FolderTree
+from donegate.github.api import GitHubError
 from donegate.languages.commands import NAMES, Commands, detect_commands
 from donegate.languages.registry import all_of
 from donegate.reports.rules import rules_in_force
 from donegate.rules import read_rules
+from donegate.run.pulls.settings import require_pushes, require_repository, target_by
 from donegate.system.home import state_folder
 from donegate.system.text import counted, one_line
 from donegate.taskfiles.discovery import DEFAULT_FILE
@@ -77,7 +79,7 @@ def _requirements(file: str | None, tries: bool) -> Iterator[Requirement]:
             "config", "missing", f"{error}\nAgents, commands and the sandbox are checked once it is mended."
         )
     else:
-        yield Requirement("config", "ok", FILE_NAME if (root / FILE_NAME).exists() else "none, and none is needed")
+        yield Requirement("config", "ok", FILE_NAME if (root / FILE_NAME).exists() else "none, so the defaults hold")
         yield from _agents(config, root)
         if tries and has_git:
             in_repository = repository is not None and (repository / ".git").exists()
@@ -86,7 +88,7 @@ def _requirements(file: str | None, tries: bool) -> Iterator[Requirement]:
             yield from _commands(detect_commands(FolderTree(root), config.verify), root)
         yield _sandbox(config)
         if repository:
-            yield from _rules(read_rules(root, config), config)
+            yield from _rules(root, config)
     yield _tasks(file, repository)
 
 
@@ -187,15 +189,42 @@ def _comes_with_setup(program: str, name: str, commands: Commands, root: Path) -
     return any(re.search(rf"(?<![\w-]){re.escape(program)}(?![\w-])", text) for text in texts)
 
 
-def _rules(rules: Rules, config: Config) -> Iterator[Requirement]:
-    verdict = push_verdict(rules, rules.branch)
-    yield Requirement("push", "warning" if verdict.action == "unclear" else "ok", str(verdict))
+def _rules(root: Path, config: Config) -> Iterator[Requirement]:
+    rules = read_rules(root, config)
+    if config.deliver.per_task:
+        yield from _pull_requests(root, rules)
+    else:
+        verdict = push_verdict(rules, rules.branch)
+        yield Requirement("push", "warning" if verdict.action == "unclear" else "ok", str(verdict))
     listed = (f"{name}: {one_line(rule.value, 100)} ({rule.source})" for name, rule in rules_in_force(rules))
     yield Requirement("rules", "ok", "\n".join(listed))
-    if config.deliver.pull_request and not shutil.which("gh"):
+    if config.deliver.pull_request and not config.deliver.per_task and not shutil.which("gh"):
         yield Requirement(
             "gh", "warning", "No pull request can be opened without it. Install it: https://cli.github.com"
         )
+
+
+def _pull_requests(root: Path, rules: Rules) -> Iterator[Requirement]:
+    """What a run with `per_task` asks before it starts. The user's own branch is then never pushed."""
+    try:
+        verdict = require_pushes(rules)
+    except UserError as error:
+        yield Requirement("push", "missing", str(error))
+        return
+    if verdict.action == "ask":
+        yield Requirement("push", "warning", f"a branch for each task, once you run `donegate push`: {verdict.why}")
+    else:
+        yield Requirement("push", "ok", "a branch for each task, without asking (per_task = true)")
+    try:
+        name = require_repository(root, rules, patience=0)
+    except GitHubError as error:
+        yield Requirement(
+            "gh", "warning", f"A run would start, but cannot open a pull request while this lasts: {error}"
+        )
+    except UserError as error:
+        yield Requirement("gh", "missing", str(error))
+    else:
+        yield Requirement("gh", "ok", f"a pull request for each task, for {target_by(rules)} of {name}")
 
 
 def _sandbox(config: Config) -> Requirement:

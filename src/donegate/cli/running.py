@@ -105,7 +105,7 @@ def _require_delivery(projects: Sequence[Project], options: RunOptions) -> None:
     if apart and options.temporal is not None:
         raise UserError("Workers cannot build a pull request for each task. Run without --temporal, or `per_task`.")
     for project in apart:
-        require_pull_requests(project)
+        require_pull_requests(project.root, project.rules)
 
 
 def _with_sound_settings(projects: Sequence[Project]) -> tuple[list[Project], list[str]]:
