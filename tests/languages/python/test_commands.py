@@ -115,6 +115,29 @@ def test_setup_installs_what_the_tests_need(tmp_path, files, arguments):
     assert shlex.split(commands.setup) == (PIP + arguments).split()
 
 
+@pytest.mark.parametrize(
+    ("backend", "code", "settings", "arguments"),
+    [
+        ("hatchling.build", "api/app.py", "", "flask pytest"),
+        ("flit_core.buildapi", "api/app.py", "", "flask pytest"),
+        ("poetry.core.masonry.api", "api/app.py", "", "flask pytest"),
+        ("uv_build", "api/app.py", "", "flask pytest"),
+        ("hatchling.build", "web_shop/__init__.py", "", "-e . pytest"),
+        ("hatchling.build", "src/Web_Shop/__init__.py", "", "-e . pytest"),
+        ("flit_core.buildapi", "web_shop.py", "", "-e . pytest"),
+        ("flit_core.buildapi", "src/web/shop/__init__.py", "", "-e . pytest"),
+        ("hatchling.build", "api/app.py", '[tool.hatch.build.targets.wheel]\npackages = ["api"]', "-e . pytest"),
+        ("poetry.core.masonry.api", "api/app.py", '[tool.poetry]\npackages = [{include = "api"}]', "-e . pytest"),
+        ("setuptools.build_meta", "api/app.py", "", "-e . pytest"),
+    ],
+)
+def test_a_project_is_installed_only_if_its_backend_finds_a_package(tmp_path, backend, code, settings, arguments):
+    project = '[project]\nname = "web-shop"\ndependencies = ["flask"]\n'
+    pyproject = f'[build-system]\nbuild-backend = "{backend}"\n{project}{settings}\n'
+    commands = detect(tmp_path, {"pyproject.toml": pyproject, code: "", "tests/test_a.py": PYTEST_FILE})
+    assert commands.setup == PIP + arguments
+
+
 def test_nothing_to_install_gives_no_setup(tmp_path):
     assert detect(tmp_path, {"test_a.py": unittest_file("a"), "requirements.txt": "# none\n"}).setup is None
 

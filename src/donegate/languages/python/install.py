@@ -20,6 +20,13 @@ _RUNTIME_FILES = ("requirements.txt", "requirements/base.txt", "requirements/com
 _NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
 _HOOK_DEPENDENCIES = re.compile(r"additional_dependencies:\s*(\[[^]]*\]|(?:\s*- [^:\n]*$)+)", re.MULTILINE)
 _LINTERS_WITH_PLUGINS = {"flake8", "pylint"}
+# The backends that go by the project's name, unless one of these keys under [tool] tells them otherwise.
+_SAYS_WHAT_TO_SHIP = {
+    "hatchling": [("hatch", "build")],
+    "flit_core": [("flit", "module"), ("flit", "metadata")],
+    "poetry": [("poetry", "packages"), ("poetry", "include"), ("poetry", "build")],
+    "uv_build": [("uv", "build-backend")],
+}
 
 _Lists = dict[str, list[str]]
 _Key = tuple[str, str]  # "extra", "group" or "file", and its name.
@@ -81,9 +88,22 @@ class Requirements:
         named = dig(self._pyproject, "project", "name") or dig(tool, "poetry", "name") or dig(tool, "flit")
         if "build-system" in self._pyproject:
             has_code = self._project.matching(r"(?!tests?/).*\.(py|pyx|rs|c|cpp)")
+            if self._lacks_its_package():
+                return False
             return bool(has_code and (named or dig(self._project.document("setup.cfg"), "metadata", "name")))
         # Without a build system pip guesses at the packages, which is safe only for a src layout.
         return bool(dig(self._pyproject, "project", "name") and self._project.matching(r"src/[^/]+/__init__\.py"))
+
+    def _lacks_its_package(self) -> bool:
+        """Whether the backend would look for a package of the project's name, and fail. So it is with applications."""
+        backend = str(dig(self._pyproject, "build-system", "build-backend")).partition(".")[0]
+        if backend not in _SAYS_WHAT_TO_SHIP or self._project.has("hatch.toml"):
+            return False
+        if any(dig(self._pyproject, "tool", *keys) for keys in _SAYS_WHAT_TO_SHIP[backend]):
+            return False
+        name = dig(self._pyproject, "project", "name") or dig(self._pyproject, "tool", "poetry", "name")
+        module = "[-_./]+".join(map(re.escape, re.split(r"[-_.]+", str(name))))
+        return not self._project.matching(rf"(?i)([^/]+/)?{module}(\.py|(-stubs)?/.*)")
 
     def install(self, tools: set[str]) -> str | None:
         """The command that also provides `tools`; None when there is nothing to install."""
