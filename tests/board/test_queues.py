@@ -45,6 +45,14 @@ def test_a_queue_is_on_the_board_before_its_first_run(repo):
     assert os.listdir(os.environ["DONEGATE_HOME"]) == []
 
 
+def test_what_is_ruled_out_is_not_counted_as_waiting_and_says_why(make_repo, monkeypatch):
+    plan = "### Task 1: Add a\n## Out of scope\n### Task 2: Add b\n"
+    monkeypatch.chdir(make_repo({"PLAN.md": plan}, name="planned").path)
+    lines = [unstyle(line) for line in screen_of(read_board()).lines]
+    assert lines[0] == "2 tasks: 1 waiting, 1 not to be run"
+    assert 'it stands under "Out of scope"' in lines[lines.index("Not to be run") + 1]
+
+
 def test_every_state_of_a_task_in_the_boards_order(repo):
     with run_in(repo.path) as (record, key):
         for task, fields in (("T1", {}), ("T2", {"MANUAL-STEPS": "- [!] Rotate the key"})):

@@ -14,7 +14,7 @@ class Group(NamedTuple):
     @property
     def is_quiet(self) -> bool:
         """Whether its rows are a queue's and ask for nothing, so that a long list may be cut."""
-        return self.name in ("waiting", "proven", "unjudged", "closed") and isinstance(self.rows[0], TaskRow)
+        return self.name in ("waiting", "proven", "unjudged", "aside", "closed") and isinstance(self.rows[0], TaskRow)
 
 
 _LOOKS = {
@@ -30,6 +30,7 @@ _LOOKS = {
     "proven": LOOKS["proven"],
     "unjudged": LOOKS["unjudged"],
     "done": Look("✓", "done"),  # A swarm's child, by its own word.
+    "aside": Look("-", "not to be run"),
     "closed": Look("-", "dropped"),
 }
 
@@ -49,4 +50,6 @@ def groups_of(board: Board) -> list[Group]:
 def _name(row: Row) -> str:
     if isinstance(row, TaskRow) and row.trust and (row.state == "done" or row.trust == "missing"):
         return row.trust
+    if isinstance(row, TaskRow) and row.not_run:
+        return "aside"
     return row.state.split()[0]

@@ -73,6 +73,7 @@ class TaskRow(Row, frozen=True, kw_only=True):
     open_points: tuple[str, ...] = ()  # Each with its label. Agents read the board, so some lack their text.
     seconds: float = 0.0  # In its finished steps, since it was last reopened.
     step_started: float | None = None  # When the step in flight began, as Unix time.
+    not_run: bool = False  # It is `waiting`, and no run takes it up while its file says what it does.
 
 
 class Board(Struct, frozen=True, kw_only=True):

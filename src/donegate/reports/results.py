@@ -244,14 +244,12 @@ class Results:
         return result
 
     def _why_it_waits(self, task: e.Task) -> str | None:
+        if task.item.state == "other":
+            return _why_it_does_not_run(task)
         unmet = [need for need in task.item.needs if need not in self._done]
         lost = self.resting_on_lost.get(task.item.id, ())
         if unmet or lost:
             return needs_text(unmet, lost)
-        if task.item.state == "other" and is_tracker(task.file):
-            return "it does not run: it lacks the label, is not planned, or waits in a pull request"
-        if task.item.state == "other":
-            return "it does not run, since the file marks it as neither open nor done"
         return None
 
     def _why_gone(self, task_id: str, view: TaskView) -> str:
@@ -264,6 +262,14 @@ class Results:
 
     def _is_deleted(self, repo: str, branch: str) -> bool:
         return repo in self.branches and branch not in self.branches[repo]
+
+
+def _why_it_does_not_run(task: e.Task) -> str:
+    if task.item.reason:
+        return f"it does not run: {task.item.reason}"
+    if is_tracker(task.file):
+        return "it does not run: it lacks the label, is not planned, or waits in a pull request"
+    return "it does not run, since the file marks it as neither open nor done"
 
 
 def _not_taken_up(view: TaskView, items: Sequence[Item]) -> list[OpenPoint]:
