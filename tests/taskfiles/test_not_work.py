@@ -77,6 +77,32 @@ def test_what_a_ticket_rules_out_is_no_criterion(plan, label):
     assert "A cache" in row.grounding
 
 
+BACKLOG = "---\nid: task-1\ntitle: Stats\nstatus: To Do\ndependencies: []\n---\n"
+STORY = "# Story 1.1: Stats\n\nStatus: ready-for-dev\n\n## Tasks / Subtasks\n- [ ] Add it\n\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "format"),
+    [
+        ("- [ ] T1 | Stats\n  - [ ] Counts\n\n  **Out of scope:**\n  - [ ] A cache\n- [ ] T2 | More\n", "loop"),
+        ("- [ ] T1 | Stats\n\n  Non-goals:\n  - [ ] A cache\n\n  Done when:\n  - [ ] Counts\n", "loop"),
+        ("- [ ] T1 | Stats\n  ```\n  # future\n  ```\n  - [ ] Counts\n", "loop"),
+        ("- [ ] Stats\n  - Out of scope:\n    - [ ] A cache\n  - [ ] Counts\n", "plain"),
+        ("### Step 1: Stats\n## Verification\n- Counts\n### Out of scope\nFor later:\n- A cache\n", "steps"),
+        (f"{BACKLOG}## Acceptance Criteria\n- [ ] Counts\n### Out of scope\n- [ ] A cache\n", "backlog-md"),
+        (f"{STORY}## Acceptance Criteria\n1. Counts\n### Out of scope\n- A cache\n", "bmad"),
+        (
+            '{"id": "a-1", "title": "Stats", "status": "open", "acceptance_criteria": "Counts\\nNon-goals:\\n- A"}',
+            "beads",
+        ),
+    ],
+)
+def test_what_a_task_rules_out_is_no_criterion_in_any_format(plan, text, format):
+    first, *others = plan(text, format=format).runnable
+    assert first.criteria == ("Counts",)
+    assert len(others) == text.count("T2")
+
+
 def test_a_closing_checklist_is_told_to_the_agents_and_is_no_task(plan, tmp_path):
     queue = plan("- [ ] Add export\n## Definition of Done\n- [ ] Amounts have two decimals\n")
     (task,) = queue.tasks(tmp_path)

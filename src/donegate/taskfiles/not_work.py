@@ -40,6 +40,7 @@ _WORK = re.compile(r"(?i)\b(?:tasks?|to[ -]?dos?|steps|progress|implementation|w
 _STATUS_NAME = re.compile(
     r"(?i)\W*+(?:not started|to[ -]?do|pending|in[ -]progress|blocked|done|completed?|finished)\W*+"
 )
+_LABEL_ENDS = (":", "**")
 _MAX_LABEL = 200
 _SHOWN_TITLES = 3
 
@@ -47,14 +48,32 @@ _SHOWN_TITLES = 3
 def why_no_work(document: TaskDocument) -> dict[Checkbox, str]:
     """Find the boxes that are not to be built, each with the reason. A nested box goes with the one around it."""
     found: dict[Checkbox, str] = {}
-    for box, names in _names_above(document):
+    held = ruled_out(document)
+    for box in document.checkboxes.boxes:
         if box.parent in found:
             found[box] = found[box.parent]
-        elif reason := _why_held(names):
-            found[box] = reason
+        elif box in held:
+            found[box] = held[box]
         elif not box.parent and _STATUS_NAME.fullmatch(box.own_text):
             found[box] = "it only names a status, as a legend does; reword it to run it"
     return found
+
+
+def ruled_out(document: TaskDocument) -> dict[Checkbox, str]:
+    """Find the boxes under a heading or a label such as "Out of scope". The label may stand inside a task."""
+    found = {}
+    inside: dict[int, str] = {}
+    for box, names in _names_above(document):
+        if not box.parent:
+            inside = dict(enumerate(_reasons(document.markdown.prose[box.line : box.end]), box.line + 1))
+        if reason := _why_held(names) or inside.get(box.line):
+            found[box] = reason
+    return found
+
+
+def without_ruled_out(lines: Sequence[str]) -> list[str]:
+    """The lines of a list of criteria, with those emptied that it rules out."""
+    return ["" if reason else line for line, reason in zip(lines, _reasons(lines), strict=True)]
 
 
 def why_no_work_under(markdown: TaskMarkdown, heading: Section) -> str:
@@ -67,11 +86,9 @@ def criteria_in(description: str, name: str) -> list[str]:
 
     A ticked one is done, or belongs to a form: "I have searched for duplicates".
     """
-    criteria = []
-    for box, names in _names_above(TaskDocument(description, name, Path())):
-        if box.state == "open" and not _why_held(names):
-            criteria.append(box.own_text)
-    return criteria
+    document = TaskDocument(description, name, Path())
+    held = ruled_out(document)
+    return [box.own_text for box in document.checkboxes.boxes if box.state == "open" and box not in held]
 
 
 def closing_checklists(document: TaskDocument) -> dict[Checkbox, str]:
@@ -111,6 +128,27 @@ def _why_held(names: Sequence[str]) -> str:
         if _NO_WORK.search(_bare(name)):
             return f'it stands under "{one_line(name, 60)}"; move it from there to run it'
     return ""
+
+
+def _reasons(lines: Sequence[str]) -> Iterator[str]:
+    """Yield for each line why it is ruled out, if it is.
+
+    A heading reaches to the next one, a label to the next label or to less indented text, and a bullet over its item.
+    """
+    by_heading = by_label = ""
+    margin = 0
+    for line in lines:
+        text, item = line.strip(), read_item(line)
+        indent = len(line) - len(line.lstrip())
+        if text and indent < margin:
+            by_label = ""
+        if text.startswith("#"):
+            by_heading, by_label = _why_held([text.strip("#*_: ")]), ""
+        elif not item and text.endswith(_LABEL_ENDS) and (indent <= margin or not by_label):
+            by_label, margin = _why_held([text.strip("*_: ")]), indent
+        elif item and not item.mark and text.endswith(_LABEL_ENDS) and not by_label:
+            by_label, margin = _why_held([item.text.strip("*_: ")]), indent + 1
+        yield by_heading or by_label
 
 
 def _bare(name: str) -> str:

@@ -12,7 +12,7 @@ from donegate.errors import UserError
 from donegate.system.markdown.items import MARKED_BOX
 from donegate.system.text import read_file
 from donegate.system.whitespace import LINE_END
-from donegate.taskfiles import structured
+from donegate.taskfiles import not_work, structured
 from donegate.taskfiles.contents import MAX_BYTES, Contents, Status, TaskDocument
 from donegate.taskfiles.evidence import commands_in
 from donegate.taskfiles.front_matter import Field, fields_of, front_matter
@@ -130,9 +130,11 @@ def _boxes(document: TaskDocument, id: str) -> Iterator[Item]:
     marked = range(0)
     if start >= 0:
         marked = range(start, document.text.find("AC:END", start))
+    ruled_out = not_work.ruled_out(document)
     for number, box in enumerate(document.checkboxes.boxes, 1):
         role: ItemRole = "note"
-        if box.offset in marked or any("acceptance" in above.title.casefold() for above in box.headings):
+        is_listed = box.offset in marked or any("acceptance" in above.title.casefold() for above in box.headings)
+        if is_listed and box not in ruled_out:
             role = "criterion"
         text = re.sub(r"^#\d+\s+", "", box.own_text)
         yield Item(

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from donegate.core.task import Item, ItemRole
 from donegate.system.markdown.items import MARKED_BOX
-from donegate.taskfiles import structured
+from donegate.taskfiles import not_work, structured
 from donegate.taskfiles.contents import Contents, TaskDocument, TickState
 from donegate.taskfiles.graph import unique_ids
 from donegate.taskfiles.json_source import JsonObject
@@ -50,7 +50,8 @@ def _item(document: TaskDocument, issue: JsonObject, id: str) -> Item:
     notes = {"": issue.text("description"), "Design": issue.text("design"), "Notes": issue.text("notes")}
     state = structured.state_of(issue.text("status"))
     item = structured.task(id, issue.text("title"), document.json.line(issue), state, notes, issue.texts("labels"))
-    lines = [_BULLET_AND_BOX.sub("", line) for line in issue.text("acceptance_criteria").split("\n")]
+    wanted = not_work.without_ruled_out(issue.text("acceptance_criteria").split("\n"))
+    lines = [_BULLET_AND_BOX.sub("", line) for line in wanted]
     criteria = [line for line in lines if line.strip() and not line.startswith("#")]
     return replace(structured.with_criteria(item, criteria), needs=_linked(issue, "blocks"))
 

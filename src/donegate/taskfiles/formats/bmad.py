@@ -11,7 +11,7 @@ from donegate.errors import UserError
 from donegate.system import disk
 from donegate.system.markdown.source import Markdown, Section
 from donegate.system.text import read_file
-from donegate.taskfiles import heading_tasks, outline, structured
+from donegate.taskfiles import heading_tasks, not_work, outline, structured
 from donegate.taskfiles.contents import MAX_BYTES, Contents, Status, TaskDocument, TickState
 from donegate.taskfiles.evidence import commands_in
 
@@ -126,12 +126,14 @@ def _criteria(markdown: Markdown) -> list[str]:
     section = _section(markdown, _CRITERIA)
     assert section
     inner = [each for each in markdown.sections if each.start in section and each.level == section.level + 1]
+    lines = not_work.without_ruled_out(markdown.prose)
     if not inner:
-        return heading_tasks.entries(markdown.prose[section.body_start : section.end])
-    found = heading_tasks.entries(markdown.prose[section.body_start : inner[0].start])
+        return heading_tasks.entries(lines[section.body_start : section.end])
+    found = heading_tasks.entries(lines[section.body_start : inner[0].start])
     for each in inner:
-        parts = heading_tasks.entries(markdown.prose[each.body_start : each.end])
-        found.append(f"{each.title}: {' '.join(parts)}".removesuffix(": "))
+        if lines[each.start]:
+            parts = heading_tasks.entries(lines[each.body_start : each.end])
+            found.append(f"{each.title}: {' '.join(parts)}".removesuffix(": "))
     return found
 
 

@@ -184,7 +184,7 @@ def _judged(step: Item, checklist: Box) -> Item:
 def _listed(markdown: TaskMarkdown, checklists: Sequence[Section]) -> Iterator[str]:
     """A checklist without boxes is read for its list items."""
     for section in checklists:
-        lines = markdown.prose[section.body_start : section.end]
+        lines = not_work.without_ruled_out(markdown.prose[section.body_start : section.end])
         start = section.body_start
         own = (line if index in markdown.items or line[:1] == " " else "" for index, line in enumerate(lines, start))
         yield from heading_tasks.entries(list(own))
