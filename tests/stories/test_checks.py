@@ -253,7 +253,12 @@ def test_a_dispute_that_the_arbiter_does_not_uphold_blocks(make_queue):
 
 @pytest.mark.parametrize(
     ("may_change", "is_allowed", "state"),
-    [([], False, "blocked"), (["tests/test_c*.py"], False, "done"), ([], True, "done")],
+    [
+        ([], False, "blocked"),
+        (["tests/test_c*.py"], False, "done"),
+        (["tests/test_calc.py::test_negative"], False, "done"),  # Without its class.
+        ([], True, "done"),
+    ],
 )
 def test_changing_what_an_old_test_expects_needs_may_change_or_the_arbiter(make_queue, may_change, is_allowed, state):
     queue = make_queue()

@@ -1,7 +1,8 @@
 """Which findings `may_change` or the arbiter allows. Leave is for one test, and never for a skip."""
 
+import dataclasses
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from donegate.gate.suite.comparison import Comparison
 from donegate.gate.suite.lines import Ran, places
 from donegate.languages import paths
 from donegate.languages.diagnostics import file_of
-from donegate.languages.runners.results import TestResult
+from donegate.languages.runners.results import TestResult, leaf
 
 _ABOUT_A_TEST: tuple[FindingKind, ...] = ("behaviour-change", "regression", "test-removed", "test-weakened")
 _EXCUSABLE: tuple[FindingKind, ...] = (*_ABOUT_A_TEST, "settings-loosened", "tests-not-run")
@@ -33,6 +34,10 @@ class Leave:
     unlinted: Collection[str] = ()  # Files whose lint errors fail nothing, since their author cannot be asked.
 
     def applied(self, findings: Sequence[Finding], suite: Comparison | None = None) -> tuple[Finding, ...]:
+        globs = (*self.globs, *_in_full(self.globs, suite.before.tests.values() if suite else ()))
+        return dataclasses.replace(self, globs=globs)._applied(findings, suite)
+
+    def _applied(self, findings: Sequence[Finding], suite: Comparison | None) -> tuple[Finding, ...]:
         covered = [finding for finding in findings if _needs_leave(finding) and self._covers(finding, suite)]
         by_file = [finding for finding in covered if self._is_only_by_file(finding)]
         following = self._following_the_task([each for each in by_file if each.kind == "behaviour-change"], suite)
@@ -92,6 +97,14 @@ class Leave:
             rows.setdefault(test.definition, []).append(test)
         fine = {definition for definition in list(rows)[:_MOST_ASKED] if not stray(rows[definition])}
         return [finding for finding, test in tests.items() if test.definition in fine]
+
+
+def _in_full(globs: Collection[str], tests: Iterable[TestResult]) -> list[str]:
+    """The ids of the tests that are named without their class, where the file has only one of that name."""
+    by_short_id: dict[str, set[str]] = {}
+    for test in tests if globs else ():
+        by_short_id.setdefault(f"{test.file}::{leaf(test.name)}", set()).add(test.definition)
+    return [full for glob in globs if len(by_short_id.get(glob, ())) == 1 for full in by_short_id[glob]]
 
 
 def _runs_unchecked_edit(change: Change, on_base: Ran, checked: Ran) -> bool:
