@@ -109,6 +109,7 @@ def test_five_tasks_go_through_ci_a_review_and_a_squash_merge_and_every_stage_is
     body = pull_of(github, "T1")["body"]
     assert body.index("Say what changes.") < body.index("Behaviour number 1 works.") < body.index("- [ ] I have read")
     assert "proven: 1 check red → green" in body
+    assert "```text\nT5: Add pair for @everyone\n```" in pull_of(github, "T5")["body"]
     assert ("Ticket: #70" in body, github.labels(70)) == (True, ["in review"])
     assert f"Stacked on #{pull_of(github, 'T1')['number']}" in pull_of(github, "T2")["body"]
     assert "is weak, @everyone. (a concern of the builder)\n```" in pull_of(github, "T5")["body"]
@@ -207,6 +208,7 @@ def test_a_task_that_needs_two_is_built_on_both_and_opened_once_one_branch_has_t
     waiting = result.rows["T3"]["pull_request"]
     assert (result.returncode, result.rows["T3"]["proof"], waiting["state"]) == (0, "proven", "not opened")
     assert len(github.pulls) == len(github.remote.branches()) - 1 == 2
+    assert (result.stderr.count("for its pull request, proven"), "landed as" in result.stderr) == (3, False)
 
     merged = github.merge(pull_of(github, "T1")["number"], "rebase")
     assert follow(queue).returncode == 0

@@ -221,7 +221,7 @@ def _wait_for_news(state: State, run: e.RunStarted, now: float) -> Wait | None:
         return Wait(run.at + run.watch_seconds, "for CI and reviews")
     deadline = max((_ci_deadline(run, pull) for pull in pulls), default=0.0)
     if now < deadline:
-        return Wait(math.ceil(deadline / _TOLD_TO) * _TOLD_TO, "at the latest, for CI")
+        return Wait(math.ceil(deadline / _TOLD_TO) * _TOLD_TO, "CI has that long to finish")
     return None
 
 

@@ -127,9 +127,10 @@ class _Advice:
         for task_id, pull in self._results.pull_requests:
             yield from (Action("decision", need, task_id) for need in pull.needs)
             if pull.state == "waiting for review" and not (pull.needs or pull.is_due):
-                to_review.append(f"#{pull.number}")
+                to_review.append(pull.number or 0)
         if to_review:
-            yield Action("later", f"Review and merge {some_of(to_review)}, then: {self._follow}")
+            names = [f"#{number}" for number in sorted(to_review)]  # So none comes before the one it is stacked on.
+            yield Action("later", f"Review and merge {some_of(names)}, then: {self._follow}")
 
     def next_look(self) -> Iterator[Action]:
         if any(pull.is_due for _, pull in self._results.pull_requests):

@@ -101,7 +101,7 @@ class Display:
         if waiting and waiting != self._waiting:
             form = "%H:%M:%S" if waiting.until - time.time() < 20 * 3600 else "%a %H:%M"
             self.say(f"waiting until {time.strftime(form, time.localtime(waiting.until))}: {one_line(waiting.why)}")
-        self._waiting = waiting
+            self._waiting = waiting
 
     def finished(self, event: e.Event, state: State) -> None:
         assert isinstance(event, e.TaskFact)

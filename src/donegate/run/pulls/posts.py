@@ -50,8 +50,10 @@ def title_of(context: StepContext, progress: Progress) -> str:
 
 def body_of(context: StepContext, progress: Progress, parents: Sequence[Progress], template: str) -> str:
     view = TaskView(progress)
-    intents = [intent.text for intent in view.intents] or [view.task.item.title]
-    parts = [_listed(intents), "**Proof**", _block(_proof(progress))]
+    parts = [_block(one_line(masked(f"{view.id}: {view.task.item.title}"), 1000))]
+    if view.intents:
+        parts += ["**Intents**", _listed([intent.text for intent in view.intents])]
+    parts += ["**Proof**", _block(_proof(progress))]
     if concerns := [f"{point.text} ({point.source})" for point in view.open_points]:
         parts += ["**Concerns**", _listed(concerns)]
     for parent in parents:
