@@ -47,7 +47,10 @@ def test_a_queue_is_on_the_board_before_its_first_run(repo):
 
 def test_what_is_ruled_out_is_not_counted_as_waiting_and_says_why(make_repo, monkeypatch):
     plan = "### Task 1: Add a\n## Out of scope\n### Task 2: Add b\n"
-    monkeypatch.chdir(make_repo({"PLAN.md": plan}, name="planned").path)
+    repo = make_repo({"PLAN.md": plan}, name="planned")
+    monkeypatch.chdir(repo.path)
+    report = repo.donegate("report").stdout
+    assert (report.splitlines()[0], report.count("Out of scope")) == ("0 done, 1 open, 1 not run", 1)
     lines = [unstyle(line) for line in screen_of(read_board()).lines]
     assert lines[0] == "2 tasks: 1 waiting, 1 not to be run"
     assert 'it stands under "Out of scope"' in lines[lines.index("Not to be run") + 1]

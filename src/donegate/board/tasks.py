@@ -52,7 +52,7 @@ def task_row(
         open_points=tuple(_point_text(point, view) for point in points),
         seconds=round(view.seconds, 1),
         step_started=view.running.at if view.running and row_state == "working" else None,
-        not_run=row_state == "waiting" and task.item.state == "other",
+        not_run=row_state == "waiting" and result.not_run,
     )
 
 

@@ -122,7 +122,7 @@ class EndReport(Struct, frozen=True, kw_only=True):
         yield ""
 
     def _headline(self, spent: str) -> str:
-        counts = Counter(map(shown_state, self.tasks))
+        counts = Counter(shown_state(row) for row in self.tasks if not row.not_run)
         earlier = set(self.earlier)
         done_earlier = sum(shown_state(row) == "done" for row in self.tasks if row.id in earlier)
         needing = counts["held"] + counts["blocked"]
@@ -136,6 +136,8 @@ class EndReport(Struct, frozen=True, kw_only=True):
             headline += f", {counts['open']} open"
         if counts["dropped"]:
             headline += f", {counts['dropped']} dropped"
+        if not_run := sum(row.not_run for row in self.tasks):
+            headline += f", {not_run} not run"
         if self.stopped and counts["open"]:
             headline += ", stopped early"
         if spent:

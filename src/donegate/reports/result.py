@@ -50,6 +50,7 @@ class Result(Struct, frozen=True, kw_only=True):
     concerns: tuple[str, ...] = ()  # In the agents' own words.
     open_findings: tuple[str, ...] = ()
     pull_request: PullRow | None = None  # Only where the task has one of its own.
+    not_run: bool = False  # It is `open`, and no run takes it up while its file says what it does.
 
     @property
     def is_lost(self) -> bool:
@@ -119,6 +120,12 @@ def as_open(result: Result, view: TaskView, reason: str | None) -> Result:
     if view.work.built and not view.outcome:
         return replace(result, detail="open; its work so far is kept")
     return replace(result, detail="open")
+
+
+def as_not_run(result: Result, item: Item, reason: str) -> Result:
+    """An item's own reason is among the report's notes, so its row does not repeat that."""
+    detail = "not run" if item.is_left_out else f"not run: {reason}"
+    return replace(result, not_run=True, reason=f"it does not run: {reason}", detail=detail)
 
 
 def as_dropped(result: Result, view: TaskView) -> Result:

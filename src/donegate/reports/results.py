@@ -22,6 +22,7 @@ from donegate.reports.result import (
     as_dropped,
     as_lost,
     as_member,
+    as_not_run,
     as_open,
     as_parked,
     bare_result,
@@ -217,6 +218,8 @@ class Results:
                 result = as_lost(result, self._why_gone(result.id, view))
             case "done":
                 result = as_done(result, view, self.landed.get(task.key) or self.landed.get(view.task.key))
+            case "open" if task.item.state == "other":
+                result = as_not_run(result, task.item, _why_it_does_not_run(task))
             case "open":
                 result = self._open(result, task, view)
             case "dropped":
@@ -244,8 +247,6 @@ class Results:
         return result
 
     def _why_it_waits(self, task: e.Task) -> str | None:
-        if task.item.state == "other":
-            return _why_it_does_not_run(task)
         unmet = [need for need in task.item.needs if need not in self._done]
         lost = self.resting_on_lost.get(task.item.id, ())
         if unmet or lost:
@@ -266,10 +267,10 @@ class Results:
 
 def _why_it_does_not_run(task: e.Task) -> str:
     if task.item.reason:
-        return f"it does not run: {task.item.reason}"
+        return task.item.reason
     if is_tracker(task.file):
-        return "it does not run: it lacks the label, is not planned, or waits in a pull request"
-    return "it does not run, since the file marks it as neither open nor done"
+        return "it lacks the label, is not planned, or waits in a pull request"
+    return "the file marks it as neither open nor done"
 
 
 def _not_taken_up(view: TaskView, items: Sequence[Item]) -> list[OpenPoint]:
