@@ -108,3 +108,12 @@ def test_work_that_the_reviewer_sent_back_is_not_called_a_first_pass(make_repo):
         record(e.Parked(keys["T1"], "held", "the reviewer objects"))
     text = repo.donegate("report").stdout
     assert ("5 rounds" in text, "first pass" in text) == (True, False)
+
+
+def test_a_request_has_each_criterion_once_and_the_users_answer_without_its_question(make_repo):
+    repo = make_repo({"t.csv": 'ID,Title,Description,Status\nA-1,Lock old posts,"- [ ] It gives 403",Todo\n'})
+    with run_in(repo.path, "t.csv") as (record, keys):
+        record(e.Parked(keys["A-1"], "blocked", "how old?"), e.Reopened(keys["A-1"], "A day."))
+    shown = repo.donegate("show", "A-1").stdout
+    assert "\n  Lock old posts\n  - [ ] It gives 403\n  Your answer: A day.\n" in shown
+    assert "how old?" not in shown

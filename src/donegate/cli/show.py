@@ -62,8 +62,8 @@ def _from_queue(project: Project, task_id: str) -> ShownTask:
     checkout, store = project.target.git, Git.bare(project.state_folder / "store.git")
     receipt = read_receipt(checkout, result.commit) if result.commit else None
     advice = [action.beside_its_task for action in actions_for(project.results()) if action.task == task.item.id]
-    shown = ShownTask(result, receipt, request_of(task.item), advice)
     view = TaskView(progress) if progress else None
+    shown = ShownTask(result, receipt, request_of(task.item, view.answers if view else ()), advice)
     if view is None or not view.finished_steps:
         return shown
 

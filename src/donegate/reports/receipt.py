@@ -52,7 +52,8 @@ def _intents(receipt: Receipt) -> Iterator[str]:
             sealed = "  (sealed)" if record.check.sealed else ""
             yield f"    {_before_and_after(record)}  {one_line(record.check.run)}{sealed}"
             if record.green:
-                yield from (f"        {test}" for test in record.green.tests[:5])
+                unnamed = [test for test in record.green.tests if test not in record.check.run.split()]
+                yield from (f"        {test}" for test in unnamed[:5])
 
 
 def _gate(receipt: Receipt) -> Iterator[str]:

@@ -12,6 +12,7 @@ from donegate.reports.evidence import FailingCheck
 from donegate.reports.receipt import receipt_text, sections_text
 from donegate.reports.result import Result
 from donegate.reports.task_view import OpenPoint
+from donegate.system.markdown.items import read_item
 from donegate.taskfiles.clauses import without_clauses
 
 _DIFF_LINES = 200
@@ -86,9 +87,13 @@ class ShownTask:
         return lines
 
 
-def request_of(item: Item) -> str:
-    """The task in the user's own words."""
-    return "\n".join(filter(None, [without_clauses(item.text) or item.title, item.grounding, *item.criteria]))
+def request_of(item: Item, answers: Sequence[str]) -> str:
+    """The task in the user's own words. A ticket's criteria are part of its text already."""
+    listed = {entry.text.strip() for entry in map(read_item, item.grounding.splitlines()) if entry}
+    criteria = [f"- {criterion}" for criterion in item.criteria if criterion.partition("\n")[0].strip() not in listed]
+    lines = [without_clauses(item.text) or item.title, item.grounding, *criteria]
+    lines += (f"Your answer: {answer}" for answer in answers)
+    return "\n".join(filter(None, lines))
 
 
 def _files(files: Mapping[str, Sequence[str]]) -> Iterator[str]:

@@ -59,6 +59,7 @@ class TaskView:
         self._attempt = progress.attempt
 
         self.task = progress.task
+        self.answers = tuple(answer for _, answer in progress.answers)  # A question may give a check away.
         self.id = progress.task.item.id
         self.state = progress.state
         self.outcome = progress.outcome

@@ -8,6 +8,10 @@ from urllib.parse import urlsplit
 import psutil
 
 from donegate.board.web.logs import log_text
+from donegate.core import events as e
+from donegate.core.delivery import Push
+from donegate.core.pulls import Footing
+from tests.support.journals import run_in
 
 
 def test_the_server_answers_only_reads_by_its_own_name_on_loopback(make_repo, serve):
@@ -66,3 +70,15 @@ def test_the_tasks_of_a_named_queue_have_their_pages(make_repo, serve):
 
     (link,) = set(re.findall(r'href="(/task/[^"]+)"', page("/")))
     assert "Add a flag" in page(link)
+
+
+def test_a_task_links_to_its_pull_request_and_to_nothing_but_a_web_address(make_repo, serve):
+    repo = make_repo({"loop-tasks.md": "- [x] T1 | . | Add a flag\n- [x] T2 | . | Add another\n"})
+    head, urls = repo.git("rev-parse", "HEAD"), {"T1": "https://example.com/pull/7", "T2": "javascript:alert(1)"}
+    with run_in(repo.path) as (record, keys):
+        for name, key in keys.items():
+            record(e.BaseFound(key, Footing(head, "main", head)), e.Landed(key, head, pull_branch=f"donegate/{name}"))
+            record(e.Published(key, Push("pushed", ""), 7, urls[name]))
+    connection = http.client.HTTPConnection("127.0.0.1", urlsplit(serve(repo.path).url).port)
+    connection.request("GET", "/")
+    assert re.findall(r'href="([^"]+)"[^>]*>Open #7', connection.getresponse().read().decode()) == [urls["T1"]]

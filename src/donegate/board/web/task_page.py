@@ -47,7 +47,7 @@ class TaskPage:
         logs = log_folder(task.folder, view.task)
         return cls(
             task=task,
-            request=request_of(view.task.item),
+            request=request_of(view.task.item, view.answers),
             receipt=receipt,
             is_withheld=is_withheld,
             points=[point for point in view.open_points if point.is_builders or not is_withheld],
