@@ -211,7 +211,12 @@ def test_a_task_that_needs_two_is_built_on_both_and_opened_once_one_branch_has_t
     assert (result.stderr.count("for its pull request, proven"), "landed as" in result.stderr) == (3, False)
 
     merged = github.merge(pull_of(github, "T1")["number"], "rebase")
-    assert follow(queue).returncode == 0
+    updated = follow(queue)
+    assert (updated.returncode, "for its pull request" in updated.stderr, "landed" in updated.stderr) == (
+        0,
+        True,
+        False,
+    )
     assert pull_of(github, "T3")["base"]["ref"] == pull_of(github, "T2")["head"]["ref"]
     assert files_of(github, "T3") == ["quadruple.py", "tests/test_quadruple.py"]
     assert github.remote.git("rev-parse", f"{head_of(github, 'T3')}~2") == merged

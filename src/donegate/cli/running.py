@@ -63,7 +63,7 @@ def run_projects(projects: Sequence[Project], ids: Sequence[str], options: RunOp
         return run_projects(first.reread().family, ids, replace(options, preflight=False))
     for warning in first.queue.warnings:
         say(f"warning: {warning}")
-    if not options.dry_run:
+    if options.starts_tasks and not options.dry_run:
         for line in first.queue.not_run:
             say(line)
     for fault in faults:

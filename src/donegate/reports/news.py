@@ -81,7 +81,7 @@ def _mark(view: TaskView) -> str:
 
 def _of_outcome(event: e.Event, view: TaskView, *, in_repository: bool) -> str | None:
     match event:
-        case e.Landed() if event.pull_branch:
+        case e.Landed() if event.pull_branch or view.task.follow_up:
             return f"{_mark(view)} committed as {event.commit[:7]} for its pull request, {view.proof_text}"
         case e.Landed() if in_repository:
             return f"{_mark(view)} landed as {event.commit[:7]}, {view.proof_text}"
