@@ -54,6 +54,8 @@ def test_what_is_ruled_out_is_not_counted_as_waiting_and_says_why(make_repo, mon
     lines = [unstyle(line) for line in screen_of(read_board()).lines]
     assert lines[0] == "2 tasks: 1 waiting, 1 not to be run"
     assert 'it stands under "Out of scope"' in lines[lines.index("Not to be run") + 1]
+    repo.write({"PLAN.md": plan.replace("Add a", "Add a (done)")})
+    assert read_board().you_next == ()
 
 
 def test_every_state_of_a_task_in_the_boards_order(repo):

@@ -57,7 +57,7 @@ class EndReport(Struct, frozen=True, kw_only=True):
             return in_full
 
         earlier = set(self.earlier)
-        rows = [row for row in self.tasks if row.id not in earlier or shown_state(row) not in ("done", "dropped")]
+        rows = [row for row in self.tasks if row.id not in earlier or not _is_over(row)]
         start = list(self._opening(spent))
         actions = first_actions(self.you_next, "donegate report")
         end = [*short_notes, *self._pointers(), *self._for_the_user(actions)]
@@ -147,6 +147,12 @@ class EndReport(Struct, frozen=True, kw_only=True):
     def _table(self, rows: Sequence[Result], *, in_full: bool) -> Iterator[str]:
         has_several = len({row.repository for row in self.tasks}) > 1
         return table_lines(rows, set(self.earlier), in_full=in_full, names_repositories=has_several)
+
+
+def _is_over(row: Result) -> bool:
+    if row.pull_request and row.pull_request.state not in ("merged", "closed"):
+        return False
+    return shown_state(row) in ("done", "dropped")
 
 
 def _fits(text: str) -> bool:

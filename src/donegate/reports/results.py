@@ -121,7 +121,7 @@ class Results:
     @cached_property
     def ready(self) -> list[str]:
         """The ids of the open tasks that a run would take up now."""
-        is_open = (unit.task for unit in self.units if unit.result.state == "open")
+        is_open = (unit.task for unit in self.units if unit.result.state == "open" and not unit.result.not_run)
         return [task.item.id for task in is_open if not self._why_it_waits(task)]
 
     @cached_property

@@ -81,4 +81,4 @@ def test_a_task_links_to_its_pull_request_and_to_nothing_but_a_web_address(make_
             record(e.Published(key, Push("pushed", ""), 7, urls[name]))
     connection = http.client.HTTPConnection("127.0.0.1", urlsplit(serve(repo.path).url).port)
     connection.request("GET", "/")
-    assert re.findall(r'href="([^"]+)"[^>]*>Open #7', connection.getresponse().read().decode()) == [urls["T1"]]
+    assert re.findall(r'href="([^"]+)"[^>]*>View #7', connection.getresponse().read().decode()) == [urls["T1"]]

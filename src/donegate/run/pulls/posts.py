@@ -7,6 +7,7 @@ import re
 import textwrap
 from collections.abc import Sequence
 
+from donegate.core.checks import Check
 from donegate.core.pulls import Remark, Round
 from donegate.core.stacks import pull_of
 from donegate.core.state import Progress
@@ -57,7 +58,7 @@ def body_of(context: StepContext, progress: Progress, parents: Sequence[Progress
     if concerns := [f"{point.text} ({point.source})" for point in view.open_points]:
         parts += ["**Concerns**", _listed(concerns)]
     for parent in parents:
-        parts.append(f"Stacked on #{pull_of(parent).number}, which has to be merged first.")
+        parts.append(f"Stacked on #{pull_of(parent).number} for as long as that is open, so merge that first.")
     if ticket := _ticket(context, progress):
         parts.append(ticket)
     return masked(f"{_MARK}{progress.task.key} -->\n" + in_template("\n\n".join(parts), template))
@@ -67,13 +68,20 @@ def _proof(progress: Progress) -> str:
     attempt = progress.attempt
     lines = [TaskView(progress).proof_text]
     if attempt.checks and attempt.reds:
-        lines += dict.fromkeys(f"$ {one_line(check.run, 200)}" for check in attempt.checks.checks)
+        lines += dict.fromkeys(map(_check_line, attempt.checks.checks))
     if attempt.gated and attempt.green and attempt.gated.commands:
         gated = attempt.gated
         lines.append(f"The gate also ran: {', '.join(gated.commands)}.")
         if gated.failing:
             lines.append(f"Allowed to fail: {counted(len(gated.failing), 'test')}.")
     return "\n".join(lines)
+
+
+def _check_line(check: Check) -> str:
+    line = f"$ {one_line(check.run, 200)}"
+    if check.before == "pass":
+        return f"{line}  # passed before too"
+    return line
 
 
 def _ticket(context: StepContext, progress: Progress) -> str:
