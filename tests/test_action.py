@@ -234,7 +234,7 @@ def test_a_shallow_checkout_that_cannot_be_deepened_names_the_fix(job):
 def test_a_job_without_a_checkout_names_the_fix(job):
     shutil.rmtree(job.checkout.path / ".git")
     done = run_step("verify", {}, job.checkout.path)
-    assert (done.returncode, "Run actions/checkout first." in done.stdout) == (2, True)
+    assert (done.returncode, "Run actions/checkout first" in done.stdout) == (2, True)
 
 
 HOSTILE = "$(touch ran) `touch ran`\n::error::made up"
