@@ -216,7 +216,7 @@ def test_lost_work_needs_the_user_even_if_nothing_rests_on_it(make_queue, undo):
     queue.run()
     sh(queue, undo)
     report, board = queue.donegate("report").stdout, queue.donegate("status", "--json").json
-    assert report.startswith("0 done, 1 needs you\n\n! T1")
+    assert report.startswith("0 done, 1 needs you\n↶ 1 reverted or missing\n\n↶ T1")
     assert "T1 is ticked, but its work is not on the branch" in board["you_next"][0]
     assert (board["children"][0]["state"], queue.run().json["you_next"]) == ("blocked on operator", board["you_next"])
 
