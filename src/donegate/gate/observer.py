@@ -225,8 +225,12 @@ class Observer:
     def remember(self, commit: str, run: SuiteRun) -> None:
         slot, result = self.slot(commit), Remembered(run, self.workspace.conditions())
         if slot not in self._presumed and slot.read() != result:
-            slot.write(result)
-            self._written.append(slot)
+            self.keep(slot, result)
+
+    def keep(self, slot: Slot, result: Remembered) -> None:
+        """For later steps, unless it turns out that the packages were edited meanwhile."""
+        slot.write(result)
+        self._written.append(slot)
 
     @contextlib.contextmanager
     def presuming(self, commit: str, run: SuiteRun) -> Iterator[None]:

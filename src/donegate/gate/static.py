@@ -57,7 +57,7 @@ def _remember_errors(observer: Observer, commit: str, name: str, seen: StaticRun
         return
     run = SuiteRun(done.exit_code, False, done.seconds, done.output, (), (), (), complete=True)
     slot = observer.static_slot(commit, observer.static_commands[name])
-    slot.write(Remembered(run, observer.workspace.conditions()))
+    observer.keep(slot, Remembered(run, observer.workspace.conditions()))
 
 
 def _are_known_errors(observer: Observer, change: Change, name: str, after: StaticRun) -> bool:

@@ -2,7 +2,9 @@
 
 import pytest
 
-from donegate.config import SandboxConfig
+from donegate.config import SandboxConfig, VerifyConfig
+from donegate.gate.observer import Observer
+from donegate.gate.static import run_static
 from donegate.git.store import Store
 from donegate.languages.commands import Commands
 from donegate.system.home import state_folder
@@ -74,6 +76,18 @@ def test_an_edit_in_place_voids_what_a_gate_saw_and_that_file_is_not_shared_agai
     with later.lease("checks") as first, later.lease("checks") as second:
         ready(first, repo), ready(second, repo)
         assert [is_shared(path, first, second) for path in (LIBRARY, OTHER)] == [False, True]
+
+
+def test_nothing_that_a_voided_gate_saw_is_kept(repo, tmp_path):
+    store, head = Store.open(repo.path, state_folder(repo.path)), repo.git("rev-parse", "HEAD")
+    commands, cache = Commands(lint=f"echo edited >{LIBRARY}; echo 'a.js:1: error'; false"), tmp_path / "results"
+    with new_run(repo).lease("gate") as gate:
+        observer = Observer(store, gate, VerifyConfig(setup=""), commands, 60, cache, tmp_path / "log")
+        run_static(observer, head, "lint")
+        assert list(cache.iterdir())
+        with pytest.raises(SharedFileEdited), observer.on_unedited_packages():
+            pass
+    assert not list(cache.iterdir())
 
 
 def test_a_builders_edit_of_a_package_does_not_make_its_checks_pass(make_queue):
